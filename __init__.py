@@ -1,0 +1,21 @@
+"""Physics Assets: author, preview and exchange rigid-body physics in Blender.
+
+Blender's side is imported on registration only, so `model`, `stepper` and `io` load without `bpy`.
+"""
+
+__all__ = ["register", "unregister"]
+
+
+def register() -> None:
+    """Add the properties, operators, panels and handlers to Blender. A second call does nothing."""
+    from . import addon, operators, panels
+    from .addon import registration
+
+    registration.register_packages(addon, operators, panels)
+
+
+def unregister() -> None:
+    """Stop any preview and remove all that `register` added."""
+    from .addon import registration
+
+    registration.unregister_packages()

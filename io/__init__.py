@@ -1,0 +1,1 @@
+"""File formats: a stage or document to the model, and back."""

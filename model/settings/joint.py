@@ -1,0 +1,285 @@
+"""Settings of a joint and an articulation. Limits and targets measure frame 1 against frame 0."""
+
+import math
+from dataclasses import dataclass
+
+from .declaration import AXES, block, setting
+from .units import Unit
+
+JOINT_KINDS = {
+    "FIXED": ("Fixed", "Welds the bodies together"),
+    "REVOLUTE": ("Revolute", "A hinge: turns about one axis"),
+    "PRISMATIC": ("Prismatic", "A slider: moves along one axis"),
+    "SPHERICAL": ("Spherical", "A ball and socket, with an optional cone"),
+    "D6": ("D6", "Each of six axes is locked, limited or free, and may be driven"),
+    "DISTANCE": ("Distance", "A rope, rod or spring between two points"),
+    "GEAR": ("Gear", "Couples two revolute joints"),
+    "RACK_AND_PINION": ("Rack and Pinion", "Couples a revolute joint and a prismatic joint"),
+}
+MOTIONS = {
+    "LOCKED": ("Locked", "No motion on this axis"),
+    "LIMITED": ("Limited", "Motion between a lower and an upper limit"),
+    "FREE": ("Free", "Any motion on this axis"),
+}
+DRIVE_MODES = {
+    "FORCE": ("Force", "The gains give a force or torque"),
+    "ACCELERATION": (
+        "Acceleration",
+        "The gains give an acceleration, whatever the mass: stiffness in 1/s², damping in 1/s",
+    ),
+}
+SWING_SHAPES = {
+    "PYRAMID": ("Pyramid", "The Y and Z rotations are limited separately"),
+    "CONE": ("Cone", "The upper Y and Z limits are the half angles of one elliptical cone"),
+}
+
+LINEAR_AXES = ("linear_x", "linear_y", "linear_z")
+ANGULAR_AXES = ("angular_x", "angular_y", "angular_z")
+D6_AXES = LINEAR_AXES + ANGULAR_AXES
+
+# The blocks of `JointSettings` that each kind of joint reads; it ignores the others.
+BLOCKS_IN_USE = {
+    "FIXED": (),
+    "REVOLUTE": ("angular",),
+    "PRISMATIC": ("linear",),
+    "SPHERICAL": ("cone",),
+    "D6": (*D6_AXES, "distance", "slerp"),
+    "DISTANCE": ("distance",),
+    "GEAR": (),
+    "RACK_AND_PINION": (),
+}
+
+
+@dataclass(slots=True)
+class Drive:
+    """effort = stiffness (target - position) + damping (target velocity - velocity), capped by `max_force`."""
+
+    enabled: bool = setting(False, "Drive", "Push toward a target with a spring and a damper")
+    mode: str = setting("FORCE", "Mode", "What the gains give", choices=DRIVE_MODES)
+
+
+@dataclass(slots=True)
+class LinearDrive(Drive):
+    stiffness: float = setting(
+        0.0, "Stiffness", "Pull toward the target; zero makes a motor", Unit.STIFFNESS, minimum=0
+    )
+    damping: float = setting(0.0, "Damping", "Pull toward the target velocity", Unit.DAMPING, minimum=0)
+    max_force: float = setting(
+        math.inf, "Max Force", "The most that the drive can push", Unit.FORCE, minimum=0, when_on=100.0
+    )
+    target_position: float = setting(0.0, "Target", "Where the drive pulls to", Unit.LENGTH, animatable=True)
+    target_velocity: float = setting(
+        0.0, "Target Speed", "The speed that the drive aims for", Unit.VELOCITY, animatable=True
+    )
+
+
+@dataclass(slots=True)
+class RotationDrive(Drive):
+    """The gains of a turning drive. On its own it is the slerp drive, whose targets are those of the three axes."""
+
+    stiffness: float = setting(
+        0.0, "Stiffness", "Pull toward the target; zero makes a motor", Unit.ANGULAR_STIFFNESS, minimum=0
+    )
+    damping: float = setting(0.0, "Damping", "Pull toward the target velocity", Unit.ANGULAR_DAMPING, minimum=0)
+    max_force: float = setting(
+        math.inf, "Max Torque", "The most that the drive can turn with", Unit.TORQUE, minimum=0, when_on=100.0
+    )
+
+
+@dataclass(slots=True)
+class AngularDrive(RotationDrive):
+    target_position: float = setting(0.0, "Target", "The angle that the drive pulls to", Unit.ANGLE, animatable=True)
+    target_velocity: float = setting(
+        0.0, "Target Speed", "The spin that the drive aims for", Unit.ANGULAR_VELOCITY, animatable=True
+    )
+
+
+@dataclass(slots=True)
+class LinearLimit:
+    """What happens at a limit on a length."""
+
+    restitution: float = setting(
+        0.0, "Restitution", "Share of the speed that bounces off the limit", minimum=0, maximum=1
+    )
+    bounce_threshold: float = setting(0.0, "Bounce Above", "Slower impacts do not bounce", Unit.VELOCITY, minimum=0)
+    stiffness: float = setting(0.0, "Stiffness", "Above zero, the limit is a spring", Unit.STIFFNESS, minimum=0)
+    damping: float = setting(0.0, "Damping", "Damping beyond a soft limit", Unit.DAMPING, minimum=0)
+    contact_distance: float = setting(
+        0.0,
+        "Contact Distance",
+        "How near the limit PhysX 3 starts to solve it",
+        Unit.LENGTH,
+        minimum=0,
+        simulated=False,
+    )
+
+
+@dataclass(slots=True)
+class AngularLimit:
+    """What happens at a limit on an angle."""
+
+    restitution: float = setting(
+        0.0, "Restitution", "Share of the spin that bounces off the limit", minimum=0, maximum=1
+    )
+    bounce_threshold: float = setting(
+        0.0, "Bounce Above", "Slower impacts do not bounce", Unit.ANGULAR_VELOCITY, minimum=0
+    )
+    stiffness: float = setting(0.0, "Stiffness", "Above zero, the limit is a spring", Unit.ANGULAR_STIFFNESS, minimum=0)
+    damping: float = setting(0.0, "Damping", "Damping beyond a soft limit", Unit.ANGULAR_DAMPING, minimum=0)
+    contact_distance: float = setting(
+        0.0, "Contact Distance", "How near the limit PhysX 3 starts to solve it", Unit.ANGLE, minimum=0, simulated=False
+    )
+
+
+@dataclass(slots=True)
+class LinearAxis(LinearLimit):
+    motion: str = setting("FREE", "Motion", "How the joint may slide on this axis", choices=MOTIONS)
+    lower: float = setting(-0.5, "Lower", "The least travel", Unit.LENGTH)
+    upper: float = setting(0.5, "Upper", "The most travel", Unit.LENGTH)
+    start_position: float | None = setting(
+        None, "Start Position", "Where an articulation's joint starts", Unit.LENGTH, when_on=0.0
+    )
+    start_velocity: float = setting(0.0, "Start Speed", "How fast an articulation's joint starts", Unit.VELOCITY)
+    drive: LinearDrive = block(LinearDrive)
+
+
+@dataclass(slots=True)
+class AngularAxis(AngularLimit):
+    motion: str = setting("FREE", "Motion", "How the joint may turn about this axis", choices=MOTIONS)
+    lower: float = setting(-math.pi / 4, "Lower", "The least angle", Unit.ANGLE)
+    upper: float = setting(math.pi / 4, "Upper", "The greatest angle", Unit.ANGLE)
+    start_position: float | None = setting(
+        None, "Start Angle", "Where an articulation's joint starts", Unit.ANGLE, when_on=0.0
+    )
+    start_velocity: float = setting(
+        0.0, "Start Speed", "How fast an articulation's joint starts", Unit.ANGULAR_VELOCITY
+    )
+    drive: AngularDrive = block(AngularDrive)
+
+
+@dataclass(slots=True)
+class ConeLimit(AngularLimit):
+    """A spherical joint's cone, which acts only when both angles are set."""
+
+    angle0: float | None = setting(
+        None,
+        "First Angle",
+        "Half angle of rotation about the axis after the joint's own (X, Y, Z, X)",
+        Unit.ANGLE,
+        minimum=0,
+        when_on=math.pi / 4,
+    )
+    angle1: float | None = setting(
+        None,
+        "Second Angle",
+        "Half angle of rotation about the remaining axis",
+        Unit.ANGLE,
+        minimum=0,
+        when_on=math.pi / 4,
+    )
+
+
+@dataclass(slots=True)
+class DistanceLimit(LinearLimit):
+    """Bounds on the distance between the frames. A D6 joint has no minimum and no spring."""
+
+    minimum: float | None = setting(
+        None, "Min Distance", "The frames come no closer", Unit.LENGTH, minimum=0, when_on=0.0
+    )
+    maximum: float | None = setting(
+        None, "Max Distance", "The frames go no farther apart", Unit.LENGTH, minimum=0, when_on=1.0
+    )
+    spring: bool = setting(False, "Spring", "Pull back with a spring beyond the bounds; replaces the limit's softness")
+    spring_stiffness: float = setting(0.0, "Stiffness", "Stiffness of the spring", Unit.STIFFNESS, minimum=0)
+    spring_damping: float = setting(0.0, "Damping", "Damping of the spring", Unit.DAMPING, minimum=0)
+
+
+@dataclass(slots=True)
+class JointSettings:
+    kind: str = setting("D6", "Type", "How the bodies may move against each other", choices=JOINT_KINDS)
+    active: bool = setting(True, "Active", "When off, the joint holds nothing")
+    collide: bool = setting(False, "Bodies Collide", "Let the two jointed bodies touch each other")
+    axis: str = setting("X", "Axis", "The axis of a hinge, a slider or a cone", choices=AXES)
+
+    angular: AngularAxis = block(AngularAxis)
+    linear: LinearAxis = block(LinearAxis)
+    cone: ConeLimit = block(ConeLimit)
+    distance: DistanceLimit = block(DistanceLimit)
+
+    linear_x: LinearAxis = block(LinearAxis)
+    linear_y: LinearAxis = block(LinearAxis)
+    linear_z: LinearAxis = block(LinearAxis)
+    angular_x: AngularAxis = block(AngularAxis)
+    angular_y: AngularAxis = block(AngularAxis)
+    angular_z: AngularAxis = block(AngularAxis)
+    swing_shape: str = setting(
+        "PYRAMID", "Swing Limit", "How the Y and Z rotation limits combine", choices=SWING_SHAPES
+    )
+    slerp: RotationDrive = block(RotationDrive)
+
+    gear_ratio: float = setting(1.0, "Ratio", "The second hinge turns this many times as fast, the other way")
+    rack_ratio: float = setting(
+        1.0, "Ratio", "Turn of the pinion for each meter that the rack travels", Unit.ANGLE_PER_LENGTH
+    )
+
+    break_force: float = setting(
+        math.inf, "Break Force", "A greater force breaks the joint for good", Unit.FORCE, minimum=0, when_on=1000.0
+    )
+    break_torque: float = setting(
+        math.inf, "Break Torque", "A greater torque breaks the joint for good", Unit.TORQUE, minimum=0, when_on=1000.0
+    )
+    broken: bool = setting(False, "Already Broken", "The joint starts broken")
+
+    exclude_from_articulation: bool = setting(
+        False, "Outside Articulation", "Solve as an ordinary joint, as one that closes a loop must be"
+    )
+    armature: float = setting(
+        0.0, "Armature", "Rotor inertia added to an articulation's joint (a mass, on a slider)", Unit.INERTIA, minimum=0
+    )
+
+    inverse_mass_scale0: float = setting(
+        1.0, "Mass 0", "This joint sees the first body's inverse mass times this", minimum=0
+    )
+    inverse_inertia_scale0: float = setting(
+        1.0, "Inertia 0", "This joint sees the first body's inverse inertia times this", minimum=0
+    )
+    inverse_mass_scale1: float = setting(
+        1.0, "Mass 1", "This joint sees the second body's inverse mass times this", minimum=0
+    )
+    inverse_inertia_scale1: float = setting(
+        1.0, "Inertia 1", "This joint sees the second body's inverse inertia times this", minimum=0
+    )
+
+    project_to_body0: bool = setting(
+        False, "To First Body", "Snap the second body back when the joint opens past a tolerance"
+    )
+    project_to_body1: bool = setting(
+        False, "To Second Body", "Snap the first body back when the joint opens past a tolerance"
+    )
+    projection_distance: float = setting(
+        math.inf, "Distance", "Gap on the locked axes that projection allows", Unit.LENGTH, minimum=0, when_on=0.01
+    )
+    projection_angle: float = setting(
+        math.pi, "Angle", "Turn on the locked axes that projection allows", Unit.ANGLE, minimum=0
+    )
+
+    drive_limits_are_forces: bool = setting(
+        True,
+        "Limits as Forces",
+        "COLLADA stores the drives' force limits as forces; when off, as impulses per step. The motion is the same",
+    )
+    improved_slerp: bool = setting(False, "Improved Slerp", "PhysX 3's better conditioned slerp drive", simulated=False)
+    reporting: bool = setting(False, "Report Force", "Tell the application the joint's force", simulated=False)
+    visualization: bool = setting(False, "Debug Drawing", "Show the joint in PhysX's debug view", simulated=False)
+
+
+@dataclass(slots=True)
+class ArticulationSettings:
+    active: bool = setting(True, "Active", "When off, the joints are solved as ordinary joints")
+    self_collisions: bool = setting(True, "Self Collisions", "Let links that share no joint touch each other")
+    position_iterations: int = setting(
+        32, "Position Iterations", "PhysX solver passes over positions", minimum=1, maximum=255, simulated=False
+    )
+    velocity_iterations: int = setting(
+        1, "Velocity Iterations", "PhysX solver passes over velocities", minimum=0, maximum=255, simulated=False
+    )
