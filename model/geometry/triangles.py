@@ -1,0 +1,82 @@
+"""Triangle meshes: cleaning them, and how their faces join."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..shapes import Mesh
+from ..transforms import Array
+
+AUTOMATIC_WELD = 1e-6
+"""As a share of the mesh's size."""
+
+
+@dataclass(frozen=True, eq=False)
+class TriangleMesh:
+    """A surface that collides on its front."""
+
+    mesh: Mesh
+    """Welded, and every triangle has an area."""
+
+
+def welded(mesh: Mesh, tolerance: float | None = None) -> Mesh:
+    """Vertices that round to the same multiple of `tolerance` become one, and faces that have no area go."""
+    triangles = np.asarray(mesh.triangles, int).reshape(-1, 3)
+    finite = np.isfinite(mesh.vertices).all(1)
+    if not finite.any():
+        return Mesh(np.zeros((0, 3)), np.zeros((0, 3), int))
+    vertices = np.where(finite[:, None], mesh.vertices, mesh.vertices[finite.argmax()])
+    size = float(np.ptp(vertices, axis=0).max()) or 1.0
+    step = AUTOMATIC_WELD * size if tolerance is None else max(tolerance, 1e-12 * size)
+    first, group = equal_rows(np.rint(vertices / step))
+    return with_faces(Mesh(vertices[first], group[triangles], mesh.material_slots), finite[triangles].all(1))
+
+
+def equal_rows(rows: Array) -> tuple[Array, Array]:
+    """The index of the first of each distinct row, and which of those each row equals."""
+    order = np.lexsort(rows.T)
+    new = np.ones(len(rows), bool)
+    new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(1)
+    group = np.empty(len(rows), int)
+    group[order] = np.cumsum(new) - 1
+    return order[new], group
+
+
+def with_faces(mesh: Mesh, keep: Array) -> Mesh:
+    """The chosen faces that have an area, and only their vertices."""
+    a, b, c = mesh.vertices[mesh.triangles.T]
+    keep = keep & (np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9 * ((b - a) ** 2 + (c - a) ** 2).sum(1))
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.triangles[keep]] = True
+    slots = None if mesh.material_slots is None else mesh.material_slots[keep]
+    return Mesh(mesh.vertices[used], (np.cumsum(used) - 1)[mesh.triangles[keep]], slots)
+
+
+def area_normals(mesh: Mesh) -> Array:
+    """(m, 3) each face's normal, as long as twice its area."""
+    a, b, c = mesh.vertices[mesh.triangles.T]
+    return np.cross(b - a, c - a)
+
+
+def neighbours(mesh: Mesh) -> Array:
+    """(m, 3) the face beyond the edge from corner k to corner k + 1, or -1."""
+    edges, reverse = _edge_codes(mesh)
+    order = np.argsort(edges)
+    found = order[np.minimum(np.searchsorted(edges[order], reverse), len(edges) - 1)]
+    return np.where(edges[found] == reverse, found // 3, -1).reshape(-1, 3)
+
+
+def is_closed(mesh: Mesh) -> bool:
+    """Whether a welded mesh encloses a volume: each edge is walked as often one way as the other."""
+    edges, reverse = _edge_codes(mesh)
+    return len(edges) > 0 and np.array_equal(np.sort(edges), np.sort(reverse))
+
+
+def signed_volume(mesh: Mesh) -> float:
+    """Of a closed mesh; negative where it is inside out."""
+    return float(((mesh.vertices[mesh.triangles[:, 0]] - mesh.vertices[0]) * area_normals(mesh)).sum()) / 6
+
+
+def _edge_codes(mesh: Mesh) -> tuple[Array, Array]:
+    start, end = mesh.triangles.ravel().astype(np.int64), mesh.triangles[:, [1, 2, 0]].ravel().astype(np.int64)
+    return start * len(mesh.vertices) + end, end * len(mesh.vertices) + start
