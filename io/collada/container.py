@@ -1,0 +1,184 @@
+"""The file around a document: plain, gzip or zip. A zip is read in memory, and nothing of it is put on disk."""
+
+import gzip
+import lzma
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase, BytesIO
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+from ...model.report import AssetError, Report
+from ...model.visuals import Texture
+from ..atomic import replacing
+from . import limits
+from .xml_tree import Element, parse, serialize
+
+_OTHER_FORMATS = {
+    b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
+    b"#usda": "a USD file",
+    b"PXR-USDC": "a USD file",
+    b"BLENDER": "a Blender file",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive or a Blender file",
+    b"Kaydara FBX": "an FBX file",
+    b"glTF": "a glTF file",
+    b"\x89PNG": "a PNG image",
+    b"\xff\xd8\xff": "a JPEG image",
+    b"%PDF": "a PDF file",
+}
+_ARCHIVE_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_TEXTURE_FOLDERS = ("", "textures", "images")
+
+
+class Container:
+    def __init__(self, path: Path, report: Report) -> None:
+        self.path = path
+        self._report = report
+        self._unpacked = 0
+        self._archive: zipfile.ZipFile | None = None
+        self._members: dict[str, str] = {}
+        """By normalised, lower-case path."""
+        self._folder = ""
+        """Of the document, within the archive."""
+
+    def read_document(self) -> Element:
+        name = self.path.name
+        with self._refusing("cannot be read"), self.path.open("rb") as stream:
+            data = self._read(stream)
+        if data.startswith(b"PK"):
+            data = self._unzip_document(data)
+        if data.startswith(b"\x1f\x8b"):
+            self._unpacked -= len(data)
+            with self._refusing("the gzip data is damaged or cut short"):
+                data = self._read(gzip.GzipFile(fileobj=BytesIO(data)))
+        if not data or data.isspace():
+            raise AssetError(f"{name}: the file is empty")
+        for signature, what in _OTHER_FORMATS.items():
+            if data.startswith(signature):
+                raise AssetError(f"{name}: not COLLADA, but {what}")
+        root = parse(data, name, self._report)
+        if root.tag != "COLLADA":
+            raise AssetError(f"{name}: not COLLADA, but XML whose root element is <{root.tag}>")
+        return root
+
+    def find_texture(self, reference: str) -> Texture | None:
+        """The image that a URI or a path of any system names, else one of its name near the document."""
+        spellings = list(dict.fromkeys(_as_path(each) for each in (unquote(reference), reference)))
+        candidates = [path for path in spellings if not _is_remote(path)]
+        for parts in (path.split("/") for path in spellings):
+            candidates += ["/".join(parts[-2:]).lstrip("/")]
+            candidates += [posixpath.join(folder, parts[-1]) for folder in _TEXTURE_FOLDERS]
+        for candidate in candidates:
+            if self._archive and (member := self._member(posixpath.join(self._folder, candidate))):
+                with self._refusing(f"the zip member '{member}' is damaged"):
+                    return Texture(posixpath.basename(member), data=self._read(self._archive.open(member)))
+        for candidate in candidates:
+            if path := _find_file(self.path.absolute().parent, candidate):
+                return Texture(path.name, path)
+        return None
+
+    def missing_texture(self, reference: str) -> Texture:
+        """A stand-in beside the document, which Blender's Find Missing Files can later resolve."""
+        name = posixpath.basename(_as_path(unquote(reference))).replace("\0", "") or "image"
+        return Texture(name, self.path.absolute().parent / name)
+
+    def _unzip_document(self, data: bytes) -> bytes:
+        self._unpacked = 0
+        with self._refusing("the zip archive is damaged or cut short"):
+            self._archive = archive = zipfile.ZipFile(BytesIO(data))
+            self._members = {_member_key(name): name for name in archive.namelist() if not name.endswith("/")}
+            member = self._manifest_root(archive) or self._shallowest_document()
+            self._folder = posixpath.dirname(member)
+            limits.UNPACKED_SIZE.check(archive.getinfo(member).file_size, self.path.name)
+            return self._read(archive.open(member))
+
+    def _manifest_root(self, archive: zipfile.ZipFile) -> str | None:
+        if not (manifest := self._member("manifest.xml")):
+            return None
+        root = parse(self._read(archive.open(manifest)), f"{self.path.name}: manifest.xml", self._report)
+        named = (root.text.strip() or root.find_text("dae_root")).partition("#")[0]
+        if not (member := self._member(unquote(named)) or self._member(named)):
+            self._report.warn(self.path.name, "manifest.xml", f"names '{named}', which is not in the archive")
+        return member
+
+    def _shallowest_document(self) -> str:
+        documents = [key for key in self._members if key.endswith(".dae") and not key.startswith("__macosx/")]
+        if not documents:
+            raise AssetError(f"{self.path.name}: not COLLADA, but a zip archive with no .dae file in it")
+        return self._members[min(documents, key=lambda key: (key.count("/"), key))]
+
+    def _member(self, path: str) -> str | None:
+        return self._members.get(_member_key(path))
+
+    def _read(self, stream: IO[bytes] | BufferedIOBase) -> bytes:
+        chunks = []
+        while chunk := stream.read(2**24):
+            self._unpacked += len(chunk)
+            limits.UNPACKED_SIZE.check(self._unpacked, self.path.name)
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    @contextmanager
+    def _refusing(self, cause: str) -> Iterator[None]:
+        try:
+            yield
+        except _ARCHIVE_ERRORS as error:
+            raise AssetError(f"{self.path.name}: {cause}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _member_key(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/")).lstrip("/").lower()
+
+
+def _as_path(reference: str) -> str:
+    path = reference.strip().replace("\\", "/")
+    path = re.sub(r"^file:(//(localhost)?(?=/)|//(?=\.|\w:))?", "", path, flags=re.IGNORECASE)
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path)
+
+
+def _is_remote(path: str) -> bool:
+    """A URL, or a share on another machine, which Windows would contact just to look for the file."""
+    return bool(re.match(r"//|/\?\?/|[A-Za-z][\w+.-]+:", path))
+
+
+def _find_file(folder: Path, relative: str) -> Path | None:
+    """Letter case is ignored where it must be, as it was on the system that wrote the name."""
+    try:
+        if (folder / relative).is_file():
+            return folder / relative
+        if relative.startswith("/"):
+            return None
+        for part in relative.split("/"):
+            if not (folder / part).exists():
+                part = next((each.name for each in sorted(folder.iterdir()) if each.name.lower() == part.lower()), part)
+            folder /= part
+        return folder if folder.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zae"
+
+
+def write_container(path: Path, document: Element, files: dict[str, bytes]) -> None:
+    """The document, and the files that it names by relative path: beside a `.dae`, or inside a `.zae`."""
+    data = serialize(document)
+    with replacing(path) as temporary:
+        if is_archive(path):
+            manifest = serialize(Element("dae_root", {}, text="./scene.dae"))
+            with zipfile.ZipFile(temporary, "w") as archive:
+                for name, content in {"manifest.xml": manifest, "scene.dae": data, **files}.items():
+                    entry = zipfile.ZipInfo(name)  # Dated 1980, so that the same scene gives the same bytes.
+                    entry.create_system, entry.external_attr = 3, 0o644 << 16
+                    archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+        else:
+            temporary.write_bytes(data)
+            for name, content in files.items():
+                (temporary.parent / name).parent.mkdir(exist_ok=True)
+                (temporary.parent / name).write_bytes(content)

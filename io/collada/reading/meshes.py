@@ -1,0 +1,225 @@
+"""`geometry` elements as polygon meshes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....model.geometry.hull import convex_hull
+from ....model.shapes import Mesh
+from ....model.transforms import Array
+from ....model.visuals import Visual, join_visuals
+from ..numbers import parse_array
+from ..xml_tree import Element
+from .document import Document, name_of
+from .polygons import keep_faces, triangulate, without_collapsed_corners
+
+_FACES = ("triangles", "polylist", "polygons", "trifans", "tristrips")
+_LINES = ("lines", "linestrips")
+_FILLERS = {"POSITION": (0, 0, 0), "NORMAL": (0, 0, 0), "TEXCOORD": (0, 0), "COLOR": (0, 0, 0, 1)}
+
+
+@dataclass(eq=False)
+class Geometry:
+    visual: Visual
+    """With an empty look for each of `symbols`."""
+    symbols: list[str]
+    uv_sets: list[str]
+    """The `set` of each UV map."""
+    _mesh: Mesh | None = None
+
+    @property
+    def mesh(self) -> Mesh:
+        self._mesh = self._mesh or Mesh(self.visual.positions, triangulate(self.visual))
+        return self._mesh
+
+
+class Geometries:
+    """Each geometry is decoded once, when it is first asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._decoded: dict[Element, Geometry | None] = {}
+        self._hulls: dict[Geometry, Geometry] = {}
+        self._arrays: dict[Element, Array] = {}
+
+    def points_of(self, element: Element) -> Geometry | None:
+        """A geometry's own mesh, or for a hull with no vertices the mesh that it is the hull of."""
+        seen = set()
+        while (hull := element.find("convex_mesh")) and not hull.find("vertices"):
+            if element in seen:
+                self._document.warn(hull, "a cycle of convex_hull_of leads to no vertices")
+                return None
+            seen.add(element)
+            if not (other := self._document.follow(hull, "convex_hull_of", "geometry")):
+                return None
+            element = other
+        if element not in self._decoded:
+            self._decoded[element] = self._decode(element)
+        return self._decoded[element]
+
+    def surface_of(self, element: Element) -> Geometry | None:
+        """What a geometry looks like: for a `convex_mesh` with no faces of its own, the hull."""
+        geometry, hull = self.points_of(element), element.find("convex_mesh")
+        if not geometry or not hull or (hull.find("vertices") and len(geometry.visual.corners)):
+            return geometry
+        if geometry not in self._hulls:
+            mesh = convex_hull(geometry.visual.positions).mesh
+            sizes = np.full(len(mesh.triangles), 3)
+            visual = Visual(name_of(element), mesh.vertices, sizes, mesh.triangles.ravel(), np.zeros_like(sizes))
+            self._hulls[geometry] = Geometry(visual, [""], [])
+        return self._hulls[geometry]
+
+    def _decode(self, element: Element) -> Geometry | None:
+        document = self._document
+        mesh = element.find("mesh") or element.find("convex_mesh")
+        if not mesh:
+            if other := element.find("spline") or element.find("brep"):
+                document.dropped(other, "only meshes are read")
+            return None
+        shared = mesh.find_all("vertices/input")
+        position = next((each for each in shared if each.get("semantic") == "POSITION"), None)
+        positions = self._values(position, mesh) if position else None
+        if positions is None or not len(positions):
+            document.warn(mesh, "has no vertex positions, and is left out")
+            return None
+        positions = positions * document.metres
+        sound = (np.abs(positions) < 1e15).all(axis=1)
+        none = np.zeros(0, int)
+        points = Visual(name_of(element) or "Mesh", np.where(sound[:, None], positions, 0), none, none, none)
+
+        primitives = [each for each in mesh.children if each.tag in _FACES + _LINES]
+        inputs = [*shared, *(each for primitive in primitives for each in primitive.find_all("input"))]
+        uv_sets = list(dict.fromkeys(each.get("set") for each in inputs if each.get("semantic") == "TEXCOORD"))
+        symbols = {symbol: slot for slot, symbol in enumerate(dict.fromkeys(p.get("material") for p in primitives))}
+        parts = [self._primitive(primitive, mesh, shared, points, sound) for primitive in primitives]
+        visual = replace(join_visuals(parts or [points], same_vertices=True), looks=[None] * max(len(symbols), 1))
+        slots = np.array([symbols[primitive.get("material")] for primitive in primitives], int)
+        visual.face_slots = np.repeat(slots, [len(part.face_sizes) for part in parts])
+        if not sound.all():
+            # Left in, they would lie at the origin and stretch a hull.
+            document.warn(mesh, f"{np.count_nonzero(~sound)} vertices are NaN or not numbers, and are left out")
+            renumbered = np.cumsum(sound) - 1
+            visual.positions, visual.corners = visual.positions[sound], renumbered[visual.corners]
+            visual.lines = renumbered[visual.lines]
+        return Geometry(visual, list(symbols) or [""], uv_sets) if sound.any() else None
+
+    def _primitive(
+        self, element: Element, mesh: Element, shared: list[Element], points: Visual, sound: Array
+    ) -> Visual:
+        inputs = [(each, _whole(each.get("offset"), 0)) for each in element.find_all("input")]
+        vertex_offset = next((offset for each, offset in inputs if each.get("semantic") == "VERTEX"), None)
+        if vertex_offset is None:
+            self._document.warn(element, "has no VERTEX input, and is left out")
+            return points
+        rows, sizes = self._corner_rows(element, max(offset for _, offset in inputs) + 1)
+        self._document.count_mesh_values(rows.size)
+        corners = rows[:, vertex_offset]
+        in_range = (corners >= 0) & (corners < len(sound))
+        if not in_range.all():
+            self._document.warn(element, f"index {corners[~in_range][0]} is out of range; its faces are left out")
+        usable = in_range & sound[np.where(in_range, corners, 0)]
+        if element.tag in _LINES:
+            lines = corners.reshape(-1, 2)
+            return replace(points, lines=lines[usable.reshape(-1, 2).all(axis=1) & (lines[:, 0] != lines[:, 1])])
+
+        visual = replace(points, face_sizes=sizes, corners=corners, face_slots=np.zeros_like(sizes), uv_maps=[])
+        for source, offset in inputs + [(each, vertex_offset) for each in shared]:
+            semantic = source.get("semantic")
+            if semantic == "NORMAL" and visual.normals is None:
+                visual.normals = self._by_corner(source, mesh, rows[:, offset])
+            elif semantic == "COLOR" and visual.colors is None:
+                visual.colors = self._by_corner(source, mesh, rows[:, offset])
+            elif semantic == "TEXCOORD" and (uv_map := self._by_corner(source, mesh, rows[:, offset])) is not None:
+                visual.uv_maps.append(uv_map)
+        if not usable.all():
+            faces = np.repeat(np.arange(len(sizes)), sizes)
+            visual = keep_faces(visual, np.bincount(faces[~usable], minlength=len(sizes)) == 0)
+        return without_collapsed_corners(visual)
+
+    def _corner_rows(self, element: Element, stride: int) -> tuple[Array, Array]:
+        """A row of indices for each corner, and the size of each face. Strips and fans come as triangles or lines."""
+        lists = element.find_all("p") + element.find_all("ph/p")
+        if hole := element.find("ph/h"):
+            self._document.dropped(hole, "holes in polygons are filled")
+        arrays = [parse_array(each.text, int) for each in lists]
+        lengths = np.array([len(each) // stride for each in arrays], int)
+        whole = [each[: length * stride] for each, length in zip(arrays, lengths, strict=True)]
+        rows = np.concatenate([np.zeros(0, int), *whole]).reshape(-1, stride)
+        if element.tag in ("trifans", "tristrips", "linestrips"):
+            picks = _unstrip(element.tag, lengths)
+            return rows[picks.ravel()], np.full(len(picks), picks.shape[1])
+        if element.tag == "polygons":
+            sizes = lengths
+        elif element.tag == "polylist":
+            sizes = np.clip(parse_array(element.find_text("vcount"), int), 0, len(rows) + 1)
+        else:
+            size = 2 if element.tag == "lines" else 3
+            sizes = np.full(len(rows) // size, size)
+        fitting = sizes[np.cumsum(sizes) <= len(rows)]
+        if len(fitting) < len(sizes) or fitting.sum() * stride != sum(map(len, arrays)):
+            self._document.warn(element, "the indices do not add up to whole faces; the remainder is left out")
+        return rows[: fitting.sum()], fitting
+
+    def _by_corner(self, source: Element, mesh: Element, indices: Array) -> Array | None:
+        values = self._values(source, mesh)
+        if values is None or not len(values):
+            return None
+        self._document.count_mesh_values(len(indices) * values.shape[1])
+        kind = source.get("semantic")
+        sound = np.abs(values) < 1e15
+        if not sound.all():
+            self._document.warn(source, f"{kind} values that are NaN or not numbers are read as zero")
+        # The last row stands in for a bad index. -1 is how some writers say "none".
+        values = np.vstack([np.where(sound, values, 0), np.zeros(values.shape[1])]).astype(np.float32)
+        outside = (indices < -1) | (indices >= len(values) - 1)
+        if outside.any():
+            self._document.warn(source, f"{kind} index {indices[outside][0]} is out of range, and is read as zero")
+            indices = np.where(outside, -1, indices)
+        return values.take(indices, axis=0)
+
+    def _values(self, reference: Element, mesh: Element) -> Array | None:
+        """The rows of the source that an input names, as wide as its semantic needs."""
+        document = self._document
+        wanted = reference.get("source").strip().lstrip("#")
+        # The mesh's own source comes first, since some writers give every mesh the same ids.
+        source = next((each for each in mesh.find_all("source") if each.get("id") == wanted), None)
+        if not (source := source or document.follow(reference, "source", "source", "float_array")):
+            return None
+        accessor = source.find("technique_common/accessor")
+        array = source if source.tag == "float_array" else source.find("float_array") or source.find("int_array")
+        if not (array := array or (accessor and document.follow(accessor, "source", "float_array", "int_array"))):
+            return None
+        if array not in self._arrays:
+            self._arrays[array] = parse_array(array.text, float)
+            document.notice_commas(array.text)
+        values, filler = self._arrays[array], _FILLERS[reference.get("semantic")]
+        layout = accessor.attributes if accessor else {}
+        stride = _whole(layout.get("stride", ""), len(filler)) or len(filler)
+        values = values[_whole(layout.get("offset", ""), 0) :]
+        # Counts are often too large, so the data decides; a smaller one marks off a part of a shared array.
+        count = min(len(values) // stride, _whole(layout.get("count", ""), 0) or len(values))
+        params = accessor.find_all("param")[:stride] if accessor else []
+        columns = [index for index, param in enumerate(params) if param.get("name")] or range(min(stride, len(filler)))
+        columns = list(columns[: len(filler)])
+        document.count_mesh_values(count * len(filler))
+        rows = np.tile(np.array(filler, float), (count, 1))
+        rows[:, : len(columns)] = values[: count * stride].reshape(count, stride)[:, columns]
+        return rows
+
+
+def _whole(text: str, default: int) -> int:
+    text = text.strip()
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
+
+
+def _unstrip(tag: str, lengths: Array) -> Array:
+    """Row numbers of each triangle or line, for strips or fans of these lengths that lie end to end."""
+    counts = np.maximum(lengths - (1 if tag == "linestrips" else 2), 0)
+    first = np.repeat(np.cumsum(lengths) - lengths, counts)
+    step = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    here = first + step
+    if tag == "linestrips":
+        return np.column_stack([here, here + 1])
+    if tag == "trifans":
+        return np.column_stack([first, here + 1, here + 2])
+    return np.column_stack([here + step % 2, here + 1 - step % 2, here + 2])
