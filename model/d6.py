@@ -57,11 +57,13 @@ def _cone_axes(settings: JointSettings) -> list[AngularAxis]:
 
 
 def target_rotation(angles: Numbers) -> Array:
-    """The 3x3 rotation of frame 1 in frame 0 that a D6 joint's three angular targets ask for: Rx Ry Rz."""
-    return rotation_from_euler([-angle for angle in angles]).T
+    """The 3x3 rotation of frame 1 in frame 0 that a D6 joint's three angular targets ask for: Rz Ry Rx.
+
+    Measured in PhysX 5. In an articulation the three targets are a rotation vector instead.
+    """
+    return rotation_from_euler(angles)
 
 
 def target_angles(rotation: Array) -> tuple[float, float, float]:
     """The inverse of `target_rotation`."""
-    x, y, z = euler_from_rotation(rotation[:3, :3].T)
-    return -x, -y, -z
+    return euler_from_rotation(rotation)
