@@ -41,6 +41,10 @@ class UsdSource:
 
     path: str = ""
     prim_type: str = ""
+    name: str = ""
+    """The name that the part was given. While it keeps that name, it keeps the prim's name too."""
+    purpose: str = ""
+    """`guide`, `proxy`, `render` or `invisible`, inherited or not."""
     foreign: str = ""
     """Physics schemas and properties that we do not model, as USDA text. Other formats report it as dropped."""
 
@@ -55,6 +59,8 @@ class Node:
     """Node to parent, where that changes over time."""
     collision_only: bool = False
     """Not rendered: its geometry is there to collide."""
+    instanced: bool = False
+    """What lies below it is a copy of a prototype, and is written once where the format can."""
     visuals: list[Visual] = field(default_factory=list)
     source: UsdSource = field(default_factory=UsdSource)
 
@@ -147,6 +153,8 @@ class Joint:
     """A gear's first hinge, or the pinion's."""
     coupled1: "Joint | None" = None
     """A gear's second hinge, or the rack's slider."""
+    missing_targets: list[str] = field(default_factory=list)
+    """Names of targets that are gone or were left out. Such a joint is made inactive, not tied to the world."""
     animation: dict[str, Samples] = field(default_factory=dict)
     """Keyframed drive targets, by dotted path such as `angular.drive.target_position`."""
 

@@ -56,6 +56,15 @@ class ColliderSettings:
     density: float | None = setting(
         None, "Density", "Outranks the density of the body and the material", Unit.DENSITY, minimum=0, when_on=1000.0
     )
+    center_of_mass: Vector | None = setting(
+        None, "Center of Mass", "Of this collider, in the object's own space; scales with it", Unit.LENGTH, when_on=ZERO
+    )
+    inertia: Vector | None = setting(
+        None, "Inertia", "This collider's moments of inertia", Unit.INERTIA, minimum=0, when_on=(1.0, 1.0, 1.0)
+    )
+    principal_axes: Vector | None = setting(
+        None, "Principal Axes", "Rotation of the axes of inertia (XYZ Euler)", Unit.ANGLE, when_on=ZERO
+    )
     hollow: bool = setting(False, "Hollow", "The mass lies on the surface, which raises the inertia")
 
     contact_offset: float | None = setting(

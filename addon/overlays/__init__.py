@@ -1,0 +1,1 @@
+"""What the viewport draws of the physics."""

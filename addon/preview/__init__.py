@@ -1,0 +1,1 @@
+"""The stepper, playing on the timeline."""

@@ -1,0 +1,1 @@
+"""Follows the timeline."""

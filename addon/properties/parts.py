@@ -1,0 +1,151 @@
+"""The parts that an object can carry: the model's settings, plus what only Blender's side needs."""
+
+from typing import Any
+
+import bpy
+
+from ...model.settings import ArticulationSettings, BodySettings, ColliderSettings, JointSettings
+from .generated import OVERRIDABLE, shared_details, switch, with_settings
+
+
+def reference(name: str, label: str, description: str, kind: type = bpy.types.Object, **details: Any) -> Any:
+    """A pointer to a datablock, which follows it through renaming, duplicating and appending."""
+    return bpy.props.PointerProperty(type=kind, name=label, description=description, **shared_details(name) | details)
+
+
+def reference_list(item: type, label: str, description: str) -> Any:
+    override = OVERRIDABLE | {"USE_INSERTION"}
+    return bpy.props.CollectionProperty(type=item, name=label, description=description, override=override)
+
+
+def vector(name: str, label: str, description: str, subtype: Any, **details: Any) -> Any:
+    return bpy.props.FloatVectorProperty(
+        name=label, description=description, subtype=subtype, precision=3, **shared_details(name), **details
+    )
+
+
+class PhysicsAssetsObjectReference(bpy.types.PropertyGroup):
+    object: reference("object", "Object", "The object, with everything below it")
+
+
+class PhysicsAssetsGroupReference(bpy.types.PropertyGroup):
+    group: reference(
+        "group",
+        "Group",
+        "A collection that is a collision group",
+        bpy.types.Collection,
+        poll=lambda _, collection: collection.physics_assets.enabled,
+    )
+
+
+class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
+    """See `model.asset.UsdSource`."""
+
+    path: bpy.props.StringProperty(name="Path", description="The prim that this was imported from")
+    prim_type: bpy.props.StringProperty(name="Prim Type", description="The type of that prim")
+    given_name: bpy.props.StringProperty(name="Given Name", description="The name that the import gave")
+    purpose: bpy.props.StringProperty(name="Purpose", description="How the prim was hidden, if it was")
+    foreign: bpy.props.StringProperty(
+        name="Other Schemas", description="USD data that is kept and written back as it is"
+    )
+    instanced: bpy.props.BoolProperty(name="Instanceable", description="Export what lies below as a shared prototype")
+
+
+@with_settings(BodySettings)
+class PhysicsAssetsBody(bpy.types.PropertyGroup):
+    enabled: switch("enabled", "Rigid Body", "The object moves as one with the colliders on and below it")
+    use_spin_axis: switch(
+        "use_spin_axis", "Spin About Axis", "Give the initial spin as a speed about an axis of the body"
+    )
+    spin_axis: vector("spin_axis", "Axis", "The axis of the spin, in the body's own space", "XYZ", default=(0, 0, 1))
+    spin_speed: bpy.props.FloatProperty(
+        name="Speed",
+        description="The spin about that axis (per second)",
+        unit="ROTATION",
+        step=100,
+        **shared_details("spin_speed"),
+    )
+
+
+@with_settings(ColliderSettings)
+class PhysicsAssetsCollider(bpy.types.PropertyGroup):
+    enabled: switch("enabled", "Collider", "The object collides, as part of the nearest body at or above it")
+    fit: switch("fit", "Fit to Mesh", "Take size and offset from the bounds of the evaluated mesh", default=True)
+    material: reference(
+        "material",
+        "Material",
+        "When empty: the object's first material that has physics, or else the scene's default",
+        bpy.types.Material,
+    )
+
+
+def _target(side: int, label: str) -> Any:
+    name = f"body{side}"
+    notify = shared_details(name)["update"]
+
+    def update(joint: Any, context: Any) -> None:
+        # Blender clears the pointer without a word when the object is removed. The name left here tells
+        # that from a joint to the world.
+        target = getattr(joint, name)
+        setattr(joint, f"{name}_name", target.name if target else "")
+        notify(joint, context)
+
+    return reference(
+        name, label, "A body, or any object that stands still; when empty, the world", update=update, poll=_is_no_joint
+    )
+
+
+def _is_no_joint(_: Any, candidate: Any) -> bool:
+    return not candidate.physics_assets.joint.enabled
+
+
+def _is_other_joint(joint: Any, candidate: Any) -> bool:
+    return candidate.physics_assets.joint.enabled and candidate != joint.id_data
+
+
+@with_settings(JointSettings)
+class PhysicsAssetsJoint(bpy.types.PropertyGroup):
+    """The object's own pose is frame 0. Frame 1 lies at `frame1_location` and `frame1_rotation` from it."""
+
+    enabled: switch("enabled", "Joint", "The object is a joint, placed where the two bodies meet")
+    body0: _target(0, "First Body")
+    body1: _target(1, "Second Body")
+    body0_name: bpy.props.StringProperty(description="The first body's name when it was chosen", override=OVERRIDABLE)
+    body1_name: bpy.props.StringProperty(description="The second body's name when it was chosen", override=OVERRIDABLE)
+    coupled0: reference("coupled0", "Hinge", "The revolute joint of the first wheel", poll=_is_other_joint)
+    coupled1: reference(
+        "coupled1",
+        "Coupled To",
+        "The second wheel's revolute joint, or the rack's prismatic joint",
+        poll=_is_other_joint,
+    )
+    frame1_location: vector(
+        "frame1_location",
+        "Location",
+        "Where the second body's frame starts, along the joint's axes",
+        "TRANSLATION",
+        unit="LENGTH",
+    )
+    frame1_rotation: vector(
+        "frame1_rotation", "Rotation", "How the second body's frame is turned at the start (XYZ Euler)", "EULER"
+    )
+
+
+@with_settings(ArticulationSettings)
+class PhysicsAssetsArticulation(bpy.types.PropertyGroup):
+    enabled: switch(
+        "enabled",
+        "Articulation Root",
+        "Solve the tree of joints here, or below here, as one mechanism that cannot stretch",
+    )
+
+
+CLASSES = (
+    PhysicsAssetsObjectReference,
+    PhysicsAssetsGroupReference,
+    PhysicsAssetsUsdSource,
+    PhysicsAssetsBody,
+    PhysicsAssetsCollider,
+    PhysicsAssetsJoint,
+    PhysicsAssetsArticulation,
+)

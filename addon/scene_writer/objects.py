@@ -1,0 +1,100 @@
+"""An object for each node: made where the importer gave none, then named, parented and placed."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...model.asset import Asset, Collider, Node
+from ...model.primitives import primitive_mesh
+from ...model.report import Report
+from ...model.settings import ColliderSettings
+from ...model.transforms import Array, compose, decompose, invert, shear
+from ..meshes import new_mesh
+from ..placement import in_metres
+
+SHEAR_TOLERANCE = 1e-5
+EMPTY_SIZE = 0.1
+SMOOTH_ANGLE = 0.6
+
+
+def primitive_datablock(name: str, settings: ColliderSettings, scale: float) -> Any:
+    vertices, faces = primitive_mesh(settings)
+    mesh = new_mesh(name, vertices / scale, faces)
+    if settings.shape not in ("BOX", "PLANE"):
+        mesh.shade_smooth()
+        mesh.set_sharp_from_angle(angle=SMOOTH_ANGLE)
+    return mesh
+
+
+def make_objects(
+    asset: Asset, given: dict[Node, Any], collection: Any, scale: float, report: Report
+) -> dict[Node, Any]:
+    colliders = {collider.node: collider for collider in asset.colliders}
+    joints = {joint.node for joint in asset.joints}
+    meshes: dict[Any, Any] = {}
+    objects = {}
+    linked = set(bpy.context.scene.collection.all_objects)
+    for node in asset.nodes:
+        obj = given.get(node)
+        if obj is None:
+            # A collider without visuals gets a mesh to see and select it by.
+            collider = colliders.get(node)
+            obj = bpy.data.objects.new(node.name, _collider_mesh(collider, meshes, scale) if collider else None)
+            obj.hide_render = collider is not None
+        if obj not in linked:
+            collection.objects.link(obj)
+        if obj.type == "EMPTY":
+            obj.empty_display_type = "ARROWS" if node in joints else "PLAIN_AXES"
+            obj.empty_display_size = EMPTY_SIZE / scale
+        if node.collision_only or obj.hide_render:
+            obj.hide_render = True
+            obj.display_type = "WIRE"
+        objects[node] = obj
+    for node, obj in objects.items():
+        obj.parent = objects[node.parent] if node.parent else None
+        _place(obj, node, scale, report)
+    return objects
+
+
+def _collider_mesh(collider: Collider, meshes: dict[Any, Any], scale: float) -> Any:
+    settings, mesh = collider.settings, collider.mesh
+    key = mesh or (
+        settings.shape,
+        settings.size,
+        settings.radius,
+        settings.height,
+        settings.axis,
+        settings.offset,
+        settings.rotation,
+    )
+    if key not in meshes:
+        name = collider.node.name
+        meshes[key] = (
+            new_mesh(name, mesh.vertices / scale, mesh.triangles)
+            if mesh
+            else primitive_datablock(name, settings, scale)
+        )
+    return meshes[key]
+
+
+def _place(obj: Any, node: Node, scale: float, report: Report) -> None:
+    local = invert(node.parent.matrix) @ node.matrix if node.parent else node.matrix
+    basis, parent_inverse = local, np.eye(4)
+    if shear(local) > SHEAR_TOLERANCE:
+        pose, sizes = decompose(local)
+        basis = pose @ compose(scale=sizes)
+        if node.parent is None:
+            report.approximated(node.name, "transform", "Blender cannot shear an object that has no parent")
+        elif shear(node.matrix) <= SHEAR_TOLERANCE and not node.animation:
+            basis, parent_inverse = node.matrix, invert(node.parent.matrix)
+        else:
+            parent_inverse = local @ invert(basis)
+    obj.matrix_parent_inverse = as_matrix(parent_inverse, scale)
+    obj.matrix_basis = as_matrix(basis, scale)
+
+
+def as_matrix(matrix: Array, scale: float) -> Any:
+    """A model's transform in Blender units."""
+    return Matrix(in_metres(matrix, 1 / scale).tolist())

@@ -1,0 +1,70 @@
+"""Rigid bodies, articulation roots, and the physics scene."""
+
+import math
+
+import numpy as np
+from pxr import UsdGeom
+
+from ....model.asset import Articulation, Body, Node
+from ....model.settings import BodySettings
+from ....model.transforms import as_vector, decompose
+from .. import tables
+from .context import PrimReader, ReadContext
+from .materials import bound_material
+
+EARTH_GRAVITY = 9.81
+
+
+def read_scene(context: ReadContext) -> None:
+    scenes = context.of_type("PhysicsScene")
+    if not scenes:
+        return
+    scene, asset, units = scenes[0], context.asset, context.units
+    for other in scenes[1:]:
+        context.report.dropped(other.path, "", f"there is one physics scene: everything is simulated in {scene.path}")
+    asset.source = scene.source()
+    scene.read(tables.SCENE, asset.settings)
+
+    direction = units.turn[:3, :3] @ np.array(scene.value("physics:gravityDirection"), float)
+    magnitude = scene.value("physics:gravityMagnitude") * units.metres
+    if not np.isfinite(direction).all() or math.isnan(magnitude) or magnitude == math.inf:
+        scene.warn("physics:gravityMagnitude", "gravity is not a number; Earth's is used")
+    else:
+        direction = direction / np.linalg.norm(direction) if direction.any() else np.array([0.0, 0.0, -1.0])
+        asset.gravity = as_vector(direction * (EARTH_GRAVITY if magnitude < 0 else magnitude))
+
+    if material := bound_material(scene.prim, context):
+        asset.default_material = material.settings
+
+
+def read_bodies(context: ReadContext) -> None:
+    for node, prim in context.node_prims():
+        if tables.BODY.api in prim.apis and not prim.prim.IsA(UsdGeom.Xformable):
+            prim.warn(tables.BODY.api, "a body needs a prim with a transform, so PhysX makes none here")
+        elif prim.has(tables.BODY.api):
+            context.asset.bodies.append(Body(node, _body_settings(node, prim, context)))
+            if prim.prim.IsInstanceProxy():
+                prim.warn(tables.BODY.api, "PhysX cannot move a body inside an instance; here it is an ordinary body")
+        if prim.has(tables.ARTICULATION_API):
+            articulation = Articulation(node)
+            prim.read(tables.PHYSX_ARTICULATION, articulation.settings)
+            context.asset.articulations.append(articulation)
+
+
+def _body_settings(node: Node, prim: PrimReader, context: ReadContext) -> BodySettings:
+    settings = BodySettings(mass_distribution="BY_DENSITY")
+    for schema in (tables.BODY, tables.PHYSX_BODY, tables.MASS):
+        prim.read(schema, settings)
+    kinematic = prim.value("physics:kinematicEnabled")
+    settings.kind = "STATIC" if not prim.value("physics:rigidBodyEnabled") else "KINEMATIC" if kinematic else "DYNAMIC"
+
+    units = context.units
+    settings.lock_position = units.reorder_world_axes(settings.lock_position)
+    settings.lock_rotation = units.reorder_world_axes(settings.lock_rotation)
+    settings.local_velocity = bool(prim.prim.GetCustomDataByKey(tables.LOCAL_VELOCITY_KEY))
+    if settings.local_velocity:
+        settings.linear_velocity = as_vector(decompose(node.matrix)[1] * settings.linear_velocity)
+    else:
+        settings.linear_velocity = as_vector(units.turn[:3, :3] @ settings.linear_velocity)
+        settings.angular_velocity = as_vector(units.turn[:3, :3] @ settings.angular_velocity)
+    return settings

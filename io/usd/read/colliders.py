@@ -1,0 +1,118 @@
+"""Colliders: their geometry, tuning and materials."""
+
+import numpy as np
+from pxr import UsdGeom
+
+from ....model.asset import Collider, Node
+from ....model.settings import ColliderSettings
+from ....model.shapes import Mesh
+from ....model.transforms import Array, as_vector
+from .. import tables
+from ..polygons import fan_triangles
+from .context import PrimReader, ReadContext
+from .materials import bound_material, prototype_path
+
+SHAPES = {type_name: shape for shape, type_name in tables.PRIMITIVE_TYPES.items()}
+
+
+def read_colliders(context: ReadContext) -> None:
+    # A prim's own collision schema, or else that of the nearest grouping prim above it.
+    holders: dict[Node | None, PrimReader | None] = {None: None}
+    meshes: dict[str, tuple[Mesh, Array] | None] = {}
+    bodies = {body.node for body in context.asset.bodies}
+    for node, prim in context.node_prims():
+        own = prim.has(tables.COLLISION.api)
+        holder = prim if own else None if node in bodies else holders[node.parent]
+        is_geometry = prim.prim.IsA(UsdGeom.Gprim)
+        holders[node] = None if is_geometry else holder
+        if own and not is_geometry:
+            prim.warn(tables.COLLISION.api, "this prim has no geometry; the geometry below it collides instead")
+        elif holder and is_geometry:
+            has_body_mass = context.nodes[holder.path] in bodies
+            if collider := _collider(node, prim, holder, meshes, context):
+                if not has_body_mass:
+                    holder.read(tables.MASS, collider.settings)
+                context.asset.colliders.append(collider)
+
+
+def read_primitive(prim: PrimReader, metres: float) -> ColliderSettings | None:
+    """The shape and size of a Cube, Sphere, Capsule, Cylinder, Cone or Plane prim."""
+    if prim.type_name not in SHAPES:
+        return None
+    settings = ColliderSettings(SHAPES[prim.type_name])
+    prim.read(tables.PRIMITIVE_SIZES[settings.shape], settings)
+    if settings.shape in ("BOX", "PLANE"):
+        names = ("size",) * 3 if settings.shape == "BOX" else tables.PLANE_EXTENTS[settings.axis]
+        size = np.array([abs(prim.value(name)) if name else 0.0 for name in names]) * metres
+        if np.isfinite(size).all():
+            settings.size = as_vector(size)
+        else:
+            prim.warn("size", "it is not a number; 1 m is used")
+    return settings
+
+
+def _collider(
+    node: Node, prim: PrimReader, holder: PrimReader, meshes: dict[str, tuple[Mesh, Array] | None], context: ReadContext
+) -> Collider | None:
+    collider = Collider(node, read_primitive(prim, context.units.metres) or ColliderSettings())
+    settings = collider.settings
+    if prim.type_name == "Mesh":
+        holder.read(tables.MESH_COLLISION, settings)
+        prim.read(tables.MESH, settings)
+        key = prototype_path(prim.prim)
+        if key not in meshes:
+            meshes[key] = _mesh(prim, context)
+        if (found := meshes[key]) is None:
+            return None
+        collider.mesh, faces = found
+        _read_face_materials(collider, prim, faces, context)
+    elif prim.type_name not in SHAPES:
+        context.report.dropped(prim.path, tables.COLLISION.api, f"PhysX has no collider for a {prim.type_name}")
+        return None
+    holder.read(tables.COLLISION, settings)
+    holder.read(tables.PHYSX_COLLISION, settings)
+    settings.trigger = holder.has(tables.TRIGGER_API)
+    tuning = tables.SHAPE_TUNING.get(settings.shape)
+    if tuning and not holder.read(tuning, settings) and settings.shape == "SDF":
+        prim.warn(tuning.api, "it is missing, so PhysX bakes no SDF; the resolution is set to 0")
+        settings.sdf_resolution = 0
+    collider.material = bound_material(prim.prim, context)
+    return collider
+
+
+def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array] | None:
+    """The triangles, and the face that each came from."""
+    vertices = np.array(prim.value("points", []), float).reshape(-1, 3) * context.units.metres
+    counts = np.array(prim.value("faceVertexCounts", []), int)
+    indices = np.array(prim.value("faceVertexIndices", []), int)
+    if not np.isfinite(vertices).all():
+        context.report.dropped(prim.path, "points", "some are not numbers, so the collider is left out")
+        return None
+    if (counts < 0).any() or counts.sum() != len(indices):
+        prim.warn("faceVertexCounts", "they do not add up to the number of indices; the faces are left out")
+        counts, indices = counts[:0], indices[:0]
+    triangles, faces = fan_triangles(counts, indices)
+    valid = ((triangles >= 0) & (triangles < len(vertices))).all(1)
+    if not valid.all():
+        prim.warn("faceVertexIndices", "an index is out of range; its faces are left out")
+    if prim.value("orientation") == "leftHanded":
+        triangles = triangles[:, ::-1]
+    return Mesh(vertices, triangles[valid]), faces[valid]
+
+
+def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, context: ReadContext) -> None:
+    assert collider.mesh is not None
+    whole = bound_material(prim.prim, context)
+    slots, materials = np.zeros(len(faces), int), [None]
+    for subset in UsdGeom.Subset.GetGeomSubsets(UsdGeom.Imageable(prim.prim), "face"):
+        material = bound_material(subset.GetPrim(), context)
+        if material is not None and material is not whole:
+            slots[np.isin(faces, np.array(subset.GetIndicesAttr().Get(context.time) or [], int))] = len(materials)
+            materials = [*materials, material]
+    if len(materials) == 1:
+        return
+    if collider.settings.shape != "TRIANGLE_MESH":
+        context.report.dropped(prim.path, "GeomSubset", "PhysX uses per-face materials on plain triangle meshes only")
+        return
+    collider.mesh = Mesh(collider.mesh.vertices, collider.mesh.triangles, slots)
+    collider.face_materials = list(materials)

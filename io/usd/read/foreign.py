@@ -1,0 +1,76 @@
+"""What a prim says that we do not model, kept as USDA text so that an export can write it back."""
+
+from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+
+from .. import tables
+from .context import PrimReader, ReadContext
+
+# Blender's importer carries these, or we rebuild them.
+LOOK_PREFIXES = ("primvars:", "material:", "userProperties:", "inputs:", "outputs:", "ui:", "skel:", "subsetFamily:")
+LOOK_APIS = ("MaterialBindingAPI", "ShapingAPI", "ShadowAPI", "SkelBindingAPI", "MaterialXConfigAPI", "LightAPI")
+# Left on a PointInstancer that was expanded into prims.
+INSTANCER_ARRAYS = (*UsdGeom.PointInstancer.GetSchemaAttributeNames(), "prototypes")
+COOKED_DATA = ("PhysxCookedDataAPI", "physxCookedData:")
+SCHEMAS = [each for each in (*vars(tables).values(), *tables.SHAPE_TUNING.values()) if isinstance(each, tables.Schema)]
+APIS_BY_ATTRIBUTE = {
+    row.attribute.format(instance): schema.name(instance)
+    for schema in SCHEMAS
+    for row in schema.rows
+    for instance in tables.INSTANCES.values()
+    if schema.api and row.setting != "collides"
+}
+SPELLINGS = {row.attribute.lower(): row.attribute for schema in SCHEMAS for row in schema.rows}
+
+
+def foreign_text(prim: PrimReader, context: ReadContext) -> str:
+    """A layer with the stage's units and one prim, at this prim's own path; empty where all was understood."""
+    names = [name for name in prim.authored if name not in prim.understood and _is_foreign(name, prim)]
+    apis = [api for api in prim.apis if api not in prim.understood and not api.startswith(LOOK_APIS)]
+    if any(each.startswith(COOKED_DATA) for each in (*names, *apis)):
+        context.report.dropped(prim.path, COOKED_DATA[0], "cooked data goes stale, and PhysX cooks it again")
+        names, apis = ([each for each in group if not each.startswith(COOKED_DATA)] for group in (names, apis))
+    if tables.MASS.api in apis:
+        prim.warn(tables.MASS.api, "PhysX ignores mass and density on a prim that is neither body nor collider")
+    for name in names:
+        _warn_if_misplaced(name, prim)
+    # A schema that we know may have attributes that we do not, and they need it applied.
+    apis = [api for api in prim.apis if api in apis or any(_belongs_to(name, api) for name in names)]
+    kind = Usd.ModelAPI(prim.prim).GetKind()
+    if not (names or apis or kind):
+        return ""
+    stage = Usd.Stage.CreateInMemory()
+    UsdGeom.SetStageMetersPerUnit(stage, context.units.metres)
+    UsdPhysics.SetStageKilogramsPerUnit(stage, context.units.kilograms)
+    UsdGeom.SetStageUpAxis(stage, context.units.up_axis)
+    copy = stage.OverridePrim(prim.path)
+    for name in names:
+        prim.prim.GetProperty(name).FlattenTo(copy)
+    if apis:
+        copy.SetMetadata("apiSchemas", Sdf.TokenListOp.Create(prependedItems=apis))
+    if kind:
+        copy.SetMetadata("kind", kind)
+    return stage.GetRootLayer().ExportToString()
+
+
+def _is_foreign(name: str, prim: PrimReader) -> bool:
+    if name.startswith(LOOK_PREFIXES) or name == "physics:simulationOwner":
+        return False
+    if name.startswith("xformOp"):
+        return not prim.prim.IsA(UsdGeom.Xformable)
+    # An attribute with no namespace belongs to the geometry, unless the prim's type does not define it.
+    return ":" in name or not (prim.prim.GetPrimDefinition().GetPropertyDefinition(name) or name in INSTANCER_ARRAYS)
+
+
+def _belongs_to(name: str, api: str) -> bool:
+    """Whether `physxLimit:rotX:contactDistance` is of `PhysxLimitAPI:rotX`, and the like."""
+    kind, _, instance = api.partition(":")
+    namespace = kind[0].lower() + kind[1:].removesuffix("API")
+    return kind.startswith("Physx") and name.startswith(f"{namespace}:{instance}")
+
+
+def _warn_if_misplaced(name: str, prim: PrimReader) -> None:
+    api = APIS_BY_ATTRIBUTE.get(name)
+    if api and api not in prim.apis:
+        prim.warn(name, f"{api} is not applied, so PhysX ignores this attribute")
+    elif SPELLINGS.get(name.lower(), name) != name:
+        prim.warn(name, f"PhysX ignores this attribute; it is spelled {SPELLINGS[name.lower()]}")

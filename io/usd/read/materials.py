@@ -1,0 +1,39 @@
+"""Physics materials and their bindings."""
+
+from typing import Any
+
+from pxr import UsdShade, UsdUtils
+
+from ....model.asset import Material
+from .. import tables
+from .context import ReadContext
+
+
+def read_materials(context: ReadContext) -> None:
+    by_prototype: dict[str, Material] = {}
+    for prim in context.of_type("Material"):
+        if not prim.has(tables.MATERIAL.api):
+            continue
+        material = Material(prim.source().name, source=prim.source())
+        prim.read(tables.MATERIAL, material.settings)
+        prim.read(tables.PHYSX_MATERIAL, material.settings)
+        for name in ("physics:staticFriction", "physics:dynamicFriction"):
+            if name not in prim.authored:
+                prim.warn(name, "it is not authored, which PhysX reads as no friction")
+        context.materials[prim.path] = by_prototype.setdefault(prototype_path(prim.prim), material)
+    context.asset.materials = list(by_prototype.values())
+
+
+def prototype_path(prim: Any) -> str:
+    """The same for a prim in every instance of one prototype."""
+    return str((prim.GetPrimInPrototype() if prim.IsInstanceProxy() else prim).GetPath())
+
+
+def bound_material(prim: Any, context: ReadContext) -> Material | None:
+    if not context.materials:
+        return None
+    # USD prints a warning for each binding made without its API, and then honours it.
+    listener = UsdUtils.CoalescingDiagnosticDelegate()
+    material, _ = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")
+    listener.TakeUncoalescedDiagnostics()
+    return context.materials.get(str(material.GetPath())) if material else None

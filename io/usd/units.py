@@ -1,0 +1,36 @@
+"""A stage's units and up axis, against the model's metres, kilograms, radians and Z."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.settings.units import Unit
+from ...model.transforms import Y_UP_TO_Z_UP, Array
+
+
+@dataclass(frozen=True)
+class StageUnits:
+    metres: float = 1.0
+    kilograms: float = 1.0
+    up_axis: str = "Z"
+
+    @property
+    def turn(self) -> Array:
+        """The 4x4 rotation from the stage's world to the model's."""
+        return Y_UP_TO_Z_UP if self.up_axis == "Y" else np.eye(4)
+
+    def factor(self, unit: Unit, *, in_radians: bool = False) -> float:
+        """What a stored number is multiplied by to give the model's. USD's angles are degrees."""
+        return unit.factor(self.metres, self.kilograms, 1.0 if in_radians else math.pi / 180)
+
+    def to_model(self, world: Array) -> Array:
+        """Geometry is rescaled too, so only the translation changes with the unit."""
+        matrix = self.turn @ world
+        matrix[:3, 3] *= self.metres
+        return matrix
+
+    def reorder_world_axes(self, flags: tuple[bool, bool, bool]) -> tuple[bool, bool, bool]:
+        """Flags by world axis, in either direction."""
+        x, y, z = flags
+        return (x, z, y) if self.up_axis == "Y" else flags

@@ -1,0 +1,1 @@
+"""Layout and menus only. Every module here is registered."""
