@@ -6,22 +6,25 @@ Overlapping colliders count twice, and a trigger has no mass. Nothing here runs 
 
 import math
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
 from .asset import Body, Collider
-from .geometry.cooking import SURFACE_SHAPES, convex_piece, quick_cooks, scaled_mesh
+from .geometry.cache import quick_cooks
+from .geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
 from .geometry.hull import Hull
-from .geometry.moments import Moments, mesh_moments, primitive_moments
+from .geometry.moments import Moments, diagonalize, mesh_moments, primitive_moments
+from .geometry.pieces import convex_piece, scaled_mesh
 from .geometry.triangles import is_closed
+from .settings.declaration import Vector
 from .shapes import Mesh, Primitive
-from .transforms import Array, decompose, rotation_from_euler
+from .transforms import Array, decompose, invert_pose, rotation_from_euler, transform_points
 
 DEFAULT_DENSITY = 1000.0
 DEFAULT_MASS = 1.0
 SHAPELESS_GYRATION = 0.4 * 0.1**2
 """Inertia per mass of a body with no shape: that of a sphere of 0.1 m radius."""
-CONCAVE_SHAPES = ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL")
 
 _IDENTITY = np.eye(3)
 _NO_SHAPE = Moments(0.0, np.zeros(3), np.zeros((3, 3)))
@@ -38,25 +41,27 @@ class MassProperties:
 
     def principal(self) -> tuple[Array, Array]:
         """The principal moments, and a rotation whose columns are their axes."""
-        return _diagonalize(self.inertia)
+        return diagonalize(self.inertia)
 
 
 def mass_properties(body: Body, colliders: list[Collider]) -> MassProperties:
     settings = body.settings
     frame, scale = decompose(body.node.matrix if np.isfinite(body.node.matrix).all() else np.eye(4))
     shapes = [_moments(collider, settings.kind == "DYNAMIC") for collider in colliders]
-    masses = _masses(body, colliders, [moments for moments, _ in shapes])
+    own_masses, masses = _masses(body, colliders, [moments for moments, _ in shapes])
     mass = _positive(settings.mass) or sum(masses) or DEFAULT_MASS
 
+    # The second moment is the sum of m r rᵀ.
     center, second = np.zeros(3), np.zeros((3, 3))
-    for part, (moments, pose) in zip(masses, shapes, strict=True):
+    for collider, own_mass, part, (moments, pose) in zip(colliders, own_masses, masses, shapes, strict=True):
         if part:
+            moments, pose = _with_authored_moments(collider, own_mass or part, moments, pose)
             rotation = frame[:3, :3].T @ pose[:3, :3]
             position = (pose[:3, 3] - frame[:3, 3]) @ frame[:3, :3] + rotation @ moments.center
             center += part / mass * position
             second += part * (rotation @ moments.covariance @ rotation.T + position[:, None] * position)
     second -= mass * center[:, None] * center
-    if settings.center_of_mass is not None and np.isfinite(settings.center_of_mass).all():
+    if _given(settings.center_of_mass):
         shift = scale * settings.center_of_mass - center
         center = center + shift
         second += sum(masses) * shift[:, None] * shift
@@ -73,15 +78,16 @@ def collider_volume(collider: Collider, dynamic: bool = True) -> float:
 
 def collider_masses(body: Body, colliders: list[Collider]) -> list[float]:
     """Each collider's part of the body's mass."""
-    return _masses(body, colliders, [_moments(each, body.settings.kind == "DYNAMIC")[0] for each in colliders])
+    return _masses(body, colliders, [_moments(each, body.settings.kind == "DYNAMIC")[0] for each in colliders])[1]
 
 
-def _masses(body: Body, colliders: list[Collider], shapes: list[Moments]) -> list[float]:
+def _masses(body: Body, colliders: list[Collider], shapes: list[Moments]) -> tuple[list[float], list[float]]:
+    """Each collider's mass by itself, and its part of the body's mass."""
     solid = [
         shape is not _NO_SHAPE and not each.settings.trigger for each, shape in zip(colliders, shapes, strict=True)
     ]
     volumes = [shape.volume * counts for shape, counts in zip(shapes, solid, strict=True)]
-    masses = [
+    masses = own_masses = [
         counts * (_positive(collider.settings.mass) or volume * _density(body, collider))
         for collider, volume, counts in zip(colliders, volumes, solid, strict=True)
     ]
@@ -91,7 +97,7 @@ def _masses(body: Body, colliders: list[Collider], shapes: list[Moments]) -> lis
     if not sum(masses):
         masses, total = list(map(float, solid)), total or DEFAULT_MASS
     factor = total / (sum(masses) or 1) if total else 1
-    return [each * factor for each in masses]
+    return own_masses, [each * factor for each in masses]
 
 
 def _density(body: Body, collider: Collider) -> float:
@@ -128,33 +134,36 @@ def _enclosed(mesh: Mesh, hollow: bool) -> Moments | None:
     return moments if has_volume and np.linalg.eigvalsh(moments.covariance)[0] > 0 else None
 
 
+def _given(vector: Vector | None) -> TypeGuard[Vector]:
+    return vector is not None and math.isfinite(sum(vector))
+
+
+def _with_authored_moments(collider: Collider, mass: float, moments: Moments, pose: Array) -> tuple[Moments, Array]:
+    """A collider's own centre and inertia, which are in its node's frame. Its axes count only with its inertia."""
+    settings = collider.settings
+    if settings.center_of_mass is None and settings.inertia is None:
+        return moments, pose
+    frame, scale = decompose(collider.node.matrix)
+    to_node = invert_pose(frame) @ pose
+    center = transform_points(to_node, moments.center)
+    covariance = to_node[:3, :3] @ moments.covariance @ to_node[:3, :3].T
+    if _given(settings.center_of_mass):
+        shift = scale * settings.center_of_mass - center
+        center, covariance = center + shift, covariance + np.outer(shift, shift)
+    if _given(settings.inertia) and min(settings.inertia) > 0:
+        axes = rotation_from_euler(settings.principal_axes) if _given(settings.principal_axes) else _IDENTITY
+        covariance = (axes * (sum(settings.inertia) / 2 - np.array(settings.inertia)) / mass) @ axes.T
+    return Moments(moments.volume, center, covariance), frame
+
+
 def _with_authored_inertia(body: Body, inertia: Array) -> Array:
     """Authored moments take the computed axes, and authored axes the computed moments."""
     given_moments, given_axes = body.settings.inertia, body.settings.principal_axes
     if given_moments is None and given_axes is None:
         return inertia
-    moments, axes = _diagonalize(inertia)
+    moments, axes = diagonalize(inertia)
     if given_moments is not None:
         moments = np.array([_positive(given) or own for given, own in zip(given_moments, moments, strict=True)])
-    if given_axes is not None and np.isfinite(given_axes).all():
+    if _given(given_axes):
         axes = rotation_from_euler(given_axes)
     return (axes * moments) @ axes.T
-
-
-def _diagonalize(tensor: Array) -> tuple[Array, Array]:
-    """Jacobi's method, which keeps each principal axis near the coordinate axis of the same number, as PhysX does."""
-    axes, turned = np.eye(3), tensor
-    for _ in range(24):
-        rows = turned.tolist()
-        i, j = max((0, 1), (2, 0), (1, 2), key=lambda pair: abs(rows[pair[0]][pair[1]]))
-        if abs(rows[i][j]) <= 1e-9 * abs(rows[i][i] * rows[j][j]) ** 0.5:
-            break
-        gap = rows[i][i] - rows[j][j]
-        tied = abs(gap) <= 1e-9 * abs(rows[i][j])
-        angle = math.copysign(math.pi / 4, rows[i][j]) if tied else math.atan(2 * rows[i][j] / gap) / 2
-        turn = np.eye(3)
-        turn[i, i] = turn[j, j] = math.cos(angle)
-        turn[j, i], turn[i, j] = math.sin(angle), -math.sin(angle)
-        axes = axes @ turn
-        turned = axes.T @ tensor @ axes
-    return turned.diagonal().copy(), axes

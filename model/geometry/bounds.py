@@ -5,28 +5,30 @@ from itertools import combinations, product
 import numpy as np
 
 from ..shapes import Box, Mesh, Sphere
-from ..transforms import Array, as_vector, compose
+from ..transforms import Array, as_vector, compose, rotation_about
+from .moments import diagonalize, mesh_moments
 
 BOX_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
+_TURNS = [np.array([rotation_about(axis, np.radians(angle)) for angle in range(90)]) for axis in np.eye(3)[[2, 0, 1]]]
 
-def bounding_box(hull: Mesh, points: Array) -> tuple[Box, Array]:
-    """A box around `points` and its pose: the smallest that lies flush with a face and an edge of their rough `hull`.
 
-    The box keeps to the coordinate axes unless turning it saves volume.
+def bounding_box(hull: Mesh) -> tuple[Box, Array]:
+    """A box around a hull, and its pose.
+
+    Like PhysX's, it starts on the axes of inertia and turns about each by whole degrees to save volume. It keeps to
+    the coordinate axes if that is no larger.
     """
-    corners = hull.vertices[hull.triangles]
-    edges = (np.roll(corners, 1, axis=1) - corners).reshape(-1, 3)
-    normals = np.cross(edges[0::3], edges[1::3]).repeat(3, axis=0)
-    frames = np.stack([edges, np.cross(normals, edges), normals], axis=1)
-    frames = np.concatenate([np.eye(3)[None], frames / np.linalg.norm(frames, axis=2, keepdims=True)])
-    volumes = np.ptp(hull.vertices @ frames.reshape(-1, 3).T, axis=0).reshape(-1, 3).prod(1)
-    turned = frames[volumes.argmin()]
-    saves = np.ptp(points @ turned.T, axis=0).prod() < 0.999 * np.ptp(points, axis=0).prod()
-    axes = turned if saves else frames[0]
-    along = points @ axes.T
+    axes = diagonalize(mesh_moments(hull, hollow=False).covariance)[1]
+    for turns in _TURNS:
+        frames = axes @ turns
+        volumes = np.ptp(hull.vertices @ frames, axis=1).prod(1)
+        axes = frames[np.argmax(volumes < volumes.min() * (1 + 1e-6))]
+    if np.ptp(hull.vertices @ axes, axis=0).prod() > np.ptp(hull.vertices, axis=0).prod() * (1 - 1e-6):
+        axes = np.eye(3)
+    along = hull.vertices @ axes
     low, high = along.min(0), along.max(0)
-    return Box(as_vector((high - low) / 2)), compose((low + high) / 2 @ axes, axes.T)
+    return Box(as_vector((high - low) / 2)), compose(axes @ (low + high) / 2, axes)
 
 
 def bounding_sphere(points: Array) -> tuple[Sphere, Array]:

@@ -71,3 +71,8 @@ def _size(value: Any) -> int:
     if is_dataclass(value):
         value = [getattr(value, each.name) for each in fields(value)]
     return overhead + (sum(map(_size, value)) if isinstance(value, list | tuple) else 0)
+
+
+quick_cooks = Cache(128 << 20)
+slow_cooks = Cache(512 << 20)
+"""Apart from the quick ones, so that a flood of hulls never pushes out minutes of work."""

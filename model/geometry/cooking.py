@@ -1,74 +1,51 @@
-"""A collider's settings and mesh, turned into the pieces that collide."""
+"""A collider's settings and mesh, turned into the pieces that collide.
 
-from dataclasses import dataclass
+Everything here may run on any thread. Results are cached by the mesh's content and the settings that they depend on.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..asset import Asset, Collider
 from ..report import Report
-from ..settings.collider import PRIMITIVE_SHAPES
-from ..shapes import Mesh, Plane, Primitive
-from ..transforms import Array, compose, transform_points
-from .bounds import bounding_box, bounding_sphere
-from .cache import Cache, digest
-from .hull import THINNEST, VERTEX_LIMITS, Hull, convex_hull, thickness
-from .triangles import TriangleMesh, welded
+from ..settings import ColliderSettings
+from ..shapes import Mesh, Plane, Sphere
+from ..transforms import Array, compose
+from .cache import digest, quick_cooks, slow_cooks
+from .decomposition import coacd_module, decompose_mesh
+from .distance_field import DistanceField, bake_field, usable_resolution
+from .hull import Hull, convex_hull
+from .pieces import Piece, ScaledMesh, convex_piece, is_thin, scaled_mesh
+from .simplification import simplified
+from .sphere_fill import fill_with_spheres
+from .triangles import TriangleMesh, is_closed, signed_volume, welded
+
+__all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "cook", "precook", "slow_colliders"]
 
 SURFACE_SHAPES = ("TRIANGLE_MESH", "SIMPLIFIED_MESH")
-FLAT_THICKNESS = 0.02
-"""Metres; what PhysX gives the hull or bounding box of a mesh that has no thickness at all."""
-
-Geometry = Primitive | Hull | TriangleMesh
-
-quick_cooks = Cache(128 << 20)
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    geometry: Geometry
-    pose: Array
-    """In the world."""
+CONCAVE_SHAPES = ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL")
+COARSEST_CLUSTER = 0.04
+"""The size within which a simplified mesh of accuracy 0 merges vertices, as a share of its diagonal."""
+FIELD_TRIANGLES = 4000
+"""A distance field's mesh with more triangles loses the detail that is finer than a cell."""
 
 
-@dataclass(frozen=True, eq=False)
-class ScaledMesh:
-    """A collider's mesh with its scale not yet applied, so that scaled copies can share what is cooked."""
-
-    source: Mesh
-    scale: Array
-    """4x4, from the mesh's space to that of `pose`."""
-    pose: Array
-
-    @property
-    def key(self) -> tuple[bytes, bytes]:
-        return digest(self.source), (self.scale.round(9) + 0.0).tobytes()
-
-    def points(self) -> Array:
-        return transform_points(self.scale, self.source.vertices[np.isfinite(self.source.vertices).all(1)])
-
-    def surface(self, tolerance: float | None = None) -> Mesh:
-        return quick_cooks.get(
-            ("surface", self.key, tolerance), lambda: welded(self.source.transformed(self.scale), tolerance)
-        )
-
-
-def scaled_mesh(collider: Collider) -> ScaledMesh | None:
-    """None where the collider has no usable point."""
-    mesh, matrix = collider.mesh, collider.node.matrix
-    if mesh is None or not np.isfinite(matrix).all() or not np.isfinite(mesh.vertices).all(1).any():
-        return None
-    pose = collider.node.pose
-    return ScaledMesh(mesh, compose(rotation=pose[:3, :3].T @ matrix[:3, :3]), pose)
+class _SlowCook(NamedTuple):
+    key: Hashable
+    make: Callable[[], Any]
 
 
 def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
     """What collides for a collider on a body that is dynamic or not. It is empty, and reported, where nothing can."""
     name, shape = collider.node.name, collider.settings.shape
-    if shape in SURFACE_SHAPES and not dynamic:
-        mesh = scaled_mesh(collider)
-        pieces = [Piece(TriangleMesh(mesh.surface(collider.settings.weld_tolerance)), mesh.pose)] if mesh else []
+    if shape in (*SURFACE_SHAPES, "SDF") and not dynamic:
+        pieces = _surface_pieces(collider)
+    elif shape in CONCAVE_SHAPES:
+        pieces = _concave_pieces(collider, report) or _one_piece(collider)
     else:
-        pieces = [piece] if (piece := convex_piece(collider)) else []
+        pieces = _one_piece(collider)
     if not pieces:
         report.dropped(name, "shape", "the collider has no usable geometry, so it touches nothing")
     elif dynamic and isinstance(pieces[0].geometry, Plane):
@@ -80,50 +57,111 @@ def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
 
 
 def slow_colliders(asset: Asset) -> list[Collider]:
-    return []
+    """The colliders that may take seconds to cook and are not yet cached; one of each that are alike."""
+    owners, waiting = asset.owners(), {}
+    for collider in asset.colliders:
+        body, settings = owners[collider.node], collider.settings
+        dynamic = body is not None and body.settings.kind == "DYNAMIC"
+        if settings.collides and not settings.trigger and (dynamic or settings.shape != "SDF"):
+            slow = _slow_cook(collider)
+            if isinstance(slow, _SlowCook) and slow.key not in slow_cooks:
+                waiting.setdefault(slow.key, collider)
+    return list(waiting.values())
 
 
 def precook(collider: Collider) -> None:
-    cook(collider, True, Report())
+    """Do the slow part of `cook` now."""
+    if isinstance(slow := _slow_cook(collider), _SlowCook):
+        slow_cooks.get(*slow)
 
 
-def convex_piece(collider: Collider) -> Piece | None:
-    """The collider as one convex piece: its primitive, its bounding shape, or else its hull."""
-    settings = collider.settings
-    if settings.shape in PRIMITIVE_SHAPES:
-        sizes = (*settings.size, *settings.offset, *settings.rotation, settings.radius, settings.height)
-        if not np.isfinite(sum(sizes) + collider.node.matrix.sum()):
-            return None
-        geometry, pose = collider.placed()
-        assert not isinstance(geometry, Mesh)
-        return Piece(geometry, pose)
-    if (mesh := scaled_mesh(collider)) is None:
-        return None
-    if settings.shape in ("BOUNDING_SPHERE", "BOUNDING_CUBE"):
-        geometry, pose = quick_cooks.get((settings.shape, mesh.key), lambda: _bounding(settings.shape, mesh.points()))
-        return Piece(geometry, mesh.pose @ pose)
+def _one_piece(collider: Collider) -> list[Piece]:
+    return [piece] if (piece := convex_piece(collider)) else []
+
+
+def _surface_pieces(collider: Collider) -> list[Piece]:
+    settings, mesh = collider.settings, scaled_mesh(collider)
+    if mesh is None or not len((surface := mesh.surface(settings.weld_tolerance)).triangles):
+        return []
+    if settings.shape == "SIMPLIFIED_MESH":
+        full = Mesh(surface.vertices, surface.triangles)
+        cell = COARSEST_CLUSTER * (1 - settings.simplification) * float(np.linalg.norm(np.ptp(full.vertices, axis=0)))
+        surface = quick_cooks.get(("simplified", surface, cell), lambda: simplified(full, cell))
+    elif settings.shape == "SDF":
+        surface = _solid_surface(mesh)
+    return [Piece(TriangleMesh(surface), mesh.pose)] if len(surface.triangles) else []
+
+
+def _concave_pieces(collider: Collider, report: Report) -> list[Piece]:
+    """Empty where the collider has to be one hull."""
+    name, settings, mesh, slow = collider.node.name, collider.settings, scaled_mesh(collider), _slow_cook(collider)
+    if mesh is None or slow is None:
+        return []
+    if isinstance(slow, str):
+        report.warn(name, "shape", f"collides as one convex hull, because {slow}")
+        return []
+    cooked = slow_cooks.get(*slow)
+    if settings.shape == "SDF":
+        _report_field(name, settings, mesh.surface(), report)
+        return [Piece(cooked, mesh.pose)]
+    if not len(cooked):
+        report.warn(name, "shape", "collides as one convex hull, because the mesh has no inside")
+    if settings.shape == "SPHERE_FILL":
+        return [Piece(Sphere(radius), mesh.pose @ compose(center)) for *center, radius in cooked.tolist()]
     limits = settings.hull_vertex_limit, settings.min_thickness
-    return Piece(quick_cooks.get(("hull", mesh.key, limits), lambda: _hull(mesh, *limits)), mesh.pose)
+    hulls = quick_cooks.get((slow.key, mesh.key, limits), lambda: _scaled_hulls(cooked, mesh.scale, *limits))
+    return [Piece(hull, mesh.pose) for hull in hulls]
 
 
-def _bounding(shape: str, points: Array) -> tuple[Primitive, Array]:
-    if shape == "BOUNDING_SPHERE":
-        return bounding_sphere(points)
-    flat = _is_flat(points)
-    hull = convex_hull(points, VERTEX_LIMITS[1], FLAT_THICKNESS * flat).mesh
-    return bounding_box(hull, np.concatenate([points, hull.vertices]) if flat else points)
+def _slow_cook(collider: Collider) -> _SlowCook | str | None:
+    """The slow cook that a collider needs, or why it cannot have it. None if it needs none."""
+    settings = collider.settings
+    if settings.shape not in CONCAVE_SHAPES or (mesh := scaled_mesh(collider)) is None:
+        return None
+    if not len(mesh.surface().triangles):
+        return "the mesh has no faces"
+    if is_thin(mesh.surface().vertices, 0):
+        return "the mesh is flat"
+    if settings.shape == "SDF":
+        if (resolution := settings.sdf_resolution) <= 0:
+            return "its SDF resolution is 0"
+        resolution = usable_resolution(mesh.surface(), resolution)
+        return _SlowCook(("field", mesh.key, resolution), lambda: _field(_solid_surface(mesh), resolution))
+    if settings.shape == "SPHERE_FILL":
+        fill = settings.max_spheres, settings.fill_voxel_resolution
+        return _SlowCook(("spheres", mesh.key, fill), lambda: fill_with_spheres(mesh.surface(), *fill))
+    if settings.max_hulls <= 1:
+        return None
+    if (coacd := coacd_module()) is None:
+        return "convex decomposition needs the coacd package, which is not installed"
+    detail = settings.max_hulls, settings.error_percentage
+    key = "decomposition", digest(mesh.source), detail
+    return _SlowCook(key, lambda: decompose_mesh(coacd, _outward(welded(mesh.source)), *detail))
 
 
-def _hull(mesh: ScaledMesh, vertex_limit: int, min_thickness: float) -> Hull:
-    points = mesh.points()
-    if _is_flat(points):
-        return convex_hull(points, vertex_limit, max(min_thickness, FLAT_THICKNESS))
-    if thickness(points)[0] < max(min_thickness, THINNEST * np.ptp(points, axis=0).max()):
-        return convex_hull(points, vertex_limit, min_thickness)
-    # As in PhysX, the hull is reduced before it is scaled.
-    key = "unscaled hull", digest(mesh.source), vertex_limit
-    return quick_cooks.get(key, lambda: convex_hull(mesh.source.vertices, vertex_limit)).transformed(mesh.scale)
+def _scaled_hulls(clouds: list[Array], scale: Array, vertex_limit: int, min_thickness: float) -> list[Hull]:
+    return [convex_hull(points @ scale[:3, :3].T, vertex_limit, min_thickness) for points in clouds]
 
 
-def _is_flat(points: Array) -> bool:
-    return thickness(points)[0] <= 1e-6 * float(np.ptp(points, axis=0).max())
+def _solid_surface(mesh: ScaledMesh) -> Mesh:
+    return quick_cooks.get(("solid", mesh.key), lambda: _outward(mesh.surface()))
+
+
+def _outward(mesh: Mesh) -> Mesh:
+    """Without materials, and turned right side out if it is closed."""
+    inside_out = is_closed(mesh) and signed_volume(mesh) < 0
+    return Mesh(mesh.vertices, mesh.triangles[:, ::-1] if inside_out else mesh.triangles)
+
+
+def _field(mesh: Mesh, resolution: int) -> DistanceField:
+    field = bake_field(mesh, resolution)
+    if len(mesh.triangles) > FIELD_TRIANGLES and len((coarse := simplified(mesh, field.cell)).triangles):
+        return DistanceField(coarse, field.origin, field.cell, field.values)
+    return field
+
+
+def _report_field(name: str, settings: ColliderSettings, mesh: Mesh, report: Report) -> None:
+    if (resolution := usable_resolution(mesh, settings.sdf_resolution)) < settings.sdf_resolution:
+        report.approximated(name, "sdf_resolution", f"the preview bakes {resolution} cells along the longest edge")
+    if not is_closed(mesh):
+        report.warn(name, "shape", "the mesh is not closed, so the preview and PhysX may differ on what is inside it")

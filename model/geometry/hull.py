@@ -50,14 +50,18 @@ def convex_hull(points: Array, vertex_limit: int | None = None, min_thickness: f
     With a `vertex_limit`, it is the hull that PhysX cooks: the farthest points are added until there are 64 faces.
     If that leaves too many corners, a box around the hull is cut by the hull's faces until it has no more to spare.
     """
-    points = np.asarray(points, float).reshape(-1, 3)
-    points = points[np.isfinite(points).all(1)]
-    points = _thickened(points if len(points) else np.zeros((1, 3)), min_thickness)
     if vertex_limit is None:
-        return _polyhedron(points)
-    hull = _polyhedron(points, FACE_LIMIT)
+        return inner_hull(points, math.inf, min_thickness)
+    hull = inner_hull(points, FACE_LIMIT, min_thickness)
     limit = min(max(vertex_limit, VERTEX_LIMITS[0]), VERTEX_LIMITS[1])
     return hull if len(hull.mesh.vertices) <= limit else _polyhedron(_cut_box(hull, limit))
+
+
+def inner_hull(points: Array, face_limit: float, min_thickness: float) -> Hull:
+    """The hull of as many of the farthest points as give no more than `face_limit` faces."""
+    points = np.asarray(points, float).reshape(-1, 3)
+    points = points[np.isfinite(points).all(1)]
+    return _polyhedron(_thickened(points if len(points) else np.zeros((1, 3)), min_thickness), face_limit)
 
 
 def thickness(points: Array) -> tuple[float, Array]:
@@ -130,7 +134,7 @@ def _merge_coplanar(vertices: Array, triangles: Array) -> tuple[Array, Array]:
 
 def _cut_box(hull: Hull, vertex_limit: int) -> Array:
     """The corners of the hull's bounding box after cutting it by the hull's planes, deepest cut first."""
-    box, pose = bounding_box(hull.mesh, hull.mesh.vertices)
+    box, pose = bounding_box(hull.mesh)
     corners = (BOX_CORNERS * box.half_extents) @ pose[:3, :3].T + pose[:3, 3]
     on_plane = np.column_stack([BOX_CORNERS < 0, BOX_CORNERS > 0]).astype(float)
     tolerance = 10 * FLATNESS * max(box.half_extents)

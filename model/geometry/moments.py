@@ -67,3 +67,22 @@ def _round(volume: float, *parts: tuple[float, float, float, float]) -> Moments:
     table = np.array(parts)
     z, xx, zz = table[:, 0] @ table[:, 1:] / (table[:, 0].sum() or 1)
     return Moments(volume, np.array([0, 0, z]), np.diag([xx, xx, zz - z * z]))
+
+
+def diagonalize(tensor: Array) -> tuple[Array, Array]:
+    """Jacobi's method, which keeps each principal axis near the coordinate axis of the same number, as PhysX does."""
+    axes, turned = np.eye(3), tensor
+    for _ in range(24):
+        rows = turned.tolist()
+        i, j = max((0, 1), (2, 0), (1, 2), key=lambda pair: abs(rows[pair[0]][pair[1]]))
+        if abs(rows[i][j]) <= 1e-9 * abs(rows[i][i] * rows[j][j]) ** 0.5:
+            break
+        gap = rows[i][i] - rows[j][j]
+        tied = abs(gap) <= 1e-9 * abs(rows[i][j])
+        angle = math.copysign(math.pi / 4, rows[i][j]) if tied else math.atan(2 * rows[i][j] / gap) / 2
+        turn = np.eye(3)
+        turn[i, i] = turn[j, j] = math.cos(angle)
+        turn[j, i], turn[i, j] = math.sin(angle), -math.sin(angle)
+        axes = axes @ turn
+        turned = axes.T @ tensor @ axes
+    return turned.diagonal().copy(), axes

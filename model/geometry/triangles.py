@@ -6,6 +6,7 @@ import numpy as np
 
 from ..shapes import Mesh
 from ..transforms import Array
+from .ragged import expand
 
 AUTOMATIC_WELD = 1e-6
 """As a share of the mesh's size."""
@@ -80,3 +81,36 @@ def signed_volume(mesh: Mesh) -> float:
 def _edge_codes(mesh: Mesh) -> tuple[Array, Array]:
     start, end = mesh.triangles.ravel().astype(np.int64), mesh.triangles[:, [1, 2, 0]].ravel().astype(np.int64)
     return start * len(mesh.vertices) + end, end * len(mesh.vertices) + start
+
+
+def surface_samples(mesh: Mesh, spacing: float) -> tuple[Array, Array]:
+    """Points all over each triangle, edges included, at most about `spacing` apart: their triangles, and the points."""
+    corners = mesh.vertices[mesh.triangles]
+    lengths = np.linalg.norm(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]], axis=2)
+    # Rows run parallel to the shortest edge, so that a long thin triangle gets few points.
+    turned = (lengths.argmin(1)[:, None] + np.arange(3)) % 3
+    tip, left, right = np.take_along_axis(corners, turned[..., None], 1).swapaxes(0, 1)
+    triangle, down = _shares(lengths.max(1) / spacing)
+    row, across = _shares(lengths.min(1)[triangle] * down / spacing)
+    triangle, down = triangle[row], down[row, None]
+    base = left[triangle] + across[:, None] * (right - left)[triangle]
+    return triangle, tip[triangle] + down * (base - tip[triangle])
+
+
+def _shares(steps: Array) -> tuple[Array, Array]:
+    """For each number of steps, rounded up, the even shares from 0 to 1: whose they are, and the shares."""
+    steps = np.ceil(steps).astype(int)
+    owner, index = expand(0, steps + 1)
+    return owner, index / np.maximum(steps[owner], 1)
+
+
+def nearest_on_triangles(corners: Array, points: Array) -> Array:
+    """The point of each (n, 3, 3) triangle that is nearest to its (n, 3) point."""
+    edges, spokes = corners[:, [1, 2, 0]] - corners, points[:, None] - corners
+    share = np.einsum("nki,nki->nk", spokes, edges) / np.einsum("nki,nki->nk", edges, edges)
+    misses = spokes - share.clip(0, 1)[..., None] * edges
+    to_edge = misses[np.arange(len(points)), np.einsum("nki,nki->nk", misses, misses).argmin(1)]
+    normal = np.cross(edges[:, 0], edges[:, 1])
+    over_face = (np.einsum("nki,ni->nk", np.cross(edges, spokes), normal) >= 0).all(1)
+    to_face = normal * (np.einsum("ni,ni->n", spokes[:, 0], normal) / np.einsum("ni,ni->n", normal, normal))[:, None]
+    return points - np.where(over_face[:, None], to_face, to_edge)

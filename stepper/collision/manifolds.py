@@ -35,12 +35,12 @@ class Manifolds:
     """(m,) indices into `CollisionDetector.materials`."""
     material_b: Array
     radius_a: Array
-    """(m,) how far below `point_a`, along the normal, lies the point that a rolls about; 0 on a corner or a face.
+    """(4, m) how far below `point_a`, along the normal, lies the point that a rolls about; 0 on a corner or a face.
 
     point_a − radius_a · normal is a sphere's centre, or lies on the axis of a capsule or a lying cylinder or cone.
     """
     radius_b: Array
-    """(m,) likewise: b rolls about point_b + radius_b · normal."""
+    """(4, m) likewise: b rolls about point_b + radius_b · normal."""
 
     def __len__(self) -> int:
         return len(self.key)

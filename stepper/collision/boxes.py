@@ -1,0 +1,120 @@
+"""Box against box: the separating axis test, then one face clipped by the other."""
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..algebra import TINY, cross, dot, length, rotate, unrotate
+from .batches import unrotate_each
+from .pairs import Contacts, Pairs, chosen
+
+FACE_PREFERENCE = 1e-3
+"""As a share of the size: by how much an edge pair must beat the faces, and a face of b those of a."""
+
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_CYCLE = np.array([_NEXT, _LAST, np.arange(3)])
+"""Column k is a face's two tangent axes, then its normal axis k."""
+_SQUARE = np.array([[1.0, 1], [-1, 1], [-1, -1], [1, -1]])
+_CORNERS = np.column_stack([_SQUARE, np.ones(4)])
+_EDGES = np.roll(_CORNERS, -1, axis=0) - _CORNERS
+
+
+def box_box(pairs: Pairs) -> Contacts:
+    (position_a, rotation_a), (position_b, rotation_b) = pairs.pose_a(), pairs.pose_b()
+    half_a, half_b = pairs.shapes.half.take(pairs.a, -1), pairs.shapes.half.take(pairs.b, -1)
+    normal, gap = _best_axis(position_b - position_a, rotation_a, rotation_b, half_a, half_b, pairs.size)
+    near = (gap < pairs.reach(normal)).nonzero()[0]
+    if not len(near):
+        return Contacts.without_points(normal, gap)
+    boxes = np.concatenate([near, near + len(gap)])
+    owner, point, separation = _clip_faces(
+        np.concatenate([position_a, position_b], -1).take(boxes, -1),
+        np.concatenate([rotation_a, rotation_b], -1).take(boxes, -1),
+        np.concatenate([half_a, half_b], -1).take(boxes, -1),
+        normal.take(near, -1),
+    )
+    return Contacts(normal, gap, near.take(owner), point, separation)
+
+
+def _best_axis(
+    offset: Array, rotation_a: Array, rotation_b: Array, half_a: Array, half_b: Array, size: Array
+) -> tuple[Array, Array]:
+    """Of the 3 + 3 face normals and 9 edge pairs, the axis with the widest gap, pointing from a to b; and the gap."""
+    count = len(size)
+    turn, t = unrotate_each(rotation_a, rotation_b), unrotate(rotation_a, offset)
+    spread = np.abs(turn)
+    # Along a_i × b_j: gap = (|t · axis| − radius of a − radius of b) / |axis|.
+    edges = np.abs(t.take(_LAST, 0)[:, None] * turn.take(_NEXT, 0) - t.take(_NEXT, 0)[:, None] * turn.take(_LAST, 0))
+    edges -= half_a.take(_NEXT, 0)[:, None] * spread.take(_LAST, 0)
+    edges -= half_a.take(_LAST, 0)[:, None] * spread.take(_NEXT, 0)
+    edges -= half_b.take(_NEXT, 0) * spread.take(_LAST, 1)
+    edges -= half_b.take(_LAST, 0) * spread.take(_NEXT, 1)
+    sine_squared = 1 - turn * turn
+    edges = np.where(sine_squared > 1e-4, edges / np.sqrt(np.abs(sine_squared) + TINY), -np.inf).reshape(9, -1)
+    faces_a = np.abs(t) - half_a - rotate(spread, half_b)
+    faces_b = np.abs(unrotate(turn, t)) - half_b - unrotate(spread, half_a)
+    bias = FACE_PREFERENCE * size
+    gaps = np.concatenate([faces_a + bias, faces_b + 0.9 * bias, edges])
+    best, items = gaps.argmax(0), np.arange(count)
+    gap = np.maximum(np.maximum(faces_a, faces_b).max(0), edges.max(0))
+
+    axes = np.concatenate([rotation_a, rotation_b], 1).reshape(3, -1)
+    normal = axes.take(np.where(best < 6, best, best // 3 - 2) * count + items, -1)
+    if len(crossing := (best >= 6).nonzero()[0]):
+        across = cross(normal.take(crossing, -1), axes.take((best.take(crossing) % 3 + 3) * count + crossing, -1))
+        normal[:, crossing] = across / length(across)
+    return normal * np.copysign(1.0, dot(normal, offset)), gap
+
+
+def _clip_faces(position: Array, rotation: Array, half: Array, normal: Array) -> tuple[Array, Array, Array]:
+    """Where the two faces that face each other overlap, seen along the normal. The boxes are all a's, then all b's.
+
+    The face that lies squarer to the normal is the reference; in its frame it is a rectangle in the plane z = 0.
+    """
+    count = normal.shape[1]
+    facing = unrotate(rotation, np.concatenate([normal, -normal], -1))
+    squareness = np.abs(facing)
+    axis, squarest = squareness.argmax(0), squareness.max(0)
+    b_is_reference = squarest[count:] > squarest[:count] + 1e-9
+    items = np.arange(count)
+    order = np.concatenate([items + count * b_is_reference, items + count * ~b_is_reference])
+    picks = _CYCLE.take(axis.take(order), 1) * (2 * count) + order
+    frame, half = rotation.reshape(3, -1).take(picks, -1), half.take(picks)
+    frame[:, 2] *= np.copysign(1.0, facing.take(picks[2]))
+    center = position.take(order, -1) + frame[:, 2] * half[2]
+
+    # The other face as two half edges and a centre, in the reference frame, slid along the normal onto z = 0.
+    reference, origin = frame[..., :count], center[:, :count]
+    other = frame[..., count:] * half[:, count:]
+    other[:, 2] = center[:, count:] - origin
+    other = unrotate_each(reference, other)
+    direction = unrotate(reference, normal)
+    other -= (direction / direction[2] * [[1], [1], [0]])[:, None] * other[2]
+    other[2] /= np.abs(direction[2])
+
+    candidates, valid = _overlap_corners(other, half[:2, :count])
+    owner, index = chosen(valid)
+    x, y, separation = candidates.reshape(3, -1).take(index, -1)
+    point = origin.take(owner, -1) + reference[:, 0].take(owner, -1) * x + reference[:, 1].take(owner, -1) * y
+    return owner, point + (normal * ~b_is_reference).take(owner, -1) * separation, separation
+
+
+def _overlap_corners(face: Array, half: Array) -> tuple[Array, Array]:
+    """The 12 possible corners (x, y, height) of a parallelogram's overlap with a rectangle, and which are real."""
+    start, edge = _CORNERS @ face, _EDGES @ face
+    limit = (half * (1 + 1e-4) + 1e-9)[:, None]
+    # Each edge, start + t · edge, is within the rectangle from t = enter to t = leave.
+    inverse = 1 / (edge[:2] + TINY)
+    middle, span = -start[:2] * inverse, limit * np.abs(inverse)
+    enter, leave = np.maximum((middle - span).max(0), 0), np.minimum((middle + span).min(0), 1)
+    crosses = enter <= leave
+    # Each corner of the rectangle is centre + α u + β v, and within the parallelogram if |α|, |β| <= 1.
+    (ux, vx, cx), (uy, vy, cy), (uz, vz, cz) = face
+    corner = half[:, None] * _SQUARE.T[..., None]
+    x, y, area = corner[0] - cx, corner[1] - cy, ux * vy - uy * vx + TINY
+    alpha, beta = (x * vy - y * vx) / area, (ux * y - uy * x) / area
+
+    candidates = np.empty((3, 12, half.shape[1]))
+    candidates[:, :4], candidates[:, 4:8] = start + enter * edge, start + leave * edge
+    candidates[:2, 8:], candidates[2, 8:] = corner, cz + alpha * uz + beta * vz
+    covered = (np.maximum(np.abs(alpha), np.abs(beta)) < 1 - 1e-4) & (np.abs(area) > 1e-18)
+    return candidates, np.concatenate([crosses, crosses & (leave < 1), covered])

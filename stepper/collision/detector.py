@@ -1,0 +1,139 @@
+"""The stages of collision detection, and what is remembered between steps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...model.asset import Asset, Body, Collider, Joint
+from ...model.report import Report
+from ...model.transforms import Array, invert_pose
+from ..algebra import length
+from .batches import find
+from .broadphase import overlap
+from .filters import PairFilter
+from .manifolds import Manifolds
+from .memory import PATCHES, Anchored
+from .narrowphase import collide
+from .pairs import Pairs
+from .shapes import PLANE, Poses, Shapes
+from .tracking import Motion, Neighbours, fattened, find_neighbours, follow
+
+TOLERANCE = 4e-3
+"""As a share of the size: how far two shapes may move before their contacts are found anew."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that changes during a run. No array in it is ever written to."""
+
+    local: Poses
+    """Each shape's pose in its body's frame."""
+    jointed: Array
+    neighbours: Neighbours
+    manifolds: Anchored
+    motion: Motion | None = None
+    fat: Array | None = None
+    """Each shape's box with room to move in. None asks for a fresh search for neighbours."""
+
+
+class CollisionDetector:
+    """Finds the contacts of an asset's colliders, step after step.
+
+    Body 0 is the static world. `body_frames` is (n, 4, 4): the starting poses of the frames whose poses `detect` is
+    given. Only pairs with a `dynamic` body collide.
+    """
+
+    def __init__(
+        self, asset: Asset, body_index: dict[Body | None, int], body_frames: Array, dynamic: Array, report: Report
+    ) -> None:
+        shapes = self._shapes = Shapes(asset, body_index, dynamic, report)
+        self.materials = shapes.materials
+        """The asset's own `MaterialSettings` that are in use; the first is the default material."""
+        self._rules = PairFilter(asset, body_index, shapes)
+        self._collider_number = {collider: number for number, collider in enumerate(asset.colliders)}
+        self._movers: dict[Collider, tuple[Array, Array]] = {}
+        local = _as_poses(np.linalg.inv(body_frames)[shapes.body] @ shapes.start)
+        none = np.zeros(0, np.int64)
+        self._state = Snapshot(local, self._rules.jointed, Neighbours(none, none, none, np.zeros(0)), Anchored.empty())
+        self._no_manifolds = Anchored.empty().in_world(shapes, local)
+
+    def detect(self, position: Array, rotation: Array, travel: Array, turn: Array, awake: Array) -> Manifolds:
+        """The contacts that exist or may come about in the step, for the pairs that have an `awake` body.
+
+        By body: (3, n) positions, (3, 3, n) rotations, the (3, n) displacement and (n,) angle expected over the step.
+        """
+        shapes, state = self._shapes, self._state
+        awake = awake.take(shapes.body)
+        if not awake.any():
+            return self._no_manifolds
+        motion = follow(shapes, state.local, state.motion, Poses(position, rotation), travel, turn)
+        fat, neighbours = self._broadphase(motion)
+        neighbours, manifolds = self._narrowphase(motion, neighbours, awake)
+        self._state = Snapshot(state.local, state.jointed, neighbours, manifolds, motion, fat)
+        return manifolds.in_world(shapes, motion.poses)
+
+    def move_collider(self, collider: Collider, pose: Array) -> None:
+        """Put a collider's node at `pose` in its body's frame, which for a collider with no body is the world."""
+        if collider not in self._movers:
+            rows = (self._shapes.collider == self._collider_number[collider]).nonzero()[0]
+            self._movers[collider] = rows, invert_pose(collider.node.pose) @ self._shapes.start[rows]
+        rows, in_node = self._movers[collider]
+        moved, local = _as_poses(pose @ in_node), self._state.local
+        local = Poses(local.position.copy(), local.rotation.copy())
+        local.position[:, rows], local.rotation[..., rows] = moved.position, moved.rotation
+        self._state = replace(self._state, local=local)
+
+    def release_joint(self, joint: Joint) -> None:
+        """Let the bodies of a joint that has just broken collide."""
+        self._state = replace(self._state, jointed=self._rules.without_joint(self._state.jointed, joint), fat=None)
+
+    def snapshot(self) -> Snapshot:
+        """Costs nothing; after `restore`, the run goes on exactly as it did from here."""
+        return self._state
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._state = snapshot
+
+    def _broadphase(self, motion: Motion) -> tuple[Array, Neighbours]:
+        """Look for new neighbours of the shapes that have left their fat boxes."""
+        shapes, state = self._shapes, self._state
+        if state.fat is None or state.motion is None:
+            fat, moved = fattened(shapes, motion), np.ones(shapes.count, bool)
+        else:
+            moved = (motion.boxes < state.fat).any(0)
+            if shapes.kind[0] == PLANE:
+                moved |= (shapes.kind == PLANE) & (motion.odometer > state.motion.odometer)
+            if not moved.any():
+                return state.fat, state.neighbours
+            fat = np.where(moved, fattened(shapes, motion), state.fat)
+        return fat, find_neighbours(shapes, self._rules, state.jointed, motion.poses, fat, moved, state.neighbours)
+
+    def _narrowphase(self, motion: Motion, neighbours: Neighbours, awake: Array) -> tuple[Neighbours, Anchored]:
+        """Find the contacts of the pairs that are due, and keep those of the other awake pairs."""
+        shapes, before = self._shapes, self._state.manifolds
+        active = awake.take(neighbours.a) | awake.take(neighbours.b)
+        odometers = motion.odometer.take(neighbours.a) + motion.odometer.take(neighbours.b)
+        holds = active & (odometers <= neighbours.due)
+        due = np.where(holds, neighbours.due, -np.inf)
+        pair, known = find(neighbours.key, before.key // PATCHES)
+        kept = (known & holds.take(pair) if len(holds) else known).nonzero()[0]
+        manifolds = before if len(kept) == len(before.key) else before.take(kept)
+
+        if len(rows := (active & ~holds).nonzero()[0]):
+            a, b = neighbours.a.take(rows), neighbours.b.take(rows)
+            size = np.minimum(shapes.size.take(a), shapes.size.take(b))
+            due[rows] = odometers.take(rows)
+            near = overlap(motion.boxes.take(a, 1), motion.boxes.take(b, 1)) | (shapes.kind.take(a) == PLANE)
+            rows, a, b, size = rows[near], a[near], b[near], size[near]
+            if len(rows):
+                travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
+                margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
+                found, gap = collide(Pairs(shapes, motion.poses, a, b, travel, margin, size), before)
+                due[rows] += np.maximum(gap - margin - length(travel), 0) + TOLERANCE * size
+                manifolds = manifolds.followed_by(found)
+                manifolds = manifolds.take(manifolds.key.argsort(kind="stable"))
+        return Neighbours(neighbours.key, neighbours.a, neighbours.b, due), manifolds
+
+
+def _as_poses(matrices: Array) -> Poses:
+    return Poses(matrices[:, :3, 3].T.copy(), matrices[:, :3, :3].transpose(1, 2, 0).copy())

@@ -1,0 +1,73 @@
+"""Sends each pair of shapes to the test for its two kinds, and makes manifolds of the results."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...model.transforms import Array
+from .boxes import box_box
+from .convex import convex_convex
+from .fields import field_field, mesh_field
+from .impact import at_impact
+from .memory import Anchored, anchor
+from .meshes import mesh_convex
+from .pairs import Contacts, Pairs
+from .patches import Scattered, merge_patches
+from .planes import plane_shape, within_face
+from .rounds import round_round
+from .shapes import BOX, FIELD, HULL, MESH, PLANE, REVOLVED, ROUND
+
+FEW_BOXES = 150
+"""Fewer pairs of boxes than this are not worth a separate batch for those that lie on a floor."""
+
+_POLYTOPES, _REVOLVED = (BOX, HULL), (REVOLVED, ROUND)
+# One test for each batch, with the kinds of a and b that it takes. The first that fits is used.
+_CONVEX_TESTS: list[tuple[Callable[[Pairs], Contacts], tuple[int, ...], tuple[int, ...]]] = [
+    (plane_shape, (PLANE,), _POLYTOPES),
+    (plane_shape, (PLANE,), _REVOLVED),
+    (plane_shape, (PLANE,), (FIELD,)),
+    (box_box, (BOX,), (BOX,)),
+    (round_round, (ROUND,), (ROUND,)),
+    (convex_convex, _POLYTOPES, _POLYTOPES),
+    (convex_convex, _POLYTOPES, _REVOLVED),
+    (convex_convex, _REVOLVED, _REVOLVED),
+]
+_CONCAVE_TESTS: list[tuple[Callable[[Pairs], Scattered], tuple[int, ...], tuple[int, ...]]] = [
+    (mesh_convex, (MESH, FIELD), _POLYTOPES),
+    (mesh_convex, (MESH, FIELD), _REVOLVED),
+    (mesh_field, (MESH,), (FIELD,)),
+    (field_field, (FIELD,), (FIELD,)),
+]
+_TEST_OF = np.zeros((ROUND + 1,) * 2, int)
+for _number, (_, _kinds_a, _kinds_b) in reversed(list(enumerate([*_CONVEX_TESTS, *_CONCAVE_TESTS]))):
+    _TEST_OF[np.ix_(_kinds_a, _kinds_b)] = _number
+
+
+def collide(pairs: Pairs, before: Anchored) -> tuple[Anchored, Array]:
+    """The pairs' manifolds, in no order; and for each pair a distance that its shapes are at least apart."""
+    tests = _tests_for(pairs)
+    found, gap = Anchored.empty(), np.zeros(len(pairs))
+    contacts = Contacts.without_points(np.zeros((3, len(pairs))), gap)
+    for number in np.bincount(tests).nonzero()[0].tolist():
+        rows = (tests == number).nonzero()[0]
+        some = pairs if len(rows) == len(pairs) else pairs.take(rows)
+        if number < len(_CONVEX_TESTS):
+            test = _CONVEX_TESTS[number][0]
+            contacts.update(rows, test(some) if test is plane_shape else at_impact(test, some))
+        elif patches := merge_patches(some, _CONCAVE_TESTS[number - len(_CONVEX_TESTS)][0](some), before):
+            found = found.followed_by(anchor(*patches, before))
+    reach = pairs.reach(contacts.normal)
+    contacts = contacts.with_points((contacts.separation < reach.take(contacts.owner)).nonzero()[0])
+    if len(contacts.owner):
+        convex = anchor(pairs, contacts, np.zeros(len(pairs), int), pairs.shapes.material(pairs.a), before)
+        found = found.followed_by(convex) if len(found.key) else convex
+    return found, gap
+
+
+def _tests_for(pairs: Pairs) -> Array:
+    kind_a, kind_b = pairs.shapes.kind.take(pairs.a), pairs.shapes.kind.take(pairs.b)
+    on_box = (kind_a == BOX) if len(pairs) > FEW_BOXES else (kind_a == BOX) & (kind_b != BOX)
+    larger = pairs.shapes.bound.take(pairs.a) > 2 * pairs.shapes.bound.take(pairs.b)
+    if len(rows := (on_box & larger).nonzero()[0]):
+        kind_a[rows[within_face(pairs.take(rows))]] = PLANE
+    return _TEST_OF[kind_a, kind_b]

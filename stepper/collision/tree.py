@@ -1,0 +1,66 @@
+"""Bounding volume trees over triangles, eight wide, so that a query takes few rounds of array operations."""
+
+import numpy as np
+
+from ...model.transforms import Array
+
+WIDTH = 8
+
+_SWAP = np.array([3, 4, 5, 0, 1, 2])
+
+
+class Forest:
+    """One tree for each list of (6, t) boxes. Leaves are numbered on from one list to the next."""
+
+    def __init__(self, box_lists: list[Array]) -> None:
+        boxes, children, roots = [np.zeros((0, 6, WIDTH))], [np.zeros((0, WIDTH), int)], []
+        nodes = leaves = 0
+        for leaf_boxes in box_lists:
+            order = _median_order(leaf_boxes)
+            level = np.column_stack([leaf_boxes, np.full(6, np.inf)]).take(order, 1)
+            names = ~(order + leaves)
+            leaves += leaf_boxes.shape[1]
+            while len(names) > 1:
+                spare = -len(names) % WIDTH
+                groups = np.pad(level, ((0, 0), (0, spare)), constant_values=np.inf).reshape(6, -1, WIDTH)
+                boxes.append(groups.swapaxes(0, 1))
+                children.append(np.pad(names, (0, spare)).reshape(-1, WIDTH))
+                level, names = groups.min(2), nodes + np.arange(groups.shape[1])
+                nodes += len(names)
+            roots.append(nodes - 1)
+        self._boxes = np.ascontiguousarray(np.concatenate(boxes))
+        self._children = np.concatenate(children).ravel()
+        """A node's number, or for a leaf the complement of its number."""
+        self._roots = np.array(roots, int)
+
+    def query(self, tree: Array, boxes: Array) -> tuple[Array, Array]:
+        """Each of the (6, q) boxes with each leaf of its tree that it overlaps, sorted by box."""
+        limits = -boxes.take(_SWAP, 0).T[..., None]
+        query, node = np.arange(len(tree)), self._roots.take(tree)
+        queries, leaves = [query[:0]], [query[:0]]
+        while len(node):
+            hits = (self._boxes.take(node, 0) <= limits.take(query, 0)).all(1)
+            row, child = np.divmod(hits.ravel().nonzero()[0], WIDTH)
+            query, node = query.take(row), self._children.take(node.take(row) * WIDTH + child)
+            if (is_leaf := node < 0).any():
+                queries.append(query[is_leaf])
+                leaves.append(~node[is_leaf])
+                query, node = query[~is_leaf], node[~is_leaf]
+        query = np.concatenate(queries)
+        order = query.argsort(kind="stable")
+        return query.take(order), np.concatenate(leaves).take(order)
+
+
+def _median_order(boxes: Array) -> Array:
+    """The leaves, halved again and again across the longest side. The index past the last pads to a power of two."""
+    count = boxes.shape[1]
+    total = max(1 << (count - 1).bit_length(), WIDTH)
+    centers = np.column_stack([boxes[:3] - boxes[3:], np.full(3, np.nan)]).astype(np.float32)
+    order, size = np.minimum(np.arange(total), count), total
+    while size > WIDTH:
+        groups = order.reshape(-1, size)
+        points = centers.take(groups, 1)
+        axis = np.nan_to_num(np.fmax.reduce(points, 2) - np.fmin.reduce(points, 2)).argmax(0)
+        halves = points[axis, np.arange(len(groups))].argpartition(size // 2, axis=1)
+        order, size = np.take_along_axis(groups, halves, 1).ravel(), size // 2
+    return order
