@@ -1,6 +1,7 @@
 """The preview's rigid-body stepper: an asset in, poses out. It needs NumPy and `model`, and no Blender."""
 
-from .simulation import JointStates, Simulation
+from .joint_states import JointStates
+from .simulation import Simulation
 from .state import SimulationError, Snapshot
 from .trajectory import record_trajectory
 

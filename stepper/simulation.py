@@ -1,88 +1,254 @@
-"""The stepper's public face. For now bodies only fly freely."""
+"""The stepper's public face: time, what is shown between steps, and the changes that a user may make in a run."""
 
-from dataclasses import dataclass
+import copy
+import dataclasses
+import math
 
 import numpy as np
 
 from ..model.asset import Asset, Body, Collider, Joint
-from ..model.report import Report
-from ..model.transforms import Array, Numbers
-from .algebra import split_poses, turned
+from ..model.d6 import D6_BLOCK
+from ..model.report import AssetError, Report
+from ..model.settings.declaration import get_value, set_value
+from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
+from ..model.transforms import Array, Numbers, invert_pose, transform_points
+from .algebra import rotation_of, split_poses
+from .animation import Animation
+from .constraints.grab import Grab
+from .islands import label_islands
+from .joint_states import JointStates, read_joint_states
+from .motion import Motion
+from .setup import read_setup
 from .state import Snapshot
+from .world import World
 
+SAME_TIME = 1e-9
+SAME_POSE = 1e-6
+"""Blender's matrices are single precision, and a pose that only repeats itself must wake nothing."""
+TOUCHING = 0.002
+"""m. Nearer points are shown as contacts."""
 
-@dataclass(frozen=True)
-class JointStates:
-    """Arrays in the order of `Asset.joints`."""
-
-    position: Array
-    """(k, 6) along and about the D6 axes; a hinge or slider is on X, and a hinge's angle is unwrapped."""
-    velocity: Array
-    force: Array
-    """(k, 3) in world space, on the second body."""
-    torque: Array
-    gap: Array
-    """(k,) how far the locked linear axes have opened."""
-    broken: Array
+_TARGETS = ("drive.target_position", "drive.target_velocity")
 
 
 class Simulation:
+    """An asset in motion. Arrays are in the order of `bodies`, in SI units and world space.
+
+    Bodies, colliders and joints are always named by those of the asset that the simulation was made from.
+    """
+
     def __init__(self, asset: Asset, report: Report | None = None) -> None:
-        self.bodies, self.time, self._asset = asset.bodies, 0.0, asset
-        self._x, self._q = split_poses(np.array([body.node.pose for body in self.bodies]).reshape(-1, 4, 4))
-        self._v = np.array([body.world_velocities() for body in self.bodies]).reshape(-1, 6).T.copy()
-        self._dynamic = np.array([body.settings.kind == "DYNAMIC" for body in self.bodies], bool)
+        self.bodies: list[Body] = asset.bodies
+        self.time = 0.0
+        self._asset = asset
+        self._report = Report() if report is None else report
+        self._world = World(asset, self._report)
+        self._animation = Animation(asset, self._report)
+        self._number: dict[Body | Collider | Joint, int] = {body: index for index, body in enumerate(asset.bodies, 1)}
+        self._number |= {part: index for parts in (asset.colliders, asset.joints) for index, part in enumerate(parts)}
+        self._destinations: dict[int, Array] = {}
+        self._shown: tuple[Array, float, Array, Array] | None = None
 
     def advance(self, seconds: float) -> None:
-        self._v[:3] += seconds * np.array(self._asset.gravity)[:, None]
-        self._v *= self._dynamic
-        self._x, self._q = self._x + seconds * self._v[:3], turned(self._q, seconds * self._v[3:])
-        self.time += seconds
+        """Steps are taken at the scene's own rate, and poses between two steps are interpolated."""
+        if not 0 <= seconds < math.inf:
+            raise AssetError(f"{self._asset.name}: cannot advance by {seconds} seconds")
+        world, end = self._world, self.time + seconds
+        step = 1 / max(world.setup.asset.settings.steps_per_second, 1)
+        try:
+            if self._destinations and seconds > SAME_TIME:
+                # Where a moved body goes after `end` is not known yet, so the steps are cut to stop there.
+                if end - world.state.time < seconds / 2:
+                    world.state.time = self.time
+                count = max(math.ceil((end - world.state.time) / step - 1e-6), 1)
+                for left in range(count, 0, -1):
+                    self._step((end - world.state.time) / left, 1 / left)
+            while world.state.time < end - SAME_TIME:
+                self._step(step, 1)
+        finally:
+            self.time = end if world.state.time > end - SAME_TIME else world.state.time
+            if seconds > SAME_TIME:
+                self._destinations = {}
+
+    def _step(self, duration: float, share: float) -> None:
+        time, keyed = self._world.state.time + duration, {}
+        for index, pose in self._animation.body_poses(time).items():
+            self._send(index, pose, keyed)
+        for index, pose in self._animation.collider_poses(time).items():
+            self.move_collider(self._asset.colliders[index], pose)
+        for index, path, value in self._animation.joint_values(time):
+            self.set_joint_value(self._asset.joints[index], path, value)
+        ways = {index: (pose, 1.0) for index, pose in keyed.items()}
+        self._world.step(duration, ways | {index: (pose, share) for index, pose in self._destinations.items()})
 
     def positions(self) -> Array:
-        return self._x.T.copy()
+        """(n, 3) of each body's node."""
+        return self._node_poses()[0].T[1:].copy()
 
     def orientations(self) -> Array:
-        return self._q.T.copy()
+        """(n, 4) quaternions x, y, z, w."""
+        return self._node_poses()[1].T[1:].copy()
+
+    def _node_poses(self) -> tuple[Array, Array]:
+        state = self._world.state
+        ahead = state.time - self.time
+        back = ahead / state.last_step if state.before is not None and ahead > SAME_TIME else 0.0
+        if self._shown is None or self._shown[0] is not state.motion.position or self._shown[1] != back:
+            shown = Motion(state.motion.position, state.motion.orientation, state.motion.velocity)
+            if back and state.before is not None:
+                shown.displace(back * shown.displacement_to(*state.before))
+            self._shown = (
+                state.motion.position,
+                back,
+                *self._world.masses.node_poses(shown.position, shown.orientation),
+            )
+        return self._shown[2:]
 
     def linear_velocities(self) -> Array:
-        return self._v[:3].T.copy()
+        """(n, 3) of each centre of mass."""
+        return self._world.state.motion.velocity[:3, 1:].T.copy()
 
     def angular_velocities(self) -> Array:
-        return self._v[3:].T.copy()
+        return self._world.state.motion.velocity[3:, 1:].T.copy()
 
     def asleep(self) -> Array:
-        return np.zeros(len(self.bodies), bool)
+        """(n,) true for the dynamic bodies that sleep."""
+        return (self._world.setup.bodies.dynamic & ~self._world.state.sleep.awake)[1:]
 
     def masses(self) -> Array:
-        return np.ones(len(self.bodies))
+        return self._world.masses.mass[1:].copy()
 
     def contact_points(self) -> tuple[Array, Array]:
-        return np.zeros((0, 3)), np.zeros((0, 3))
+        """(c, 3) points and (c, 3) normals, of sleeping bodies too."""
+        manifolds = self._world.touching(self._world.setup.bodies.dynamic)
+        slot, item = np.nonzero(manifolds.valid & (manifolds.separation < TOUCHING))
+        return (manifolds.point_a[:, slot, item] + manifolds.point_b[:, slot, item]).T / 2, manifolds.normal[:, item].T
 
     def joint_states(self) -> JointStates:
-        k = len(self._asset.joints)
-        return JointStates(*(np.zeros((k, size)) for size in (6, 6, 3, 3)), np.zeros(k), np.zeros(k, bool))
+        return read_joint_states(self._world.setup.joints, self._world.state.joints, self._world.state.motion)
 
     def move_body(self, body: Body, pose: Array) -> None:
-        index = [self.bodies.index(body)]
-        self._x[:, index], self._q[:, index] = split_poses(pose[None])
+        """Where the node of a kinematic or static body is to be at the end of the next `advance`.
 
-    def move_collider(self, collider: Collider, pose: Array) -> None: ...
+        A kinematic body travels there, and contacts feel its velocity. A static one is simply put there.
+        """
+        if body.settings.kind == "DYNAMIC":
+            raise AssetError(f"{body.node.name}: a dynamic body cannot be moved, only grabbed")
+        self._send(self._number[body], _finite(pose, body.node.name, "pose"), self._destinations)
 
-    def retune(self, asset: Asset) -> None: ...
+    def _send(self, index: int, node_pose: Array, destinations: dict[int, Array]) -> None:
+        world, pose = self._world, node_pose @ self._world.masses.frames[index]
+        motion, own = world.state.motion, slice(index, index + 1)
+        present = np.column_stack([rotation_of(motion.orientation[:, own])[..., 0], motion.position[:, index]])
+        destinations.pop(index, None)
+        if np.abs(present - pose[:3]).max() < SAME_POSE:
+            return
+        if world.setup.bodies.kinematic[index]:
+            destinations[index] = pose
+        else:
+            world.disturb(index)
+            motion.position[:, own], motion.orientation[:, own] = split_poses(pose[None])
+            self._shown = None
 
-    def set_joint_value(self, joint: Joint, path: str, value: float) -> None: ...
+    def move_collider(self, collider: Collider, pose: Array) -> None:
+        """Put a collider's node at a pose in its body's node, or in the world if it has none. It adds no momentum."""
+        world, index = self._world, self._number[collider]
+        pose = _finite(pose, collider.node.name, "pose")
+        last = world.state.collider_poses.get(index)
+        if last is None or np.abs(last - pose).max() >= SAME_POSE:
+            body = world.setup.index_of[world.setup.asset.colliders[index].node]
+            world.disturb(body)
+            world.detector.move_collider(collider, invert_pose(world.masses.frames[body]) @ pose)
+            world.state.collider_poses[index] = pose
 
-    def grab(self, body: Body, local_point: Numbers) -> None: ...
+    def retune(self, asset: Asset) -> None:
+        """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts, and wake all."""
+        if _structure(asset) != _structure(self._asset):
+            raise AssetError(
+                f"{asset.name}: its bodies, colliders or joints have changed, so it needs a new simulation"
+            )
+        world = self._world
+        world.use(read_setup(asset, world.masses, self._report))
+        world.state.joints.targets = world.setup.drive_targets()
+        world.state.motion.velocity *= world.setup.bodies.free
+        world.state.sleep.wake(np.flatnonzero(world.setup.bodies.dynamic), world.setup.bodies.dynamic)
 
-    def drag_to(self, world_point: Numbers) -> None: ...
+    def set_joint_value(self, joint: Joint, path: str, value: float) -> None:
+        """Change a joint's setting from now on, such as `angular.drive.target_position`. Drive targets are cheap."""
+        world, index = self._world, self._number[joint]
+        asset = world.setup.asset
+        settings = asset.joints[index].settings
+        block, _, rest = path.partition(".")
+        if rest in _TARGETS and (axis := D6_BLOCK.get(block, block)) in D6_AXES:
+            if block not in BLOCKS_IN_USE[settings.kind]:
+                return
+            start, own = divmod(D6_AXES.index(axis), 3)
+            place = (_TARGETS.index(rest), 3 * start + (own - world.setup.joints.first_axis[index]) % 3, index)
+            if world.state.joints.targets[place] == value:
+                return
+            world.state.joints.targets[place] = _finite(value, joint.node.name, path)
+        else:
+            try:
+                if get_value(settings, path) == value:
+                    return
+            except AttributeError:
+                raise AssetError(f"{joint.node.name}: a joint has no setting {path}") from None
+            world.use(read_setup(_with_joint_value(asset, index, path, value), world.masses, self._report))
+        world.state.sleep.wake(world.setup.joints.bodies[:, index], world.setup.bodies.dynamic)
 
-    def release(self) -> None: ...
+    def grab(self, body: Body, local_point: Numbers) -> None:
+        """Take hold of a dynamic body at a point given in its node's pose, which has no scale."""
+        world, index = self._world, self._number[body]
+        setup, motion = world.setup, world.state.motion
+        if not setup.bodies.dynamic[index]:
+            raise AssetError(f"{body.node.name}: only a dynamic body can be grabbed")
+        point = transform_points(invert_pose(world.masses.frames[index]), _finite(local_point, body.node.name, "point"))
+        where = motion.position[:, index] + rotation_of(motion.orientation[:, [index]])[..., 0] @ point
+        assembly = label_islands(
+            setup.joints.bodies[:, setup.enabled & ~world.state.joints.broken], setup.bodies.dynamic
+        )
+        mass = setup.bodies.mass[assembly == assembly[index]].sum()
+        moment = setup.bodies.inertia[:, index].mean() + setup.bodies.mass[index] * point @ point
+        world.state.grab = Grab(index, point[:, None], where[:, None], mass, moment, np.zeros((6, 1)))
+        world.state.sleep.wake(np.array([index]), setup.bodies.dynamic)
+
+    def drag_to(self, world_point: Numbers) -> None:
+        """Pull the grabbed point toward here; nothing happens while nothing is held."""
+        if grab := self._world.state.grab:
+            grab.target = _finite(world_point, self.bodies[grab.body - 1].node.name, "point")[:, None]
+
+    def release(self) -> None:
+        """Let go. The body keeps its velocity."""
+        self._world.state.grab = None
 
     def snapshot(self) -> Snapshot:
-        return Snapshot((self.time, self._x.copy(), self._q.copy(), self._v.copy()), 104 * len(self.bodies))
+        return Snapshot(self.time, self._world.state.copy(), self._world.detector.snapshot(), dict(self._destinations))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.time = snapshot.state[0]
-        self._x, self._q, self._v = (each.copy() for each in snapshot.state[1:])
+        """Go back, or forward, to a snapshot of this simulation. The run continues exactly as it did from there."""
+        self.time, self._destinations = snapshot.time, dict(snapshot.destinations)
+        self._world.state = snapshot.state.copy()
+        self._world.detector.restore(snapshot.detector)
+
+
+def _finite(values: Numbers | float, subject: str, what: str) -> Array:
+    array = np.array(values, float)
+    if not np.isfinite(array).all():
+        raise AssetError(f"{subject}: the {what} is not finite")
+    return array
+
+
+def _structure(asset: Asset) -> tuple:
+    kinds = [(body.settings.kind, body.settings.disable_simulation) for body in asset.bodies]
+    return kinds, len(asset.colliders), len(asset.joints), len(asset.materials)
+
+
+def _with_joint_value(asset: Asset, index: int, path: str, value: float) -> Asset:
+    """A copy with one setting changed; the caller's asset stays as it is."""
+    copies = {joint: copy.copy(joint) for joint in asset.joints}
+    for joint in copies.values():
+        joint.coupled0, joint.coupled1 = (each and copies.get(each) for each in (joint.coupled0, joint.coupled1))
+    changed = copies[asset.joints[index]]
+    changed.settings = copy.deepcopy(changed.settings)
+    set_value(changed.settings, path, value)
+    return dataclasses.replace(asset, joints=list(copies.values()))

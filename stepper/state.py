@@ -1,16 +1,73 @@
-"""Everything that changes as a simulation runs."""
+"""Everything that changes as a simulation runs, so that a copy of it can be continued."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..model.report import AssetError
+from ..model.transforms import Array
+from .constraints.contacts import ContactMemory
+from .constraints.grab import Grab
+from .constraints.joints import JointMemory
+from .motion import Motion
+from .sleep import Sleep
 
 
 class SimulationError(AssetError):
     """A body's motion stopped being finite. The simulation stays at its last good step."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
+class State:
+    motion: Motion
+    sleep: Sleep
+    contacts: ContactMemory
+    joints: JointMemory
+    time: float = 0.0
+    """At the end of the last step."""
+    last_step: float = 0.0
+    """Its length."""
+    before: tuple[Array, Array] | None = None
+    """Positions and orientations at its start, if anything moved in it."""
+    disturbed: frozenset[int] = frozenset()
+    """Bodies that were put somewhere else since, and wake what they now touch."""
+    collider_poses: dict[int, Array] = field(default_factory=dict)
+    grab: Grab | None = None
+
+    def copy(self) -> "State":
+        # The contacts and `before` are replaced by each step, and never written to.
+        return replace(
+            self,
+            motion=self.motion.copy(),
+            sleep=self.sleep.copy(),
+            joints=self.joints.copy(),
+            collider_poses=dict(self.collider_poses),
+            grab=copy.copy(self.grab),
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Snapshot:
-    state: Any
-    nbytes: int
+    """A moment to go back to with `Simulation.restore`."""
+
+    time: float
+    state: State
+    detector: Any
+    destinations: dict[int, Array]
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it holds on to, at most."""
+        return _size_of(self)
+
+
+def _size_of(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if is_dataclass(value):
+        return sum(_size_of(getattr(value, each.name)) for each in fields(value))
+    if isinstance(value, dict):
+        return sum(map(_size_of, value.values()))
+    return sum(map(_size_of, value)) if isinstance(value, list | tuple) else 8

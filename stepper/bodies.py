@@ -1,0 +1,98 @@
+"""The bodies as arrays. Index 0 is the static world, and `Asset.bodies[i]` is i + 1.
+
+The stepper works in each body's principal frame: at its centre of mass, along its axes of inertia.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..model.asset import Asset, Body, Node
+from ..model.mass import mass_properties
+from ..model.settings import BodySettings
+from ..model.transforms import Array, compose
+from .algebra import multiply, rotate, rotation_of, split_poses
+from .table import Table, items_last
+
+
+@dataclass(eq=False)
+class Masses:
+    mass: Array
+    inertia: Array
+    """(3, n) principal moments."""
+    frames: Array
+    """(n, 4, 4) each principal frame in its node's pose."""
+
+    def __post_init__(self) -> None:
+        self._node_offset, self._node_turn = split_poses(np.linalg.inv(self.frames))
+
+    def node_poses(self, position: Array, orientation: Array) -> tuple[Array, Array]:
+        """From the poses of the principal frames to those of the nodes."""
+        return position + rotate(rotation_of(orientation), self._node_offset), multiply(orientation, self._node_turn)
+
+
+@dataclass(eq=False)
+class Bodies(Table):
+    mass: Array
+    inertia: Array
+    dynamic: Array
+    kinematic: Array
+    gravity: Array
+    """(3, n) zero on a locked axis, and for a body that ignores it."""
+    free: Array
+    """(6, n) 1 on each world axis that the body may move along or turn about, else 0."""
+    damping: Array
+    """(6, n) in 1/s."""
+    max_speed: Array
+    """(2, n) linear and angular."""
+    push_out: Array
+    gyroscopic: Array
+    sleep_threshold: Array
+    continuous: Array
+    """Has either kind of CCD."""
+    surface_velocity: Array
+    """(6, n) what contacts feel of a conveyor: a kinematic body with an authored velocity."""
+
+
+def read_masses(asset: Asset) -> Masses:
+    compounds = asset.colliders_by_body()
+    masses, moments, frames = [1.0], [np.ones(3)], [np.eye(4)]
+    for body in asset.bodies:
+        properties = mass_properties(body, compounds[body])
+        principal, axes = properties.principal()
+        masses.append(properties.mass)
+        moments.append(np.maximum(principal, 1e-9 * principal.max()))
+        frames.append(compose(properties.center, axes))
+    return Masses(np.array(masses), items_last(moments, 3), np.array(frames))
+
+
+def read_bodies(asset: Asset, masses: Masses) -> Bodies:
+    bodies = [Body(Node("World"), BodySettings(kind="STATIC")), *asset.bodies]
+
+    def column(value: Callable[[BodySettings], Any], *shape: int, dtype: type = float) -> Array:
+        return items_last([value(body.settings) for body in bodies], *shape, dtype=dtype)
+
+    dynamic = column(lambda each: each.kind == "DYNAMIC" and not each.disable_simulation, dtype=bool)
+    kinematic = column(lambda each: each.kind == "KINEMATIC" and not each.disable_simulation, dtype=bool)
+    free = (1 - column(lambda each: (*each.lock_position, *each.lock_rotation), 6)) * dynamic
+    surface_velocity = np.zeros((6, len(bodies)))
+    for index in np.flatnonzero(kinematic):
+        surface_velocity[:, index] = np.concatenate(bodies[index].world_velocities())
+    return Bodies(
+        mass=masses.mass,
+        inertia=masses.inertia,
+        dynamic=dynamic,
+        kinematic=kinematic,
+        gravity=np.array(asset.gravity, float)[:, None] * free[:3] * column(lambda each: not each.disable_gravity),
+        free=free,
+        damping=column(lambda each: (each.linear_damping, each.angular_damping), 2).repeat(3, 0).clip(0),
+        max_speed=column(lambda each: (each.max_linear_velocity, each.max_angular_velocity), 2).clip(0),
+        push_out=np.where(dynamic, column(lambda each: each.max_depenetration_velocity).clip(0), np.inf),
+        gyroscopic=column(lambda each: each.gyroscopic, dtype=bool)
+        & (np.ptp(masses.inertia, axis=0) > 1e-5 * masses.inertia.max(0)),
+        sleep_threshold=column(lambda each: each.sleep_threshold),
+        continuous=column(lambda each: each.speculative_ccd or (each.ccd and asset.settings.ccd), dtype=bool),
+        surface_velocity=surface_velocity,
+    )

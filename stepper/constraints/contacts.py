@@ -1,0 +1,212 @@
+"""A contact patch as seven rows: one along the normal at each of four points, and three of friction.
+
+    separation ≥ 0,   |(friction force, twisting torque / radius)| ≤ μ Σ normal force.
+
+The normal and the arms stay as detected for the whole step, and separations follow their rates: that is exact for
+rolling, and what PhysX does. Friction acts at the centre of pressure. Its first row lies along the slip, so that
+limits on single rows give a round friction cone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..algebra import TINY, cross, dot, length, perpendicular
+from ..bodies import Bodies
+from ..collision import Manifolds
+from ..motion import Motion
+from ..table import Table
+from .bounce import next_rebound, start_rebound
+from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
+from .surfaces import Surfaces
+
+LEAST_SLIP = 1e-3
+"""m/s. A patch that slips more slowly has static friction."""
+
+NORMAL, FRICTION = slice(NORMAL_ROWS), slice(NORMAL_ROWS, None)
+
+
+@dataclass(eq=False)
+class ContactMemory(Table):
+    """What each patch carries from one step to the next."""
+
+    key: Array
+    normal_force: Array
+    """(4, k)."""
+    friction_force: Array
+    """(3, k) in world space, on the second body."""
+    twist_torque: Array
+    gripping: Array
+    """Friction was below its limit."""
+    rebound: Array
+    """(4, k)."""
+    colour: Array
+
+    @staticmethod
+    def blank(key: Array) -> "ContactMemory":
+        k = len(key)
+        four, three = np.zeros((NORMAL_ROWS, k), np.float32), np.zeros((3, k), np.float32)
+        return ContactMemory(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1))
+
+    def recall(self, key: Array) -> "ContactMemory":
+        """For these rising keys; a new patch starts blank."""
+        if len(key) == len(self.key) and (key == self.key).all():
+            return self.copy()
+        if not len(self.key):
+            return self.blank(key)
+        found = self.take(np.searchsorted(self.key, key).clip(max=len(self.key) - 1))
+        new = np.flatnonzero(found.key != key)
+        found[..., new] = self.blank(key[new])
+        return found
+
+
+@dataclass(eq=False)
+class Patches(Table):
+    """Manifolds as the solver needs them."""
+
+    bodies: Array
+    normal: Array
+    arms: Array
+    """(4, 2, 3, k) from each body's centre of mass to its point."""
+    separation: Array
+    valid: Array
+    push_out: Array
+    surface: Surfaces
+
+
+def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces) -> Patches:
+    pair = np.array([manifolds.body_a, manifolds.body_b])
+    arms = np.empty((NORMAL_ROWS, 2, 3, len(manifolds)))
+    for side, points in enumerate((manifolds.point_a, manifolds.point_b)):
+        np.subtract(points.swapaxes(0, 1), motion.position.take(pair[side], 1), out=arms[:, side])
+    materials = round(len(surfaces.damping) ** 0.5)
+    surface = surfaces.take(manifolds.material_a * materials + manifolds.material_b)
+    push_out = bodies.push_out.take(pair).min(0)
+    return Patches(pair, manifolds.normal, arms, manifolds.separation, manifolds.valid, push_out, surface)
+
+
+class Contacts:
+    """The patches of one group of bodies, over one step."""
+
+    def __init__(self, patches: Patches, memory: ContactMemory, bodies: Bodies, bounce_threshold: float) -> None:
+        self.memory = memory
+        self._patches = patches
+        self._bounce_threshold = bounce_threshold
+        self._bouncy = bool(patches.surface.restitution.any())
+        self._surface_velocity = bodies.surface_velocity
+        self._mass = 1 / (bodies.dynamic / bodies.mass).take(patches.bodies).sum(0)
+        self._separation = np.where(patches.valid, patches.separation, FAR)
+        self._normal_jacobian = point_jacobian(patches.normal[None], patches.arms)
+        self._any_tangent = perpendicular(patches.normal)
+        memory.normal_force = memory.normal_force * patches.valid
+        memory.rebound = memory.rebound * patches.valid
+
+        shape = (NORMAL_ROWS + 3, len(memory.key))
+        self._stiffness, self._damping = np.zeros(shape), np.full(shape, RIGID)
+        self._stiffness[NORMAL], self._damping[NORMAL] = patches.surface.stiffness, patches.surface.damping
+        self._above, self._max_force = np.zeros(shape), np.full(shape, np.inf)
+        self._above[NORMAL] = FAR
+        self._max_force[NORMAL][~patches.valid] = 0
+
+    def rows(self, substep: Substep) -> list[Rows]:
+        patches, memory = self._patches, self.memory
+        velocity = by_side(substep.motion.velocity + self._surface_velocity, patches.bodies)
+        normal_rate = rate_of(self._normal_jacobian, velocity)
+        centre, radius = self._centre_of_pressure(normal_rate, substep.duration)
+
+        # The slip has three parts: two along the surface, and radius × spin about the normal.
+        sliding = velocity[:, :3] + cross(velocity[:, 3:], centre)
+        sliding = sliding[1] - sliding[0]
+        sliding -= patches.normal * dot(patches.normal, sliding)
+        speed, spin = length(sliding), dot(patches.normal, velocity[1, 3:] - velocity[0, 3:])
+        # While a patch mostly slides, its points resist spin half as much as they do when it only spins.
+        radius = radius * np.sqrt(1 - 0.5 * speed**2 / (speed**2 + (radius * spin) ** 2 + LEAST_SLIP**2))
+        spinning = radius * spin
+        slip = np.hypot(speed, spinning)
+        slipping = (slip > LEAST_SLIP) & ~memory.gripping
+
+        # At rest, the first row lies along the force that friction has been holding.
+        heading = np.where(slipping, sliding, memory.friction_force)
+        heading -= patches.normal * dot(patches.normal, heading)
+        size = length(heading)
+        tangent = np.where(size > 1e-9, heading / (size + TINY), self._any_tangent)
+        lean = np.arctan2(spinning, speed) * slipping
+        cosine, sine = np.cos(lean), np.sin(lean)
+        self._directions = np.array([cosine * tangent, cross(patches.normal, tangent), -sine * tangent])
+        self._levers = radius * np.array([sine, np.zeros_like(sine), cosine])
+        friction_jacobian = point_jacobian(self._directions, centre)
+        friction_jacobian[:, :, 3:] += (self._levers[:, None] * patches.normal)[:, None] * SIDES
+
+        # Across the slip, Coulomb's force −μ N u / |u| is a damper.
+        friction = np.where(slipping, patches.surface.dynamic_friction, patches.surface.static_friction)
+        damping = self._damping.copy()
+        damping[-2:] = np.where(slipping, friction * memory.normal_force.sum(0) / (slip + TINY) + 1e-20, RIGID)
+
+        below = np.zeros_like(damping)
+        below[NORMAL] = -self._separation
+        guess = dot(self._directions, memory.friction_force) + self._levers * (memory.twist_torque / (radius**2 + TINY))
+        rows = Rows(
+            patches.bodies,
+            memory.colour,
+            np.concatenate([self._normal_jacobian, friction_jacobian]),
+            np.concatenate([normal_rate, rate_of(friction_jacobian, velocity)]),
+            below,
+            self._above,
+            self._stiffness,
+            damping,
+            self._max_force,
+            np.concatenate([memory.normal_force, guess]),
+            friction=friction,
+            push_out=patches.push_out,
+        )
+        if self._bouncy:
+            start_rebound(rows, memory.rebound)
+        return [rows]
+
+    def _centre_of_pressure(self, normal_rate: Array, duration: float) -> tuple[Array, Array]:
+        """The (2, 3, k) arms to it, and the mean distance of the points from it.
+
+        A point weighs its last force, and the force that would stop it sinking in this substep.
+        """
+        arms = self._patches.arms
+        depth = -self._separation - duration * normal_rate
+        nearness = 1e-6 / (1 + 1e4 * (depth.max(0) - depth))
+        weight = self.memory.normal_force + self._mass * (np.maximum(depth, 0) / duration**2 + nearness)
+        weight /= weight.sum(0)
+        centre = np.einsum("pk,psik->sik", weight, arms)
+        return centre, np.einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
+
+    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+        (rows,), memory = solved, self.memory
+        assert rows.friction is not None
+        normal, friction = rows.force[NORMAL], rows.force[FRICTION]
+        memory.normal_force = normal
+        memory.friction_force = np.einsum("rk,rik->ik", friction, self._directions)
+        memory.twist_torque = dot(friction, self._levers)
+        memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
+        self._separation += substep.duration * (rows.mean_rate[NORMAL] + memory.rebound)
+        if self._bouncy:
+            restitution = self._patches.surface.restitution
+            memory.rebound = next_rebound(rows, substep, memory.rebound, restitution, self._bounce_threshold)
+
+    def position_rows(self, motion: Motion) -> list[Rows]:
+        zero = np.zeros_like(self._separation)
+        return [
+            Rows(
+                self._patches.bodies,
+                self.memory.colour,
+                self._normal_jacobian,
+                zero,
+                -self._separation,
+                self._above[NORMAL],
+                zero,
+                self._damping[NORMAL],
+                self._max_force[NORMAL],
+                self.memory.normal_force,
+                push_out=self._patches.push_out,
+            )
+        ]
+
+    def tension(self) -> None:
+        return None

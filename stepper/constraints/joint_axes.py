@@ -1,0 +1,113 @@
+"""The coordinates of a joint: frame 1 measured against frame 0."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..algebra import TINY, cross, dot, length, logarithm, multiply, relative, rotate, rotation_of
+from ..motion import Motion
+from .joint_table import JointTable
+from .rows import Coordinates, by_side, point_jacobian, rate_of, turn_jacobian
+
+
+@dataclass(eq=False)
+class Frames:
+    """Both frames of k joints, in world space."""
+
+    axes: Array
+    """(2, 3, 3, k) by side, axis and component."""
+    arms: Array
+    """(2, 3, k) from each body's centre of mass to the origin of frame 1, where the joint's force acts."""
+    offset: Array
+    """(3, k) from frame 0 to frame 1."""
+    rotation: Array
+    """(4, k) frame 1 in frame 0, with w ≥ 0."""
+
+
+def place_frames(joints: JointTable, motion: Motion) -> Frames:
+    k, bodies = len(joints.tree), joints.bodies.ravel()
+    orientation = multiply(motion.orientation.take(bodies, 1), joints.frame.reshape(4, -1))
+    matrix = rotation_of(orientation)
+    arms = rotate(matrix, joints.anchor.reshape(3, -1))
+    origin = motion.position.take(bodies, 1) + arms
+    offset = origin[:, k:] - origin[:, :k]
+    arms[:, :k] += offset
+    rotation = relative(orientation[:, :k], orientation[:, k:])
+    rotation *= np.copysign(1, rotation[3])
+    return Frames(
+        matrix.reshape(3, 3, 2, k).transpose(2, 1, 0, 3), arms.reshape(3, 2, k).swapaxes(0, 1), offset, rotation
+    )
+
+
+def six_axes(joints: JointTable, frames: Frames, motion: Motion, last_twist: Array, duration: float) -> Coordinates:
+    """Travel along frame 0's axes, then twist and the two swings. The twist counts turns from `last_twist`."""
+    angles, angle_axes = _swing_and_twist(joints, frames)
+    angles[0] += math.tau * np.rint((last_twist - angles[0]) / math.tau)
+    ball = (joints.tree >= 0) & ~(joints.locked[4] & joints.locked[5])
+    if ball.any():
+        # An articulation measures two or three rotations as a rotation vector, and pushes about frame 1's axes.
+        angles = np.where(ball, logarithm(frames.rotation), angles)
+        own_axes = np.where(joints.locked[3:, None], frames.axes.mean(0), frames.axes[1])
+        angle_axes = np.where(ball, own_axes, angle_axes)
+
+    jacobian = np.concatenate([point_jacobian(frames.axes[0], frames.arms), turn_jacobian(angle_axes)])
+    velocity = by_side(motion.velocity, joints.bodies)
+    rate = rate_of(jacobian, velocity)
+    if duration:
+        # Points move on arcs, so over a substep x changes by h u + ½ h² ẍ even at constant velocities.
+        # Without this term every joint would open a little, and closing it again would drain energy.
+        spin = velocity[:, 3:]
+        circling = cross(spin, frames.arms)
+        circling[0] += 2 * (velocity[1, :3] + circling[1] - velocity[0, :3] - circling[0])
+        inward = cross(spin, circling)
+        rate[:3] += 0.5 * duration * dot(frames.axes[0], inward[1] - inward[0])
+        rate[3:] += 0.5 * duration * dot(angle_axes, cross(spin[1], spin[0]))
+    return Coordinates(np.concatenate([dot(frames.axes[0], frames.offset), angles]), rate, jacobian)
+
+
+def _swing_and_twist(joints: JointTable, frames: Frames) -> tuple[Array, Array]:
+    """q = swing · twist, the twist being about X. The angles, and the axes of frame 1 with its twist undone."""
+    x, y, z, w = frames.rotation
+    half_twist = np.arctan2(x, w)
+    cosine, sine, swing_w = np.cos(half_twist), np.sin(half_twist), np.hypot(x, w)
+    swing = np.array([y * cosine - z * sine, z * cosine + y * sine])
+    quarter_tangent = swing / (1 + swing_w)
+    twist = 2 * half_twist
+    angles = np.concatenate([twist[None], 4 * np.arctan(quarter_tangent)])
+
+    cosine, sine = np.cos(twist), np.sin(twist)
+    along, second, third = frames.axes[1]
+    axes = np.array([along, cosine * second - sine * third, sine * second + cosine * third])
+    locked = joints.locked[3:]
+    if (locked.sum(0) == 1).any():
+        # A limit pushes about these axes, as in PhysX. A lock must hold its angle exactly, so it takes the gradient.
+        tilt = swing / np.maximum(swing_w, 0.05)
+        axes[0] += locked[0] * (tilt[0] * axes[2] - tilt[1] * axes[1])
+        square = (quarter_tangent**2).sum(0)
+        axes[1:] *= np.where(locked[1:], (1 + square) ** 2 / np.maximum(1 - square, 0.05), 1)[:, None]
+    return angles, axes
+
+
+def distance(axes: Coordinates, duration: float) -> Coordinates:
+    """x = |travel|. Moving across the line at speed v adds v² / x to ẍ."""
+    size = length(axes.position[:3])
+    direction = axes.position[:3] / (size + TINY)
+    row = _along(direction, axes, slice(3), size)
+    across = dot(axes.rate[:3], axes.rate[:3]) - row.rate**2
+    row.rate += duration * across / (size + np.sqrt(size**2 + duration**2 * np.abs(across)) + TINY)
+    return row
+
+
+def cone(axes: Coordinates, half_angles: Array) -> Coordinates:
+    """How far the swing lies outside the ellipse ρ = |swing / half angles| = 1: x = (ρ − 1) / |∇ρ|."""
+    scaled = (axes.position[4:] + 1e-9) / half_angles
+    gradient = scaled / half_angles
+    size, steepness = length(scaled), length(gradient) + TINY
+    return _along(gradient / steepness, axes, slice(4, 6), (size - 1) * size / steepness)
+
+
+def _along(direction: Array, axes: Coordinates, which: slice, position: Array) -> Coordinates:
+    jacobian = np.einsum("rk,rsik->sik", direction, axes.jacobian[which])
+    return Coordinates(position[None], dot(direction, axes.rate[which])[None], jacobian[None])

@@ -1,0 +1,182 @@
+"""Joints as rows: a block of locks and limits, a block of drives, and a block for armature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..algebra import cross, length, rotate, rotation_of
+from ..motion import Motion
+from ..table import Table
+from .bounce import next_rebound, start_rebound
+from .couplings import Couplings, coupled_coordinates
+from .drives import drive_errors, target_orientation
+from .joint_axes import Frames, cone, distance, place_frames, six_axes
+from .joint_table import CONE, COORDINATES, COUPLING, DISTANCE, JointTable
+from .rows import RIGID, Coordinates, Rows, Substep, by_side
+
+
+@dataclass(eq=False)
+class JointMemory(Table):
+    """What each joint carries from one step to the next."""
+
+    limit_force: Array
+    """(9, k)."""
+    rebound: Array
+    drive_force: Array
+    """(6, k)."""
+    armature_force: Array
+    targets: Array
+    """(2, 6, k) the drives' target positions and velocities."""
+    twist: Array
+    """With its whole turns."""
+    coupled: Array
+    """(2, k) the coordinates that a gear or rack couples, with their whole turns."""
+    coupled_at_start: Array
+    load: Array
+    """(6, k) the mean force, and torque about frame 1, on the second body in the last step."""
+    pull: Array
+    """The size of the force in the last substep."""
+    broken: Array
+
+    @staticmethod
+    def blank(k: int) -> "JointMemory":
+        shapes = [(COORDINATES, k)] * 2 + [(6, k)] * 2 + [(2, 6, k), k, (2, k), (2, k), (6, k), k]
+        return JointMemory(*map(np.zeros, shapes), broken=np.zeros(k, bool))  # type: ignore[misc]
+
+
+class Joints:
+    """The joints of one group of bodies. `begin` starts a step; what is worked out here lasts for many."""
+
+    def __init__(self, every_joint: JointTable, couplings: Couplings, colour: Array, which: Array) -> None:
+        self.which = which
+        self.table = table = every_joint.take(which)
+        self._colour = colour.take(which)
+        self._couplings = couplings.take(which)
+        self._coupled = every_joint.take(self._couplings.joint.ravel()) if self._couplings.weight.any() else None
+
+        in_use = table.limits.max_force.any(1)
+        in_use[COUPLING] = self._coupled is not None
+        in_use[:6] = True
+        self._limited = np.flatnonzero(in_use)
+        self._limits = table.limits.take(self._limited, 0)
+        self._bouncy = bool(self._limits.restitution.any())
+        self._driven = bool(table.drives.max_force.any())
+        self._has_armature = bool(table.armature.any())
+        self._mass_scale = table.mass_scale if (table.mass_scale != 1).any() else None
+        self._zero = np.zeros((6, len(which)))
+        self._per_mass = (table.drives.per_mass > 0) & (table.tree < 0)
+        self.articulated_per_mass = (table.drives.per_mass > 0) & (table.tree >= 0)
+        """(6, k) acceleration drives whose gains are to be multiplied by `drive_inertia`."""
+        self.drive_inertia: Array | float = 1.0
+
+        # A pull f at the end of an arm r rights a body with the torque f |r × axis| per radian about each axis.
+        arms = rotate(rotation_of(table.frame.reshape(4, -1)), table.anchor.reshape(3, -1))
+        self._leverage = np.sqrt(np.maximum((arms**2).sum(0) - arms**2, 0)).reshape(3, 2, -1)
+
+    def begin(self, memory: JointMemory, duration: float) -> None:
+        self.memory, self._duration = memory, duration
+        memory.load[:] = 0
+        if self._driven:
+            self._target_orientation = target_orientation(memory.targets[0, 3:])
+
+    def rows(self, substep: Substep) -> list[Rows]:
+        self._frames = frames = place_frames(self.table, substep.motion)
+        axes = self._axes(frames, substep.motion, substep.duration)
+        blocks = [self._limit_rows(axes, substep.motion, substep.duration)]
+        if self._bouncy:
+            start_rebound(blocks[0], self.memory.rebound[self._limited])
+        if self._driven:
+            blocks.append(self._drive_rows(frames, axes, substep.motion))
+        if self._has_armature:
+            blocks.append(self._armature_rows(axes, substep.duration))
+        return blocks
+
+    def position_rows(self, motion: Motion) -> list[Rows]:
+        return [self._limit_rows(self._axes(place_frames(self.table, motion), motion, 0), motion, 0)]
+
+    def _axes(self, frames: Frames, motion: Motion, duration: float) -> Coordinates:
+        axes = six_axes(self.table, frames, motion, self.memory.twist, duration)
+        self.memory.twist = axes.position[3]
+        return axes
+
+    def _limit_rows(self, axes: Coordinates, motion: Motion, duration: float) -> Rows:
+        """lower ≤ x ≤ upper."""
+        memory, limits, parts = self.memory, self._limits, [axes]
+        for extra in self._limited[6:]:
+            if extra == DISTANCE:
+                parts.append(distance(axes, duration))
+            elif extra == CONE:
+                parts.append(cone(axes, self.table.cone))
+            elif self._coupled is not None:
+                row, memory.coupled = coupled_coordinates(
+                    self._couplings, self._coupled, motion, memory.coupled, duration
+                )
+                row.position -= (self._couplings.weight * memory.coupled_at_start).sum(0)
+                parts.append(row)
+        if len(parts) > 1:
+            axes = Coordinates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Rows(
+            self.table.bodies,
+            self._colour,
+            axes.jacobian,
+            axes.rate,
+            limits.lower - axes.position,
+            limits.upper - axes.position,
+            limits.stiffness,
+            limits.damping,
+            limits.max_force,
+            memory.limit_force.take(self._limited, 0),
+            mass_scale=self._mass_scale,
+        )
+
+    def _drive_rows(self, frames: Frames, axes: Coordinates, motion: Motion) -> Rows:
+        """force = stiffness (target − x) + damping (target velocity − u)."""
+        table, memory = self.table, self.memory
+        velocity = by_side(motion.velocity, table.bodies)
+        errors, speeds = drive_errors(table, frames, axes, velocity, memory.targets, self._target_orientation)
+        to_go = -errors.position
+        return Rows(
+            table.bodies,
+            self._colour,
+            errors.jacobian,
+            errors.rate,
+            to_go,
+            to_go,
+            table.drives.stiffness * self.drive_inertia,
+            table.drives.damping * self.drive_inertia,
+            table.drives.max_force,
+            memory.drive_force,
+            target=speeds,
+            per_mass=self._per_mass,
+            mass_scale=self._mass_scale,
+        )
+
+    def _armature_rows(self, axes: Coordinates, duration: float) -> Rows:
+        """force = −armature · ẍ: a damper of armature / h toward the rate that the substep starts with."""
+        armature, zero = self.table.armature, self._zero
+        damping, max_force = np.where(armature, armature / duration, RIGID), np.where(armature, np.inf, 0)
+        force = self.memory.armature_force
+        return Rows(self.table.bodies, self._colour, axes.jacobian, zero, zero, zero, zero, damping, max_force, force)
+
+    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+        memory, limits = self.memory, solved[0]
+        memory.limit_force[self._limited] = limits.force
+        if self._bouncy:
+            rebound, response = memory.rebound[self._limited], self._limits
+            rebound = next_rebound(limits, substep, rebound, response.restitution, response.bounce_threshold)
+            memory.rebound[self._limited] = rebound
+        if self._driven:
+            memory.drive_force = solved[1].force
+        if self._has_armature:
+            memory.armature_force = solved[-1].force
+
+        load = np.einsum("rk,rik->ik", limits.mean_force, limits.jacobian[:, 1])
+        if self._driven:
+            load += np.einsum("rk,rik->ik", solved[1].mean_force, solved[1].jacobian[:, 1])
+        load[3:] -= cross(self._frames.arms[1], load[:3])
+        memory.load += substep.duration / self._duration * load
+        memory.pull = length(load[:3])
+
+    def tension(self) -> tuple[Array, Array]:
+        return self.table.bodies.ravel(), (self._leverage * self.memory.pull).reshape(3, -1)

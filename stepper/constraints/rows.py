@@ -1,0 +1,146 @@
+"""The one form in which every constraint reaches a solver.
+
+A row is a coordinate x of two bodies, with rate u = J v. It pushes only while x is outside its bounds:
+
+    force = stiffness (bound − x) + damping (target − u),   |force| ≤ max_force.
+
+| Row             | Bounds        | Stiffness, damping |
+|-----------------|---------------|--------------------|
+| Locked axis     | equal         | RIGID              |
+| Limit, contact  | a range       | RIGID, or a spring |
+| Drive           | at its target | a spring           |
+| Friction        | equal         | RIGID, with a force limit that follows the normal force |
+
+An implicit step of length h turns that law into one on the rate and the impulse λ = h · force:
+
+    u + compliance · λ = gain (bound − x) + (1 − h gain) target,
+    gain = stiffness / (h stiffness + damping),   compliance = 1 / (h (h stiffness + damping)).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..algebra import cross
+from ..motion import Motion
+from ..table import Table
+
+RIGID = math.inf
+"""The damping of a hard row, whose stiffness is zero."""
+FAR = 1e9
+"""A bound that is never met. Finite, so that it may be multiplied by zero."""
+NORMAL_ROWS = 4
+"""A contact has this many rows along its normal, and then three of friction."""
+
+SIDES = np.array([-1.0, 1.0], np.float32)[:, None, None]
+"""A coordinate measures the second body against the first."""
+
+
+@dataclass(eq=False)
+class Coordinates(Table):
+    """r coordinates of each of k pairs of bodies."""
+
+    position: Array
+    """(r, k)."""
+    rate: Array
+    """(r, k) the mean rate over the substep if the bodies kept their velocities."""
+    jacobian: Array
+    """(r, 2, 6, k) by side, and by component of that body's velocity."""
+
+
+@dataclass(eq=False)
+class Rows:
+    """r rows for each of k pairs of bodies. Arrays are (r, k) unless stated."""
+
+    bodies: Array
+    """(2, k)."""
+    colour: Array
+    """(k,) pairs of one colour share no dynamic body. Only the iterative solver needs it."""
+    jacobian: Array
+    rate: Array
+    below: Array
+    """Lower bound − x: positive when x is too small."""
+    above: Array
+    """Upper bound − x."""
+    stiffness: Array
+    damping: Array
+    max_force: Array
+    """Zero in a row that is not in use."""
+    force: Array
+    """A first guess on the way in; the force at the end of the substep on the way out."""
+    target: Array | None = None
+    per_mass: Array | None = None
+    """True where the gains give an acceleration."""
+    mass_scale: Array | None = None
+    """(2, 6, k) factors on how much each body yields to these rows."""
+    friction: Array | None = None
+    """(k,) for a contact: each friction row's force is at most this times the sum of the normal rows'."""
+    push_out: Array | None = None
+    """(k,) for a contact: the top speed at which an overlap is taken back."""
+
+    def __post_init__(self) -> None:
+        # The solver leaves these: the means over the substep.
+        self.mean_force = self.force
+        self.mean_rate = self.rate
+
+
+@dataclass(frozen=True)
+class Substep:
+    motion: Motion
+    """Of all bodies, at the start."""
+    gravity: Array
+    """(3, n)."""
+    duration: float
+    sweeps: int
+    """How many parts the solver cuts it into."""
+
+
+class Constraints(Protocol):
+    def rows(self, substep: Substep) -> list[Rows]:
+        """Linearise at the start of a substep."""
+        ...
+
+    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+        """Keep what the solver found for those rows."""
+        ...
+
+    def position_rows(self, motion: Motion) -> list[Rows]:
+        """The rows whose errors are to be projected away."""
+        ...
+
+    def tension(self) -> tuple[Array, Array] | None:
+        """Bodies (j,), and (3, j) the torque per radian about each principal axis with which a pull rights them."""
+        ...
+
+
+def point_jacobian(direction: Array, arms: Array) -> Array:
+    """u = n · (v₁ + ω₁ × r₁ − v₀ − ω₀ × r₀), so J = ±(n, r × n).
+
+    `direction` is (r, 3, k) and `arms` is (2, 3, k), or the other way round: (1, 3, k) and (r, 2, 3, k).
+    """
+    signed = direction[:, None] * SIDES
+    moment = cross(arms, signed)
+    jacobian = np.empty((len(moment), 2, 6, moment.shape[-1]), moment.dtype)
+    jacobian[:, :, :3] = signed
+    jacobian[:, :, 3:] = moment
+    return jacobian
+
+
+def turn_jacobian(axis: Array) -> Array:
+    """u = n · (ω₁ − ω₀), for (r, 3, k) axes."""
+    jacobian = np.zeros((len(axis), 2, 6, axis.shape[-1]), axis.dtype)
+    jacobian[:, :, 3:] = axis[:, None] * SIDES
+    return jacobian
+
+
+def by_side(values: Array, bodies: Array) -> Array:
+    """(c, n) values of all bodies as (2, c, k)."""
+    return values.take(bodies, 1).swapaxes(0, 1)
+
+
+def rate_of(jacobian: Array, velocity: Array) -> Array:
+    """J v, for (2, 6, k) velocities."""
+    return np.einsum("rsik,sik->rk", jacobian, velocity)

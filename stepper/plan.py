@@ -1,0 +1,66 @@
+"""Which islands get the direct solver, and how finely each solver cuts a step."""
+
+import math
+
+import numpy as np
+
+from ..model.transforms import Array
+
+MAX_ISLAND_BODIES = 128
+MAX_ISLAND_PATCHES = 96
+"""A larger island is never solved directly: the cost grows with the cube of its size."""
+MAX_DIRECT_BODIES = 160
+MAX_LOOSE_BODIES = 48
+"""With more bodies awake than this, those that need no exact solution are swept."""
+HARD_MASS_RATIO = 20
+"""Sweeps converge badly in an island whose masses differ by more."""
+BIN_BODIES = 16
+"""Smaller islands share a linear system, to save calls."""
+
+SWEEPS_PER_SECOND = 720
+MAX_REFINEMENT = 4
+"""How many times as many substeps fast jointed bodies may get."""
+
+
+def choose_direct(island: Array, awake: Array, mass: Array, patch_island: Array, joint_island: Array) -> Array:
+    """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit."""
+    count = len(island)
+    bodies = np.bincount(island, awake, count)
+    small = (bodies <= MAX_ISLAND_BODIES) & (np.bincount(patch_island, minlength=count) <= MAX_ISLAND_PATCHES)
+    if bodies.sum() <= MAX_LOOSE_BODIES:
+        return awake & small.take(island)
+    heaviest, lightest = np.zeros(count), np.full(count, np.inf)
+    np.maximum.at(heaviest, island, mass)
+    np.minimum.at(lightest, island, mass)
+    uneven = small & (heaviest > HARD_MASS_RATIO * lightest)
+    jointed = small & (np.bincount(joint_island, minlength=count) > 0)
+    for chosen in (uneven | jointed, uneven):
+        if bodies[chosen].sum() <= MAX_DIRECT_BODIES:
+            return awake & chosen.take(island)
+    return np.zeros(count, bool)
+
+
+def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:
+    """The members in order of island, and where to cut them into bins of whole islands."""
+    members = members.take(np.argsort(island.take(members), kind="stable"))
+    cuts = [0]
+    ends = [*(np.flatnonzero(np.diff(island.take(members))) + 1).tolist(), len(members)]
+    for previous, end in zip([0, *ends], ends, strict=False):
+        if end - cuts[-1] > BIN_BODIES and previous > cuts[-1]:
+            cuts.append(previous)
+    return members, [*cuts, len(members)]
+
+
+def direct_substeps(bodies: int, duration: float, jointed_spin: float) -> int:
+    """A few bodies cost little more than the calls, and get 240 substeps a second; more get 120."""
+    return _substeps(240 if bodies <= 12 else 120, duration, jointed_spin, max_turn=0.3)
+
+
+def iterative_substeps(duration: float, jointed_spin: float) -> tuple[int, int]:
+    """Substeps, each with a new linearisation, and the sweeps in each."""
+    substeps = _substeps(60, duration, jointed_spin, max_turn=0.8)
+    return substeps, max(math.ceil(SWEEPS_PER_SECOND * duration / substeps - 1e-6), 2)
+
+
+def _substeps(rate: float, duration: float, spin: float, max_turn: float) -> int:
+    return max(math.ceil(min(max(rate, spin / max_turn), MAX_REFINEMENT * rate) * duration - 1e-6), 1)

@@ -1,0 +1,64 @@
+"""Sleeping, by PhysX's rule and by island.
+
+Each body has a countdown. In its second half the body's velocities are summed, and it starts again if their energy
+passes the threshold: a slow steady drift keeps a body awake, and trembling in place does not.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.transforms import Array
+from .algebra import rotation_of
+from .bodies import Bodies
+from .motion import Motion, energy_per_mass
+from .table import Table
+
+WAKE_TIME = 0.4
+SUMS_PER_SECOND = 60
+"""Velocities are summed as at this step rate, whatever the scene's."""
+
+
+@dataclass(eq=False)
+class Sleep(Table):
+    awake: Array
+    """True only for dynamic bodies."""
+    island: Array
+    """The label with which a body fell asleep."""
+    countdown: Array
+    drift: Array
+    """(6, n) the summed velocities."""
+
+    def wake(self, bodies: Array, dynamic: Array) -> None:
+        """Wake these, and all that fell asleep with them, for the full time."""
+        bodies = bodies[dynamic.take(bodies)]
+        roused = np.zeros(len(dynamic), bool)
+        roused[self.island.take(bodies[~self.awake.take(bodies)])] = True
+        roused = roused.take(self.island) & dynamic & ~self.awake
+        roused[bodies] = True
+        self.awake |= roused
+        self.countdown[roused] = np.maximum(self.countdown[roused], WAKE_TIME)
+        self.drift[:, roused] = 0
+
+    def settle(
+        self, motion: Motion, travel: Array, bodies: Bodies, island: Array, touches: Array, duration: float
+    ) -> None:
+        """Count down, and put to sleep each island whose bodies have all run out.
+
+        `travel` is how far each body went in the step, pushing out of an overlap included; `touches` counts contacts.
+        """
+        watched = self.awake & (self.countdown < WAKE_TIME / 2)
+        self.countdown = np.maximum(self.countdown - duration, 0)
+        if not watched.any():
+            return
+        self.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * SUMS_PER_SECOND)
+        energy = energy_per_mass(self.drift, rotation_of(motion.orientation), bodies)
+        restless = watched & (energy >= bodies.sleep_threshold * (1 + touches))
+        self.countdown[restless] = WAKE_TIME
+        self.drift *= ~restless
+
+        busy = np.bincount(island, self.countdown > 0, len(island)) > 0
+        dozing = self.awake & ~busy.take(island)
+        self.awake &= ~dozing
+        self.island[dozing] = island[dozing]
+        motion.velocity[:, dozing] = 0

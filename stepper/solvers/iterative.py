@@ -1,0 +1,124 @@
+"""The iterative solver: many short steps of one Gauss-Seidel sweep each, for any number of bodies.
+
+Each sweep starts from the impulses of the last. That is stable only if hard rows are stiff springs and not rigid, so
+they give a little under load: this is the soft step of Catto's "Solver2D" (2024).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..constraints.rows import NORMAL_ROWS, RIGID, Rows
+from .response import Response
+from .sweep import Sweep
+
+HARD_GAIN = 0.15
+"""The share of a hard row's error that one sweep takes back."""
+HARD_COMPLIANCE = 0.3
+"""A hard row's compliance, as a share of its mobility. At rest its stiffness is gain / compliance · mass / h²."""
+MOST_TAKEN_BACK = 0.002
+"""m. A contact sees no more of an overlap than this, beyond what its load explains, so nothing leaps out of one."""
+PROJECTION_SWEEPS = 4
+
+
+@dataclass(eq=False)
+class IterativeSolver:
+    sweeps: int
+    precision: type = np.float32
+
+    def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
+        step = duration / self.sweeps
+        sweeps = [Sweep(rows, response, rows.max_force > 0) for rows in blocks]
+        sweeps = [sweep for sweep in sweeps if sweep.batches_wanted]
+        bounds = [_Bounds(sweep, step, duration) for sweep in sweeps]
+
+        z, total = np.zeros(response.size, np.float32), np.zeros(response.size, np.float32)
+        gain = (kick / self.sweeps + sum(sweep.push(response.size) for sweep in sweeps)).astype(np.float32)
+        for _ in range(self.sweeps):
+            # Gravity and the last impulses again: together, all that z gained in the last sweep.
+            before, z = z, z + gain
+            for sweep, bound in zip(sweeps, bounds, strict=True):
+                bound.aim()
+                sweep.run(z)
+            gain = z - before
+            total += z
+            for bound in bounds:
+                bound.advance(z)
+        for bound in bounds:
+            bound.finish(self.sweeps)
+        return z, total / self.sweeps
+
+    def project(self, blocks: list[Rows], response: Response) -> Array:
+        z = np.zeros(response.size, np.float32)
+        sweeps = [Sweep(rows, response, (rows.max_force > 0) & (rows.damping == RIGID)) for rows in blocks]
+        sweeps = [sweep for sweep in sweeps if sweep.batches_wanted]
+        for sweep in sweeps:
+            rows = sweep.rows
+            sweep.prepare(0 * sweep.mobility, 0 * sweep.mobility, sweep.sorted(rows.max_force))
+            sweep.low[:], sweep.high[:] = sweep.mass * sweep.sorted(rows.below), sweep.mass * sweep.sorted(rows.above)
+        for _ in range(PROJECTION_SWEEPS):
+            for sweep in sweeps:
+                sweep.run(z)
+        return z
+
+
+class _Bounds:
+    """Follows a block's coordinates from sweep to sweep, and turns them into bounds on its rates.
+
+    All is in the sweep's units, impulses: a rate u is mass · u, and a distance d is mass · d / h.
+    """
+
+    def __init__(self, sweep: Sweep, step: float, duration: float) -> None:
+        self._sweep, self._step = sweep, step
+        rows, mobility = sweep.rows, sweep.mobility
+        below, above, stiffness, damping = map(sweep.sorted, (rows.below, rows.above, rows.stiffness, rows.damping))
+        impulse = step * sweep.sorted(rows.force)
+        resistance = step * stiffness + damping
+        gain, compliance = step * stiffness / resistance, (1 / step) / resistance
+        if rows.per_mass is not None:
+            compliance *= np.where(sweep.sorted(rows.per_mass), mobility, 1)
+
+        # Friction has no position to keep. Any other row is no stiffer than a hard one.
+        self._placed = placed = slice(None if rows.friction is None else NORMAL_ROWS)
+        hard = damping[placed] == RIGID
+        gain[placed][hard] = HARD_GAIN
+        stiffest = np.where(gain[placed] > 0, HARD_COMPLIANCE / HARD_GAIN * mobility[placed], 0)
+        compliance[placed] = np.maximum(compliance[placed], gain[placed] * stiffest)
+        if rows.friction is not None:
+            allowed = np.minimum(sweep.sorted_pairs(rows.push_out) * duration, MOST_TAKEN_BACK)
+            sag = step * impulse[placed] * stiffest
+            np.minimum(below[placed], sag + allowed, out=below[placed], where=hard)
+        sweep.prepare(compliance, impulse, step * sweep.sorted(rows.max_force))
+
+        self._rate = sweep.mass * sweep.sorted(rows.rate)
+        self._aim = -self._rate
+        if rows.target is not None:
+            self._aim += sweep.mass * (1 - gain) * sweep.sorted(rows.target)
+        sweep.low[:] = sweep.high[:] = self._aim
+        self._gain = gain[placed]
+        self._reach = np.where(below[placed] == above[placed], self._gain, 1)
+        self._below, self._above = (sweep.mass[placed] / step * each[placed] for each in (below, above))
+        self._moved, self._impulse = np.zeros_like(self._gain), np.zeros_like(impulse)
+
+    def aim(self) -> None:
+        """Outside its bounds a row takes back a share of its error; inside, it may go as far as the bound."""
+        sweep, placed = self._sweep, self._placed
+        below = self._below - self._moved
+        np.add(np.minimum(self._gain * below, self._reach * below), self._aim[placed], out=sweep.low[placed])
+        if sweep.rows.friction is None:
+            above = self._above - self._moved
+            np.add(np.maximum(self._gain * above, self._reach * above), self._aim, out=sweep.high)
+
+    def advance(self, z: Array) -> None:
+        self._moved += self._sweep.rates(z, self._placed)
+        self._moved += self._rate[self._placed]
+        self._impulse += self._sweep.impulse
+
+    def finish(self, count: int) -> None:
+        sweep, rows = self._sweep, self._sweep.rows
+        rows.force = sweep.unsorted(sweep.impulse / self._step)
+        rows.mean_force = sweep.unsorted(self._impulse / (self._step * count))
+        mean_rate = np.zeros_like(self._impulse)
+        mean_rate[self._placed] = self._moved / (count * sweep.mass[self._placed] + 1e-30)
+        rows.mean_rate = sweep.unsorted(mean_rate)

@@ -1,0 +1,151 @@
+"""Finds which rows hold, which slip and which are slack, by Newton's method on a dense system.
+
+Each row's impulse is a function of its rate u = G z:
+
+    λ(u) = (clip(u, low, high) − u) / softness,   kept within its limit.
+
+The wanted z = kick + Gᵀ λ(G z) is the minimum of a convex cost made of quadratic pieces. A round solves one piece
+exactly, and goes toward that solution as far as the cost falls. Friction limits follow the normal impulses from
+round to round. A resting or steadily moving system is on the same piece as in the last substep, and takes one round.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+
+TOLERANCE = 1e-3
+"""m/s or rad/s that a row may still want to change its rate by."""
+FRICTION_LAG = 0.05
+"""The share by which a friction limit may differ from μ times the normal impulse."""
+MAX_ROUNDS = 30
+SETTLING_ROUNDS = 20
+"""After these the friction limits stay as they are, so that the cost no longer changes."""
+STATS = __import__("collections").deque(maxlen=5000)
+
+
+@dataclass(eq=False)
+class Problem:
+    reading: Array
+    """G, (rows, unknowns)."""
+    pushing: Array
+    """G again, unless a joint scales its masses."""
+    low: Array
+    high: Array
+    softness: Array
+    mobility: Array
+    """The change of a row's rate for a unit of its own impulse."""
+    max_impulse: Array
+    patch: Array
+    """The contact patch that a row belongs to."""
+    friction: Array
+    """μ in a friction row; −1 in any other."""
+    pressing: Array
+    """1 in a contact's normal row; 0 in any other."""
+
+    def normal_impulses(self, impulse: Array) -> Array:
+        """For each row, the total on its patch."""
+        return np.bincount(self.patch, impulse * self.pressing).take(self.patch)
+
+    def limits(self, normal: Array) -> Array:
+        return np.where(self.friction < 0, self.max_impulse, self.friction * np.maximum(normal, 0))
+
+    def pull(self, rate: Array) -> Array:
+        """λ(u), before its limit."""
+        return (_clip(rate, self.low, self.high) - rate) / self.softness
+
+    def preferred(self, rate: Array, impulse: Array) -> Array:
+        """The impulse that each row would choose, before its limit, if the others stayed as they are."""
+        without = rate - self.mobility * impulse
+        return (_clip(without, self.low, self.high) - without) / (self.mobility + self.softness)
+
+
+def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array]:
+    """z and λ. `guess` is the last substep's λ."""
+    equality = problem.low == problem.high
+    wanted, normal, limit = _first_piece(problem, kick, guess)
+    z = rate = impulse = kick
+    for attempt in range(MAX_ROUNDS):
+        slipping = np.abs(wanted) >= limit
+        holding = np.flatnonzero((equality | (wanted != 0)) & ~slipping)
+        impulse = np.where(slipping, np.copysign(limit, wanted), 0)
+        bound = np.where(wanted > 0, problem.low, problem.high)
+        next_z = _hold(problem, holding, bound, kick + impulse @ problem.pushing, impulse)
+        next_rate, next_normal = problem.reading @ next_z, problem.normal_impulses(impulse)
+
+        next_limit = problem.limits(next_normal) if attempt < SETTLING_ROUNDS else limit
+        admissible = _clip(problem.preferred(next_rate, impulse), -next_limit, next_limit)
+        error = ((np.abs(admissible - impulse) - FRICTION_LAG * np.abs(impulse)) * problem.mobility).max()
+        if not error > TOLERANCE:
+            STATS.append((attempt + 1, len(guess), len(holding), error))
+            return next_z, impulse
+        if attempt == 0:
+            z, rate, normal = next_z, next_rate, next_normal
+        else:
+            share = _line_search(problem, z - kick, next_z - z, rate, next_rate - rate, limit)
+            z, rate = z + share * (next_z - z), rate + share * (next_rate - rate)
+            if attempt < SETTLING_ROUNDS:
+                normal = normal + share * (next_normal - normal)
+        wanted, limit = problem.pull(rate), problem.limits(normal)
+    STATS.append((attempt + 1, len(guess), len(holding), error))
+    return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0)
+
+
+def _first_piece(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array, Array]:
+    """Rows keep what they did last time. Of the others, those hold that gravity alone would take out of bounds."""
+    rate = problem.reading @ kick
+    known = np.where(guess > 0, problem.low > -1e6, (guess < 0) & (problem.high < 1e6))
+    wanted = np.where(known, guess, problem.preferred(rate, 0 * guess))
+    normal = problem.normal_impulses(wanted)
+    limit = problem.limits(normal)
+    # A patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
+    untried = (normal < 1e-3 * TOLERANCE / problem.mobility) & (np.abs(rate - problem.low) < TOLERANCE)
+    untried &= (problem.pressing > 0) | (problem.friction > 0)
+    return np.where(untried, 1e-30, wanted * (1 + FRICTION_LAG)), normal, np.where(untried, np.inf, limit)
+
+
+def _hold(problem: Problem, rows: Array, bound: Array, free: Array, impulse: Array) -> Array:
+    """z with these rows at their bounds; their impulses go into `impulse`. Solves the smaller of two equal systems."""
+    reading = problem.reading.take(rows, 0)
+    pushing = reading if problem.pushing is problem.reading else problem.pushing.take(rows, 0)
+    shortfall, softness = bound.take(rows) - reading @ free, problem.softness.take(rows)
+    if len(rows) <= 1.2 * len(free):
+        # (G Gᵀ + C) λ = shortfall
+        matrix = reading @ pushing.T
+        matrix.ravel()[:: len(rows) + 1] += softness
+        impulse[rows] = found = np.linalg.solve(matrix, shortfall)
+        return free + found @ pushing
+    # (1 + Gᵀ C⁻¹ G) Δz = Gᵀ C⁻¹ shortfall
+    weighted = pushing.T / softness
+    matrix = weighted @ reading
+    matrix.ravel()[:: len(free) + 1] += 1
+    change = np.linalg.solve(matrix, weighted @ shortfall)
+    impulse[rows] = (shortfall - reading @ change) / softness
+    return free + change
+
+
+def _line_search(problem: Problem, offset: Array, step: Array, rate: Array, change: Array, limit: Array) -> float:
+    """The share α of a step at which the cost's slope, step · (z − kick) − change · λ(u), passes zero.
+
+    The slope is linear in pieces: each row steepens it by change² / softness over the stretch of α in which it holds.
+    """
+    slope = step @ offset - _clip(problem.pull(rate), -limit, limit) @ change
+    if slope >= 0:
+        return 1.0
+    give = problem.softness * limit
+    edges = np.array([[problem.low - give, problem.high], [problem.low, problem.high + give]])
+    edges = _clip((edges - rate) / (change + 1e-300), 0, 1)
+    begin, end = edges.min(0), edges.max(0)
+    holds = begin < end
+    steepening = (change**2 / problem.softness).take(holds.nonzero()[1])
+    events = np.concatenate([[0], begin[holds], end[holds], [1]])
+    order = events.argsort(kind="stable")
+    events, steepness = events.take(order), np.concatenate([[step @ step], steepening, -steepening, [0]]).take(order)
+    slopes = slope + np.concatenate([[0], (steepness.cumsum()[:-1] * (events[1:] - events[:-1])).cumsum()])
+    return float(np.interp(0, slopes, events))
+
+
+def _clip(values: Array, low: Array | float, high: Array | float) -> Array:
+    """Several times quicker than `np.clip` on short arrays."""
+    return np.minimum(np.maximum(values, low), high)

@@ -1,0 +1,156 @@
+"""One Gauss-Seidel sweep over a block of rows: colour by colour, and within a pair of bodies row by row.
+
+With y the rate that a row would have without its own impulse, and mass = 1 / (mobility + compliance):
+
+    λ = mass · (clip(y, low, high) − y),   kept within the row's limit.
+
+Rates and bounds are held multiplied by that mass, which saves a product in the inner loop.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..constraints.rows import NORMAL_ROWS, Rows
+from .colouring import SHARED
+from .response import Response, places
+
+
+class Sweep:
+    """A block's rows and pairs in use, sorted by colour, in single precision."""
+
+    def __init__(self, rows: Rows, response: Response, in_use: Array) -> None:
+        self.rows = rows
+        pairs = np.flatnonzero(in_use.any(0))
+        self.batches_wanted = len(pairs) > 0
+        if not self.batches_wanted:
+            return
+        self._rows = slice(None) if rows.friction is not None else np.flatnonzero(in_use.any(1))
+        self._pairs = pairs.take(np.argsort(rows.colour.take(pairs).astype(np.int8), kind="stable"))
+        self._starts = np.searchsorted(rows.colour.take(self._pairs), np.arange(SHARED + 2)).tolist()
+        self._in_use = in_use[self._rows].take(self._pairs, -1)
+
+        columns = response.column.take(rows.bodies.take(self._pairs, 1))
+        self._places = places(columns)
+        self._reading = self._pushing = response.scale(rows.jacobian[self._rows].take(self._pairs, -1), columns)
+        if rows.mass_scale is not None:
+            self._pushing = self._reading * self.sorted_pairs(rows.mass_scale).reshape(12, -1)
+
+        # In the shared colour, a body's mass is split among its pairs, so that together they cannot overshoot.
+        yielding, shared = self._pushing, slice(self._starts[SHARED], None)
+        if columns[:, shared].size:
+            yielding = yielding.copy()
+            yielding[..., shared] *= np.bincount(columns[:, shared].ravel()).take(columns[:, shared]).repeat(6, 0)
+        count = len(yielding)
+        self._coupling = np.zeros((count, count, len(pairs)), np.float32)
+        for row in range(count):
+            np.einsum("rik,ik->rk", self._reading[row:], yielding[row], out=self._coupling[row:, row])
+        self.mobility = np.einsum("rrk->rk", self._coupling).copy()
+
+    def sorted_pairs(self, values: Array) -> Array:
+        return values.take(self._pairs, -1).astype(np.float32, copy=False)
+
+    def sorted(self, values: Array) -> Array:
+        return self.sorted_pairs(values[self._rows])
+
+    def unsorted(self, values: Array) -> Array:
+        result = np.zeros(self.rows.rate.shape, np.float32)
+        for row, part in zip(np.arange(len(result))[self._rows], values, strict=True):
+            result[row][self._pairs] = part
+        return result
+
+    def prepare(self, compliance: Array, impulse: Array, max_impulse: Array) -> None:
+        live = self._in_use & (self.mobility > 1e-20)
+        self.mass = live / (self.mobility + compliance + np.float32(1e-30))
+        count, pairs = self.mass.shape
+        self.low, self.high = np.zeros_like(self.mass), np.zeros_like(self.mass)
+
+        # mass · y = matrix · (z, λ), leaving out the impulses of this row and those before it.
+        self._matrix = np.empty((count, 12 + count, pairs), np.float32)
+        np.multiply(self._reading, self.mass[:, None], out=self._matrix[:, :12])
+        np.multiply(self._coupling, -self.mass[:, None], out=self._matrix[:, 12:])
+        self._vector = np.empty((12 + count, pairs), np.float32)
+        self.impulse = self._vector[12:]
+        np.multiply(impulse, live, out=self.impulse)
+
+        friction = None if self.rows.friction is None else self.sorted_pairs(self.rows.friction)
+        limited = (np.isfinite(max_impulse) & live).any(1)
+        self._batches = [
+            _Batch(self, slice(start, stop), colour == SHARED, friction, max_impulse, limited)
+            for colour, (start, stop) in enumerate(pairwise(self._starts))
+            if stop > start
+        ]
+
+    def push(self, size: int) -> Array:
+        """Gᵀ λ."""
+        return np.bincount(self._places.ravel(), np.einsum("rik,rk->ik", self._pushing, self.impulse).ravel(), size)
+
+    def rates(self, z: Array, rows: slice) -> Array:
+        """mass · G z."""
+        return np.einsum("rik,ik->rk", self._matrix[rows, :12], z.take(self._places, mode="wrap"))
+
+    def run(self, z: Array) -> None:
+        for batch in self._batches:
+            batch.run(z)
+
+
+class _Batch:
+    """One colour. Views are cut once, since cutting one costs as much as using it."""
+
+    def __init__(
+        self, sweep: Sweep, own: slice, shared: bool, friction: Array | None, max_impulse: Array, limited: Array
+    ) -> None:
+        self._shared = shared
+        self._places = np.ascontiguousarray(sweep._places[:, own])
+        self._matrix, self._pushing = sweep._matrix[..., own], sweep._pushing[..., own]
+        self._vector = sweep._vector[:, own]
+        self._z, self._impulse = self._vector[:12], self._vector[12:]
+        self._rate, self._new = np.empty_like(self._impulse), np.empty_like(self._impulse)
+        self._friction = None if friction is None else friction[own]
+        self._pressing = self._new[:NORMAL_ROWS]
+        self._rows = [
+            (
+                self._rate[row],
+                self._new[row],
+                sweep.low[row, own],
+                sweep.high[row, own],
+                max_impulse[row, own] if limited[row] else None,
+                self._rate[row + 1 :] if row + 1 < len(limited) else None,
+                self._matrix[row + 1 :, 12 + row],
+            )
+            for row in range(len(limited))
+        ]
+
+    def run(self, z: Array) -> None:
+        self._z[...] = gathered = z.take(self._places, mode="wrap")
+        np.einsum("rik,ik->rk", self._matrix, self._vector, out=self._rate)
+        if self._friction is None:
+            self._solve_ranges()
+        else:
+            self._solve_contacts(self._friction)
+        change = np.einsum("rik,rk->ik", self._pushing, self._new - self._impulse)
+        self._impulse[...] = self._new
+        if self._shared:
+            np.add.at(z, self._places.ravel(), change.ravel())
+        else:
+            z[self._places] = np.add(gathered, change, out=change)
+
+    def _solve_ranges(self) -> None:
+        for rate, new, low, high, limit, later, coupling in self._rows:
+            np.subtract(np.minimum(np.maximum(rate, low), high), rate, new)
+            if limit is not None:
+                np.maximum(np.minimum(new, limit), -limit, out=new)
+            if later is not None:
+                later -= coupling * new
+
+    def _solve_contacts(self, friction: Array) -> None:
+        for rate, new, low, _, _, later, coupling in self._rows[:NORMAL_ROWS]:
+            np.subtract(np.maximum(rate, low), rate, new)
+            later -= coupling * new
+        most = friction * np.add.reduce(self._pressing)
+        least = -most
+        for rate, new, low, _, _, later, coupling in self._rows[NORMAL_ROWS:]:
+            np.maximum(np.minimum(low - rate, most), least, out=new)
+            if later is not None:
+                later -= coupling * new
