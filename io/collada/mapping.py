@@ -7,10 +7,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ...model.settings.joint import ANGULAR_AXES, LINEAR_AXES
+
 CORE_NAMESPACE = "http://www.collada.org/2005/11/COLLADASchema"
 PX_NAMESPACE = "http://www.collada.org/2016/08/COLLADAPhysX3Schema"
 PX_PROFILE = "PhysX_3.x"
-# Our own notes hold no physics: a name that is no XML name, and which node a shape or a constraint sat on.
+# Our own notes change no motion: they hold a name that is no XML name, and how the objects were arranged.
 NOTES_PROFILE = "PhysicsAssets"
 
 
@@ -123,9 +125,18 @@ PX_JOINT: Table = (
     Value("projection_angular_tolerance", "projection_angle", 180.0, degrees=True),
 )
 
+# The model's axes in the order of a constraint's two triples, by `Habits.angle_slots`.
+# The model twists about X, so a twist about Z has its frames turned by a third about (1, 1, 1).
+_TWIST_LAST = ("angular_y", "angular_z", "angular_x")
+TRIPLES = {
+    "XYZ, twist Z": {"swing_cone_and_twist": _TWIST_LAST, "linear": ("linear_y", "linear_z", "linear_x")},
+    "YZX, twist X": {"swing_cone_and_twist": _TWIST_LAST, "linear": LINEAR_AXES},
+    "XYZ, twist X": {"swing_cone_and_twist": ANGULAR_AXES, "linear": LINEAR_AXES},
+}
+
 # PhysX 3 has three limits, each shared by these axes of a D6 joint.
 LIMIT_AXES = {
-    "linear": ("linear_x", "linear_y", "linear_z"),
+    "linear": LINEAR_AXES,
     "swing": ("angular_y", "angular_z"),
     "twist": ("angular_x",),
 }

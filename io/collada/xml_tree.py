@@ -66,7 +66,7 @@ class Element:
         return element
 
     def find_all(self, path: str) -> "list[Element]":
-        found = [self]
+        found: list[Element] = [self]
         for tag in path.split("/"):
             found = [child for element in found for child in element.children if child.tag == tag]
         return found

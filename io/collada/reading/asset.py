@@ -15,7 +15,7 @@ from ..xml_tree import Element
 from .bodies import read_body, settle_mass
 from .colliders import ColliderReader
 from .constraints import ConstraintReader
-from .document import Document, name_of
+from .document import Document, name_of, note
 from .looks import Looks
 from .materials import Materials
 from .meshes import Geometries
@@ -75,6 +75,8 @@ def _read_asset(document: Document, container: Container, pose_chain: str) -> As
         settle_mass(document, instance, colliders)
         asset.colliders += colliders
     asset.materials = materials.all()
+    if materials.default:
+        asset.default_material = materials.default.settings
 
     constraint_reader = ConstraintReader(document, tree, instances, asset, px_chain)
     for model in instances.models:
@@ -82,6 +84,10 @@ def _read_asset(document: Document, container: Container, pose_chain: str) -> As
             constraint_reader.read(element, model)
     read_robots(document, tree, instances, asset)
     asset.nodes = list(tree.below(None))
+    asset.filtered_pairs = list(dict.fromkeys(asset.filtered_pairs))
+    asset.settings.ccd = any(body.settings.ccd for body in asset.bodies)
+    stand_ins = {each.body for each in instances.bodies if note(each.element, "collider_only")}
+    asset.bodies = [body for body in asset.bodies if body not in stand_ins or body.settings.kind != "STATIC"]
     _report_unread(document, instances, asset)
     return asset
 

@@ -7,24 +7,17 @@ from ....model.d6 import target_angles
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value, set_value
 from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularAxis, LinearAxis
-from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING
+from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING, TRIPLES
 from ..xml_tree import Element, find_first
 from .document import Document
 from .rows import read_pairs, read_rows
 from .transforms import read_transform
 
 _ZEROS = [0.0, 0.0, 0.0]
-# The model's axes in the order of a file's angular and linear triples. A twist about Z has its frames turned.
-_TWIST_LAST = ("angular_y", "angular_z", "angular_x")
-_SLOTS = {
-    "XYZ, twist Z": (_TWIST_LAST, ("linear_y", "linear_z", "linear_x")),
-    "YZX, twist X": (_TWIST_LAST, LINEAR_AXES),
-    "XYZ, twist X": (ANGULAR_AXES, LINEAR_AXES),
-}
 
 
 def read_limits(document: Document, common: Element | None, settings: JointSettings, slots: str, px: bool) -> None:
-    for tag, names in zip(("swing_cone_and_twist", "linear"), _SLOTS[slots], strict=True):
+    for tag, names in TRIPLES[slots].items():
         bounds = [find_first([common], f"limits/{tag}/{end}") for end in ("min", "max")]
         lower, upper = (document.numbers(each, (3,), _ZEROS, infinite=True) for each in bounds)
         factor = document.metres if tag == "linear" else _radians_in_unit(document, lower + upper, px)
@@ -128,13 +121,13 @@ def _read_targets(document: Document, holder: Element, settings: JointSettings) 
 
 
 def _literal_angles(document: Document, holder: Element) -> list[float] | None:
-    """The angles of rotations about X, Y and Z in that order, as written: a matrix would forget whole turns."""
-    angles, last = [0.0, 0.0, 0.0], 0
+    """The angles of rotations about Z, Y and X in that order, as written: a matrix would forget whole turns."""
+    angles, last = [0.0, 0.0, 0.0], 2
     for element in holder.find_all("rotate"):
         *axis, angle = document.numbers(element, (4,), [1.0, 0.0, 0.0, 0.0])
         used = [index for index in range(3) if axis[index]]
         if angle:
-            if len(used) != 1 or used[0] < last:
+            if len(used) != 1 or used[0] > last:
                 return None
             last = used[0]
             angles[last] += math.radians(angle) * math.copysign(1, axis[last])

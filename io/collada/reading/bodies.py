@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ....model.asset import Body, Collider
-from ....model.mass import MassProperties, mass_properties
+from ....model.mass import DEFAULT_DENSITY, MassProperties, mass_properties
 from ....model.transforms import as_vector, decompose, euler_from_rotation, invert, transform_points
 from ..mapping import PX_BODY
 from ..xml_tree import find_first
@@ -33,6 +33,10 @@ def read_body(document: Document, instance: BodyInstance) -> None:
         settings.linear_velocity = as_vector(turn @ velocity * document.metres)
     if spin := document.numbers(find_first(techniques, "angular_velocity"), (3,), None):
         settings.angular_velocity = as_vector(turn @ spin * (1 if document.habits.spin_in_radians else math.pi / 180))
+    # PhysX adds a still body asleep if its wake counter has run out.
+    still = not any(settings.linear_velocity + settings.angular_velocity)
+    forced = any(document.boolean(each, False) for each in instance.element.find_all("extra/technique/force_to_sleep"))
+    settings.starts_asleep = forced or (still and settings.wake_counter == 0)
 
 
 def _read_inertia(document: Document, instance: BodyInstance) -> None:
@@ -66,6 +70,9 @@ def settle_mass(document: Document, instance: BodyInstance, colliders: list[Coll
         return
     if document.habits.mass_repeats_shapes:
         _forget_what_follows(body, colliders, all(from_shapes) and bool(colliders))
+        for collider in colliders:
+            if collider.settings.density == DEFAULT_DENSITY:
+                collider.settings.density = None
     if body.settings.mass is not None:
         for collider in colliders:
             if collider.settings.mass is not None:

@@ -53,8 +53,9 @@ class ConstraintReader:
         settings = self._read_settings(element, px, slots)
         attachments = [element.find("ref_attachment"), element.find("attachment")]
         ends = [self._end(attachment, model) for attachment in attachments]
-        if note(element, "filtered_pair") and ends[0].node and ends[1].node:
-            self._asset.filtered_pairs.append((ends[0].node, ends[1].node))
+        pair = [nodes[0] for url in note(element, "filtered_pair").split() if (nodes := self._tree.named(url))]
+        if len(pair) == 2:
+            self._asset.filtered_pairs.append((pair[0], pair[1]))
             return
         settings.active &= not (ends[0].missing or ends[1].missing)
 

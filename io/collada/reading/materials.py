@@ -3,7 +3,7 @@
 from ....model.asset import Material
 from ..mapping import MATERIAL, PX_MATERIAL
 from ..xml_tree import Element
-from .document import Document, name_of, px_extras
+from .document import Document, name_of, note, px_extras
 from .rows import read_rows
 
 
@@ -11,12 +11,14 @@ class Materials:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._read: dict[Element, Material] = {}
+        self.default: Material | None = None
 
     def all(self) -> list[Material]:
-        """Those in use and those of the libraries, in the document's order."""
+        """Those in use and those of the libraries, in the document's order, but for the scene's default."""
         for element in self._document.root.find_all("library_physics_materials/physics_material"):
             self._of(element)
-        return [self._read[element] for element in sorted(self._read, key=lambda element: element.line)]
+        in_order = sorted(self._read.items(), key=lambda item: item[0].line)
+        return [material for _, material in in_order if material is not self.default]
 
     def first_in(self, holders: list[Element]) -> Material | None:
         """The material of the first shape or body that has one."""
@@ -25,7 +27,8 @@ class Materials:
             if not element and (instance := holder.find("instance_physics_material")):
                 element = self._document.follow(instance, "url", "physics_material")
             if element:
-                return self._of(element)
+                material = self._of(element)
+                return None if material is self.default else material
         return None
 
     def _of(self, element: Element) -> Material:
@@ -33,4 +36,6 @@ class Materials:
             self._read[element] = material = Material(name_of(element) or "Physics Material")
             read_rows(self._document, element.find_all("technique_common"), MATERIAL, material.settings)
             read_rows(self._document, px_extras(element, "px_material"), PX_MATERIAL, material.settings)
+            if not self.default and note(element, "scene_default"):
+                self.default = material
         return self._read[element]

@@ -45,7 +45,7 @@ class Geometries:
     def points_of(self, element: Element) -> Geometry | None:
         """A geometry's own mesh, or for a hull with no vertices the mesh that it is the hull of."""
         seen = set()
-        while (hull := element.find("convex_mesh")) and not hull.find("vertices"):
+        while (hull := element.find("convex_mesh")) and not _has_points(hull):
             if element in seen:
                 self._document.warn(hull, "a cycle of convex_hull_of leads to no vertices")
                 return None
@@ -60,7 +60,7 @@ class Geometries:
     def surface_of(self, element: Element) -> Geometry | None:
         """What a geometry looks like: for a `convex_mesh` with no faces of its own, the hull."""
         geometry, hull = self.points_of(element), element.find("convex_mesh")
-        if not geometry or not hull or (hull.find("vertices") and len(geometry.visual.corners)):
+        if not geometry or not hull or (_has_points(hull) and len(geometry.visual.corners)):
             return geometry
         if geometry not in self._hulls:
             mesh = convex_hull(geometry.visual.positions).mesh
@@ -83,7 +83,7 @@ class Geometries:
             document.warn(mesh, "has no vertex positions, and is left out")
             return None
         positions = positions * document.metres
-        sound = (np.abs(positions) < 1e15).all(axis=1)
+        sound: Array = np.abs(positions).max(axis=1) < 1e15
         none = np.zeros(0, int)
         points = Visual(name_of(element) or "Mesh", np.where(sound[:, None], positions, 0), none, none, none)
 
@@ -205,6 +205,11 @@ class Geometries:
         rows = np.tile(np.array(filler, float), (count, 1))
         rows[:, : len(columns)] = values[: count * stride].reshape(count, stride)[:, columns]
         return rows
+
+
+def _has_points(hull: Element) -> bool:
+    """Beside `convex_hull_of`, ColladaMaya writes an empty source."""
+    return bool(hull.find("source/float_array") or (hull.find("vertices") and not hull.get("convex_hull_of")))
 
 
 def _whole(text: str, default: int) -> int:

@@ -152,10 +152,10 @@ class Instances:
         model = ModelInstance(element, instance.get("sid"), outer, parent, origin)
         self.models.append(model)
         for body, binding in self._pair(element.find_all("rigid_body"), bindings):
-            target = None
-            if binding and (url := binding.get("target").strip("# ")):
-                if not (target := self.node_for(url, "target", parent)):
-                    self._document.warn(binding, f"the target node '{url}' is missing; the body gets one of its own")
+            url = binding.get("target").strip("# ") if binding else ""
+            target = self.node_for(url, "target", parent)
+            if binding and url and not target:
+                self._document.warn(binding, f"the target node '{url}' is missing; the body gets one of its own")
             px = px_extras(binding, "px_rigid_body_override", "px_rigid_body") + px_extras(body, "px_rigid_body")
             pose = read_px_pose(self._document, find_first(px, "global_pose"))
             self.bodies.append(added := BodyInstance(body, binding, model, target, px, pose))

@@ -1,0 +1,84 @@
+"""Writing a file, step by step."""
+
+from pathlib import Path
+
+from ....model.asset import Asset
+from ....model.report import Report
+from ....model.settings.declaration import changed_settings
+from ..container import is_archive, write_container
+from ..mapping import SCENE_CORE
+from ..numbers import format_number, format_numbers
+from ..xml_tree import Element
+from .actors import Actor, find_actors
+from .bodies import BodyWriter
+from .constraints import ConstraintWriter
+from .looks import LookWriter
+from .materials import MaterialWriter
+from .meshes import MeshWriter
+from .nodes import NodeWriter
+from .output import Output
+
+_SCENE = "Scene"
+
+
+def write_file(asset: Asset, path: Path | str, report: Report, *, extras: bool = True) -> None:
+    """Write COLLADA 1.4.1: a `.zae` with its images inside, or a `.dae` with them in `textures/` beside it.
+
+    Without `extras` the file is the core schema alone, with the specification's joint axes.
+    """
+    path, output = Path(path), Output(report, extras)
+    meshes, looks = MeshWriter(output), LookWriter(output, None if is_archive(path) else path.parent)
+    actors = find_actors(asset, output.ids)
+    nodes = NodeWriter(output, meshes, looks)
+    nodes.write(asset, {actor.body.node for actor in actors})
+    _write_physics(output, asset, actors, nodes, meshes)
+    _report_unwritten(output, asset)
+    write_container(path, output.document(), looks.files)
+
+
+def _write_physics(output: Output, asset: Asset, actors: list[Actor], nodes: NodeWriter, meshes: MeshWriter) -> None:
+    model = Element("physics_model", {"id": output.ids.new(_SCENE, "model")})
+    instance = Element("instance_physics_model", {"url": f"#{model.get('id')}"})
+    materials = MaterialWriter(output, asset)
+    bodies = BodyWriter(output, nodes, meshes, materials)
+    for actor in actors:
+        bodies.write(actor, model, instance)
+    constraints = ConstraintWriter(output, asset, actors, nodes, model)
+    for joint in asset.joints:
+        constraints.write_joint(joint)
+    constraints.write_filtered_pairs()
+    for constraint in model.find_all("rigid_constraint"):
+        instance.add("instance_rigid_constraint", constraint=constraint.get("sid"))
+    if not materials.is_written(materials.default):
+        for path in changed_settings(asset.default_material):
+            output.report.dropped(materials.default.name, path, "no collider uses the default material")
+
+    scene = output.libraries["physics_scenes"].add("physics_scene", id=output.ids.new(_SCENE, "physics"))
+    if model.children:
+        output.libraries["physics_models"].children.append(model)
+        scene.children.append(instance)
+    common = scene.add("technique_common")
+    common.add("gravity", format_numbers(asset.gravity))
+    common.add("time_step", format_number(1 / asset.settings.steps_per_second))
+    output.scene.children.insert(0, Element("instance_physics_scene", {"url": f"#{scene.get('id')}"}))
+
+
+def _report_unwritten(output: Output, asset: Asset) -> None:
+    report = output.report
+    swept = output.extras and any(body.settings.ccd for body in asset.bodies)
+    if swept and not asset.settings.ccd:
+        report.approximated(_SCENE, "ccd", "COLLADA has no switch for the scene, so bodies with CCD will use it")
+    output.report_unwritten(_SCENE, asset.settings, {*SCENE_CORE, *(["ccd"] if swept else [])})
+    for articulation in asset.articulations:
+        report.approximated(articulation.node.name, "articulation", "its joints are written as ordinary joints")
+        output.report_unwritten(articulation.node.name, articulation.settings, ())
+    for group in asset.groups:
+        report.dropped(group.name, "group", "COLLADA has no collision groups")
+        output.report_unwritten(group.name, group.settings, ())
+    for node in asset.nodes:
+        if node.animation:
+            report.dropped(node.name, "animation", "animation is not written")
+    sources = [(part.name, part.source) for part in (*asset.nodes, *asset.materials, *asset.groups)]
+    for name, source in [*sources, (_SCENE, asset.source)]:
+        if source.foreign:
+            report.dropped(name, "foreign", "USD schemas and properties that were kept from an import")
