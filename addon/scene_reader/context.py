@@ -40,7 +40,9 @@ class Reading:
 
 
 def usd_source(datablock: Any) -> UsdSource:
-    if not (datablock.is_property_set("physics_assets") and datablock.physics_assets.is_property_set("usd")):
+    if not (
+        datablock and datablock.is_property_set("physics_assets") and datablock.physics_assets.is_property_set("usd")
+    ):
         return UsdSource()
     usd = datablock.physics_assets.usd
     return UsdSource(usd.path, usd.prim_type, usd.given_name, usd.purpose, usd.foreign)

@@ -3,5 +3,17 @@
 from .opening import open_stage
 from .read import StageAsset, read_file, read_stage
 from .units import StageUnits
+from .write import Looks, WriteOptions, save_layer, write_file, write_layer
 
-__all__ = ["StageAsset", "StageUnits", "open_stage", "read_file", "read_stage"]
+__all__ = [
+    "Looks",
+    "StageAsset",
+    "StageUnits",
+    "WriteOptions",
+    "open_stage",
+    "read_file",
+    "read_stage",
+    "save_layer",
+    "write_file",
+    "write_layer",
+]

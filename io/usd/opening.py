@@ -157,3 +157,18 @@ def _expand(instancer: Any, report: Report) -> None:
                     Sdf.AttributeSpec(spec, name, Sdf.ValueTypeNames.Vector3f).default = to_world.TransformDir(
                         values[number]
                     )
+
+
+def path_for_other_readers(stage: Any, scratch: Path) -> Path:
+    """A file that composes to this stage: its own, or else a layer in `scratch` that holds what we added."""
+    root, session = stage.GetRootLayer(), stage.GetSessionLayer()
+    if session.empty and Path(root.identifier).is_file():
+        return Path(root.identifier)
+    layer = Sdf.Layer.CreateAnonymous(".usda")
+    layer.TransferContent(session)
+    for key in root.pseudoRoot.ListInfoKeys():
+        if not key.startswith("subLayer"):
+            layer.pseudoRoot.SetInfo(key, root.pseudoRoot.GetInfo(key))
+    layer.subLayerPaths.append(root.identifier)
+    layer.Export(str(scratch / "import.usda"))
+    return scratch / "import.usda"

@@ -30,6 +30,14 @@ class StageUnits:
         matrix[:3, 3] *= self.metres
         return matrix
 
+    def to_stage(self, world: Array) -> Array:
+        return self.turn.T @ self.local_to_stage(world)
+
+    def local_to_stage(self, local: Array) -> Array:
+        matrix = local.copy()
+        matrix[..., :3, 3] /= self.metres
+        return matrix
+
     def reorder_world_axes(self, flags: tuple[bool, bool, bool]) -> tuple[bool, bool, bool]:
         """Flags by world axis, in either direction."""
         x, y, z = flags

@@ -20,7 +20,6 @@ from .units import StageUnits
 
 # Writers say "no limit" with the largest float, rescaled by whatever units they met.
 PRACTICALLY_INFINITE = 1e30
-LARGEST_FLOAT = float(np.finfo(np.float32).max)
 VECTOR_TYPES = ("vector3f", "point3f", "float3")
 
 
@@ -111,6 +110,5 @@ def encode(row: Row, value: Any, factor: float) -> Any:
     if row.type in VECTOR_TYPES:
         return Gf.Vec3f(*(each / factor for each in value))
     if row.type in ("float", "double"):
-        # Only finite defaults get here as infinity, and PhysX refuses infinite speed limits.
-        return math.copysign(LARGEST_FLOAT, value) if math.isinf(value) else value / factor
+        return value / factor
     return value

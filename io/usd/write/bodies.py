@@ -1,0 +1,114 @@
+"""Rigid bodies and articulation roots."""
+
+import dataclasses
+
+import numpy as np
+
+from ....model.asset import Body, Collider
+from ....model.mass import mass_properties
+from ....model.settings import BodySettings
+from ....model.transforms import as_vector, decompose, euler_from_rotation, shear
+from .. import tables
+from .context import WriteContext
+from .prims import SHEAR_TOLERANCE
+
+UNSAID = (
+    "wake_counter",
+    "ccd_friction",
+    "min_ccd_advance",
+    "dominance_group",
+    "owner_client",
+    "contact_report_threshold",
+    "send_sleep_notifies",
+    "query_kinematic_target",
+    "visualization",
+)
+
+
+def write_bodies(context: WriteContext) -> None:
+    compounds = context.asset.colliders_by_body()
+    for body in context.asset.bodies:
+        _write_body(body, compounds[body], context)
+    for articulation in context.asset.articulations:
+        prim = context.prims[articulation.node]
+        prim.apply(tables.ARTICULATION_API)
+        prim.write(tables.PHYSX_ARTICULATION, articulation.settings)
+
+
+def _write_body(body: Body, colliders: list[Collider], context: WriteContext) -> None:
+    prim, name, report = context.prims[body.node], body.node.name, context.report
+    settings = _in_stage_axes(body, context)
+    if settings.disable_simulation:
+        report.approximated(name, "disable_simulation", "written as a static body whose colliders are off")
+    if settings.kind == "STATIC" or settings.disable_simulation:
+        prim.set("physics:rigidBodyEnabled", "bool", False)
+    elif settings.kind == "KINEMATIC":
+        prim.set("physics:kinematicEnabled", "bool", True)
+    if settings.local_velocity:
+        outer, inner = tables.LOCAL_VELOCITY_KEY.split(":")
+        prim.spec.customData[outer] = {inner: True}
+    if settings.kind != "STATIC" and (context.options.resolve_mass or _engines_differ(body, colliders)):
+        _resolve_mass(settings, body, colliders, context)
+    prim.write(tables.BODY, settings, apply=True)
+    prim.write(tables.PHYSX_BODY, settings)
+    prim.write(tables.MASS, settings)
+    context.report_unsaid(name, settings, UNSAID)
+    if shear(body.node.matrix) > SHEAR_TOLERANCE:
+        report.warn(name, "transform", "it is sheared, which PhysX cannot simulate")
+    if body.node in context.layout.resets:
+        outermost = [each for each in body.node.lineage() if context.owners[each]][-1]
+        report.approximated(
+            outermost.name,
+            "nested bodies",
+            "those below it reset their transforms, so that older readers see them as separate; they will not "
+            "follow a prim that references and moves the asset (choose Nested Bodies: Keep or Move Out for that)",
+        )
+
+
+def _in_stage_axes(body: Body, context: WriteContext) -> BodySettings:
+    settings, units = dataclasses.replace(body.settings), context.units
+    settings.lock_position = units.reorder_world_axes(settings.lock_position)
+    settings.lock_rotation = units.reorder_world_axes(settings.lock_rotation)
+    if settings.local_velocity:
+        settings.linear_velocity = as_vector(settings.linear_velocity / _scale(body))
+    else:
+        settings.linear_velocity = as_vector(units.turn[:3, :3].T @ settings.linear_velocity)
+        settings.angular_velocity = as_vector(units.turn[:3, :3].T @ settings.angular_velocity)
+    return settings
+
+
+def _scale(body: Body) -> np.ndarray:
+    scale = decompose(body.node.matrix)[1]
+    return np.where(scale == 0, 1, scale)
+
+
+def _engines_differ(body: Body, colliders: list[Collider]) -> bool:
+    settings = body.settings
+    if settings.kind != "DYNAMIC" or (settings.mass and settings.inertia and settings.center_of_mass):
+        return False
+    if not colliders or any(
+        each.settings.hollow or each.settings.trigger or not each.settings.collides for each in colliders
+    ):
+        return True
+    densities = {
+        each.settings.density or settings.density or (each.material and each.material.settings.density)
+        for each in colliders
+    }
+    uneven = len(densities) > 1 or any(each.settings.mass for each in colliders)
+    return bool(settings.mass) and len(colliders) > 1 and uneven
+
+
+def _resolve_mass(settings: BodySettings, body: Body, colliders: list[Collider], context: WriteContext) -> None:
+    properties = mass_properties(body, colliders)
+    moments, axes = properties.principal()
+    settings.mass, settings.inertia = properties.mass, as_vector(moments)
+    settings.center_of_mass = as_vector(properties.center / _scale(body))
+    settings.principal_axes = euler_from_rotation(axes)
+    if not context.options.resolve_mass:
+        field = "mass_distribution" if body.settings.mass and len(colliders) > 1 else "mass"
+        context.report.approximated(
+            body.node.name, field, "engines would differ, so mass, centre and inertia are written out"
+        )
+    for collider in colliders:
+        if collider.settings.hollow:
+            context.report.approximated(collider.node.name, "hollow", "written as the inertia of its body")

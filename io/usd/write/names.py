@@ -1,0 +1,43 @@
+"""Prim names: valid, unique among siblings, and unchanged where a part came from USD."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from pxr import Sdf
+
+from ....model.asset import UsdSource
+
+# Blender 4.5 cuts names at 63 bytes, and numbers those that clash.
+CUT_NAME_BYTES = 56
+BLENDER_NUMBER = re.compile(r"\.\d{3,}$")
+
+
+def true_name(name: str, source: UsdSource) -> str:
+    """The name without what Blender did to it on import."""
+    bare = BLENDER_NUMBER.sub("", name)
+    was_cut = len(bare.encode()) >= CUT_NAME_BYTES and source.name.startswith(bare)
+    return source.name if source.path and (source.name in (name, bare) or was_cut) else name
+
+
+def identifier(name: str, source: UsdSource) -> str:
+    if source.path and true_name(name, source) == source.name:
+        return source.path.rsplit("/", 1)[-1]
+    letters = "".join(each if Sdf.Path.IsValidIdentifier(f"_{each}") else "_" for each in name)
+    return letters if Sdf.Path.IsValidIdentifier(letters) else f"_{letters}"
+
+
+class Namespace:
+    """Hands out paths that nothing else has."""
+
+    def __init__(self) -> None:
+        self._taken: set[Any] = set()
+        self._numbers: dict[Any, int] = defaultdict(int)
+
+    def claim(self, parent: Any, name: str) -> Any:
+        path = wanted = parent.AppendChild(name)
+        while path in self._taken:
+            self._numbers[wanted] += 1
+            path = parent.AppendChild(f"{name}_{self._numbers[wanted]}")
+        self._taken.add(path)
+        return path

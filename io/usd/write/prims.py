@@ -1,0 +1,123 @@
+"""Authoring one prim."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, Vt
+
+from ....model.settings.declaration import same_value, settings_of
+from ....model.transforms import Array, decompose, quaternion_from_rotation, shear
+from ..tables import Schema
+from ..units import StageUnits
+from ..values import encode, stored_factor
+
+SHEAR_TOLERANCE = 1e-5
+STORED_TYPES = {"axes": "int", "rotation": "quatf"}
+
+
+class PrimWriter:
+    def __init__(self, layer: Any, path: Any, type_name: str, units: StageUnits) -> None:
+        self.path = path
+        self.spec = Sdf.CreatePrimInLayer(layer, path)
+        self.spec.specifier = Sdf.SpecifierDef
+        if type_name:
+            self.spec.typeName = type_name
+        self._units = units
+        self._apis = dict.fromkeys(self.spec.GetInfo("apiSchemas").GetAddedOrExplicitItems())
+
+    def apply(self, *apis: str) -> None:
+        if not all(api in self._apis for api in apis):
+            self._apis.update(dict.fromkeys(apis))
+            self.spec.SetInfo("apiSchemas", Sdf.TokenListOp.Create(prependedItems=list(self._apis)))
+
+    def remove(self, name: str) -> None:
+        if existing := self.spec.layer.GetPropertyAtPath(self.path.AppendProperty(name)):
+            self.spec.RemoveProperty(existing)
+
+    def set(self, name: str, type_name: str, value: Any, *, uniform: bool = False) -> Any:
+        self.remove(name)
+        variability = Sdf.VariabilityUniform if uniform else Sdf.VariabilityVarying
+        attribute = Sdf.AttributeSpec(self.spec, name, Sdf.ValueTypeNames.Find(type_name), variability)
+        attribute.default = value
+        return attribute
+
+    def set_samples(self, name: str, time_codes: Iterable[float], values: Iterable[Any]) -> None:
+        path = self.path.AppendProperty(name)
+        for time, value in zip(time_codes, values, strict=True):
+            self.spec.layer.SetTimeSample(path, round(float(time), 6), value)
+
+    def relate(self, name: str, targets: Iterable[Any]) -> None:
+        if targets := list(dict.fromkeys(targets)):
+            self.remove(name)
+            Sdf.RelationshipSpec(self.spec, name, custom=False).targetPathList.explicitItems = targets
+
+    def bind(self, material: Any, purpose: str = "") -> None:
+        self.apply("MaterialBindingAPI")
+        self.relate(f"material:binding:{purpose}" if purpose else "material:binding", [material])
+
+    def write(self, schema: Schema, settings: Any, instance: str = "", *, apply: bool = False) -> None:
+        """Write the rows that USD would not assume. The schema is applied if there are any, or on request."""
+        declarations = settings_of(type(settings))
+        assumed = []
+        for row in schema.rows:
+            name, value = row.attribute.format(instance), getattr(settings, row.setting)
+            absent = declarations[row.setting].default if row.fallback is None else row.fallback
+            if value is None or (not row.always and same_value(value, absent)):
+                assumed.append(name)
+                continue
+            stored = encode(row, value, stored_factor(row, settings, self._units))
+            self.set(name, STORED_TYPES.get(row.type, row.type), stored, uniform=row.uniform)
+            apply = True
+        if apply and schema.api:
+            self.apply(schema.name(instance))
+            # An attribute kept from the imported file was idle without its schema, and must not wake up.
+            for name in assumed:
+                self.remove(name)
+
+    def set_transform(
+        self, matrix: Array, *, reset: bool = False, animation: tuple[Array, Array] | None = None
+    ) -> None:
+        """As translate, orient and scale; as one matrix only where there is shear, which those cannot say."""
+        matrices = [matrix, *animation[1]] if animation else [matrix]
+        if max(map(shear, matrices)) > SHEAR_TOLERANCE:
+            operations = {"xformOp:transform": ("matrix4d", [Gf.Matrix4d(each.T.tolist()) for each in matrices])}
+        else:
+            poses, scales = zip(*map(decompose, matrices), strict=True)
+            operations = {
+                "xformOp:translate": ("double3", [Gf.Vec3d(*_tidy(pose[:3, 3])) for pose in poses]),
+                "xformOp:orient": ("quatf", _continuous_quaternions(poses)),
+                "xformOp:scale": ("float3", [Gf.Vec3f(*_tidy(scale)) for scale in scales]),
+            }
+        for name, (type_name, values) in operations.items():
+            self.set(name, type_name, values[0])
+            if animation and any(value != values[0] for value in values):
+                self.set_samples(name, animation[0], values[1:])
+        self.set("xformOpOrder", "token[]", ["!resetXformStack!"] * reset + list(operations), uniform=True)
+
+    def set_extent(self, vertices: Array) -> None:
+        if len(vertices):
+            self.set("extent", "float3[]", vectors(np.array([vertices.min(0), vertices.max(0)])))
+
+
+def vectors(array: Array) -> Any:
+    return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(array, np.float32))
+
+
+def integers(array: Array) -> Any:
+    return Vt.IntArray.FromNumpy(np.ascontiguousarray(array, np.int32).ravel())
+
+
+def _tidy(values: Array) -> list[float]:
+    """Blender holds single precision; seven digits drop the noise beyond it."""
+    return [float(f"{value:.7g}") + 0.0 for value in values.tolist()]
+
+
+def _continuous_quaternions(poses: Iterable[Array]) -> list[Any]:
+    quaternions, previous = [], None
+    for pose in poses:
+        current = quaternion_from_rotation(pose)
+        previous = -current if previous is not None and current @ previous < 0 else current
+        x, y, z, w = (previous.round(8) + 0.0).tolist()
+        quaternions.append(Gf.Quatf(w, x, y, z))
+    return quaternions
