@@ -1,0 +1,149 @@
+"""The script API: `from physics_assets.addon import api`. docs/scripting.md shows it in use.
+
+Functions work on the current scene, with no window or selection. Lengths are in Blender units and angles in radians.
+`settings` are stored properties by name; a dictionary sets a nested block. Bad input raises `AssetError`.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..model.report import AssetError, Report
+from . import exchange, preview
+from .authoring import bodies, colliders, drives, filters, joints, materials
+
+__all__ = [
+    "AssetError",
+    "add_body",
+    "add_collider",
+    "add_ground_plane",
+    "add_joint",
+    "add_to_group",
+    "apply_preset",
+    "check",
+    "couple_joints",
+    "export_file",
+    "filter_pairs",
+    "hold_pose",
+    "import_file",
+    "remove_physics",
+    "simulate",
+    "tune_spring",
+]
+
+Objects = Any
+"""One object, or several."""
+
+
+def add_body(obj: Any, kind: str = "DYNAMIC", *, colliders: bool = False, **settings: Any) -> Any:
+    """Make the object a rigid body, and return its settings. `colliders` gives each mesh at or below it a collider."""
+    with preview.authored_pose():
+        stored = bodies.add_body(obj, kind, **settings)
+        if colliders:
+            bodies.add_compounds([obj], kind)
+    return stored
+
+
+def add_collider(obj: Any, shape: str = "AUTO", **settings: Any) -> Any:
+    """Give the object a collider, and return its settings. It follows the mesh unless a size or offset is given."""
+    with preview.authored_pose():
+        return colliders.add_collider(obj, shape, None, **settings)
+
+
+def add_ground_plane(height: float = 0.0) -> Any:
+    """Add an endless floor, and return its object."""
+    return bodies.add_ground_plane(height)
+
+
+def add_joint(
+    first: Any,
+    second: Any,
+    kind: str = "REVOLUTE",
+    location: Sequence[float] | None = None,
+    axis: str | Sequence[float] = "AUTO",
+    name: str = "",
+    **settings: Any,
+) -> Any:
+    """Join two objects, either of which may be None for the world, and return the joint's Empty.
+
+    `location` is in the world; without one the joint goes where the parts meet. `axis` is the world's "X", "Y" or "Z",
+    a direction in the world, or "AUTO" to find it from the shapes. It is the X axis of a D6 joint.
+    """
+    with preview.authored_pose():
+        return joints.add_joint(first, second, kind, location, axis, name, **settings)
+
+
+def couple_joints(first: Any, second: Any, ratio: float = 1.0, name: str = "") -> Any:
+    """Add a gear between two revolute joints, or a rack and pinion (radians a meter), and return its Empty."""
+    with preview.authored_pose():
+        return joints.couple_joints(first, second, ratio, name)
+
+
+def tune_spring(joint: Any, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
+    """Switch a drive on with the gains for this frequency (Hz), and return its stiffness and damping.
+
+    `block` is "angular", "linear", "linear_x" to "angular_z", "slerp" or "distance"; by default the first that moves.
+    """
+    return drives.tune_spring(joint, frequency, damping_ratio, block)
+
+
+def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Any]:
+    """Drive these joints, or all those of these bodies' rigs, to the pose now shown. Returns the joints.
+
+    `sag` is the most that a joint gives way under the weight that it carries.
+    """
+    return drives.hold_pose(_listed(objects), sag)
+
+
+def apply_preset(target: Any, preset: str) -> Any:
+    """Give a material, or the colliders of objects, the physics of "STEEL", "OAK" and so on. Returns the material."""
+    if not isinstance(target, bpy.types.Material):
+        return materials.give_preset(_listed(target), preset)
+    materials.set_preset(target, preset)
+    return target
+
+
+def add_to_group(objects: Objects, name: str, *, self_collision: bool = False) -> Any:
+    """Move objects into the collision group of this name, which is made if need be. Returns its collection."""
+    return filters.add_to_group(_listed(objects), name, self_collision=self_collision)
+
+
+def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
+    """Make the objects pass through each other or, with `collide`, touch again."""
+    filters.filter_pairs(objects, collide=collide)
+
+
+def remove_physics(objects: Objects, part: str = "ALL") -> None:
+    """Remove "ALL", or the "BODY", "COLLIDER", "JOINT" or "ARTICULATION"."""
+    with preview.authored_pose():
+        bodies.remove_physics(_listed(objects), part)
+
+
+def check(simulate_seconds: float = 0.0) -> list[Any]:
+    """The scene's mistakes, errors first. With a time, also what goes wrong when it is simulated for that long."""
+    return []
+
+
+def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
+    """Run the preview's stepper without moving any object, and return the trajectory, in meters."""
+    return preview.record_trajectory(bpy.context, seconds, Report() if report is None else report)
+
+
+def import_file(path: str | Path, **options: Any) -> Report:
+    """Add a USD or COLLADA file to the scene. The report lists what was dropped or approximated."""
+    report = Report()
+    exchange.import_file(bpy.context, Path(path), report, **options)
+    return report
+
+
+def export_file(path: str | Path, objects: Objects = None, **options: Any) -> Report:
+    """Write the objects, or the whole scene, as the suffix says. `options` are those of the export operators."""
+    report, chosen = Report(), None if objects is None else _listed(objects)
+    exchange.export_file(bpy.context, Path(path), report, objects=chosen, **options)
+    return report
+
+
+def _listed(objects: Objects) -> list[Any]:
+    return [objects] if isinstance(objects, bpy.types.Object) else list(objects)

@@ -1,0 +1,100 @@
+"""Geometry that is there only to collide: children that we make, and meshes named as game engines name them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.best_fit import best_primitive
+from ...model.geometry.hull import convex_hull
+from ...model.primitives import primitive_mesh
+from ...model.report import AssetError
+from ...model.settings import ColliderSettings
+from ..meshes import new_mesh
+from ..scene_reader.scope import has_part
+from .colliders import add_collider, scale_of
+from .objects import Geometry, editable_physics, lineage, new_object, set_parent
+from .settings import copy_group
+
+PREFIX_SHAPES = {"UCX": "CONVEX_HULL", "UBX": "BOX", "USP": "SPHERE", "UCP": "CAPSULE"}
+_NAMED = re.compile(f"({'|'.join(PREFIX_SHAPES)})_(.+)")
+
+
+def is_collision_only(obj: Any) -> bool:
+    return obj.hide_render
+
+
+def make_collision_only(obj: Any) -> None:
+    obj.hide_render, obj.display_type = True, "WIRE"
+
+
+def add_collision_child(obj: Any, shape: str = "AUTO") -> Any:
+    """A child with a simple mesh of its own to move and edit, which collides in place of the object."""
+    physics, geometry = editable_physics(obj), Geometry()
+    mesh = geometry.mesh(obj)
+    if mesh is None:
+        settings = ColliderSettings("BOX" if shape == "AUTO" else shape)
+    elif shape == "CONVEX_HULL":
+        settings = ColliderSettings(shape)
+    else:
+        settings = best_primitive(mesh.vertices, scale_of(obj, geometry), shape)[0]
+    if shape != "CONVEX_HULL":
+        vertices, faces = primitive_mesh(settings)
+    elif mesh:
+        hull = convex_hull(mesh.vertices, settings.hull_vertex_limit)
+        vertices, faces = hull.mesh.vertices, [face.tolist() for face in hull.faces]
+    else:
+        raise AssetError(f"{obj.name}: it has no mesh to make a hull from")
+    name = f"{obj.name} Collider"
+    child = new_object(name, new_mesh(name, vertices, faces), np.eye(4), beside=obj)
+    child.parent = obj
+    make_collision_only(child)
+    if has_part(obj, "collider"):
+        copy_group(physics.collider, child.physics_assets.collider)
+        physics.collider.enabled = False
+    add_collider(child, settings.shape)
+    child.physics_assets.collider.material = child.physics_assets.collider.material or _physics_material(obj)
+    return child
+
+
+def adopt_named_meshes(objects: Iterable[Any]) -> list[Any]:
+    """Make colliders of the meshes called `UCX_Name`, `UBX_Name_01` and so on that are, or belong to, these objects.
+
+    Each becomes a collision-only child of the object that it names. That then has no collider of its own.
+    """
+    chosen, geometry, adopted = set(objects), Geometry(), []
+    in_scene = {obj.name: obj for obj in bpy.context.scene.objects}
+    for name, obj in in_scene.items():
+        if not (match := _NAMED.fullmatch(name)):
+            continue
+        owner = _owner(match[2], in_scene) if obj.parent is None or obj.parent.type == "EMPTY" else None
+        owner = obj.parent if owner is None or obj in lineage(owner) else owner
+        if chosen.isdisjoint([obj, *lineage(owner)]) or not geometry.mesh(obj):
+            continue
+        if not has_part(obj, "collider"):
+            shape = PREFIX_SHAPES[match[1]]
+            stored = add_collider(obj, shape, geometry)
+            stored.material = _physics_material(owner) if owner else None
+        make_collision_only(obj)
+        if owner != obj.parent:
+            set_parent(obj, owner, geometry)
+        if owner is not None and has_part(owner, "collider") and not is_collision_only(owner):
+            editable_physics(owner).collider.enabled = False
+        adopted.append(obj)
+    return adopted
+
+
+def _owner(name: str, objects: dict[str, Any]) -> Any:
+    """`Chair_01.001` names the first that exists of itself, `Chair.001`, `Chair_01` and `Chair`."""
+    unnumbered = re.sub(r"_\d+(?=(\.\d+)?$)", "", name)
+    candidates = (name, unnumbered, *(re.sub(r"\.\d+$", "", each) for each in (name, unnumbered)))
+    return next((objects[each] for each in candidates if each in objects), None)
+
+
+def _physics_material(obj: Any) -> Any:
+    """The material that the object's own collider has, or would have."""
+    own = obj.physics_assets.collider.material if obj.is_property_set("physics_assets") else None
+    materials = [own, *(slot.material for slot in obj.material_slots)]
+    return next((each for each in materials if each and each.physics_assets.enabled), None)

@@ -1,0 +1,55 @@
+"""Who passes through whom: collision groups and filtered pairs."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+import bpy
+
+from ...model.report import AssetError
+from ..changes import notifier
+from .objects import editable_physics
+
+
+def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_collision: bool = False) -> Any:
+    """Put the objects in the group of this name, which is made if need be, and take them out of any other.
+
+    PhysX keeps one group for each collider. The objects stay in their other collections.
+    """
+    scene = bpy.context.scene
+    groups = [each for each in scene.collection.children_recursive if each.physics_assets.enabled]
+    group = next((each for each in groups if each.name == name), None)
+    if group is None:
+        group = bpy.data.collections.new(name)
+        scene.collection.children.link(group)
+        group.physics_assets.enabled = True
+    stored = editable_physics(group)
+    objects = set(objects)
+    for obj in objects - set(group.objects):
+        group.objects.link(obj)
+    for other in groups:
+        if other != group and other.is_editable and not other.override_library:
+            for obj in objects.intersection(other.objects):
+                other.objects.unlink(obj)
+    _set_listed(stored, "group", group, listed=not self_collision)
+    return group
+
+
+def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
+    """Make each of the objects, with all below it, pass through the others; or undo that."""
+    objects = list(objects)
+    if len(objects) < 2:
+        raise AssetError("filtering needs two objects or more")
+    for first, second in combinations(objects, 2):
+        _set_listed(editable_physics(first), "object", second, listed=not collide)
+        _set_listed(editable_physics(second), "object", first, listed=False)
+
+
+def _set_listed(stored: Any, field: str, datablock: Any, *, listed: bool) -> None:
+    places = [index for index, each in enumerate(stored.filtered) if getattr(each, field) == datablock]
+    if listed and not places:
+        setattr(stored.filtered.add(), field, datablock)
+    elif places and not listed:
+        for index in reversed(places):
+            stored.filtered.remove(index)
+        notifier("filtered")(stored, bpy.context)

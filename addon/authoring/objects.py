@@ -1,0 +1,107 @@
+"""Finding, making and placing the objects that carry physics. Lengths are in Blender units."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...model.report import AssetError
+from ...model.shapes import Mesh
+from ...model.transforms import Array, invert
+from ..meshes import MESH_LIKE, MeshReader
+from ..placement import WorldMatrices
+from ..scene_reader.scope import has_part
+
+
+class Geometry:
+    """The meshes and authored world matrices of objects, as they are when this is made."""
+
+    def __init__(self) -> None:
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        self.matrix = WorldMatrices(depsgraph, 1).of
+        self._meshes = MeshReader(depsgraph, 1)
+
+    def mesh(self, obj: Any) -> Mesh | None:
+        """None where the object has no vertices."""
+        mesh = self._meshes.of(obj) if obj.type in MESH_LIKE else None
+        return mesh if mesh and len(mesh.vertices) else None
+
+
+class Family:
+    """Who is whose child. Blender's own `children` searches the whole file on each call."""
+
+    def __init__(self) -> None:
+        self.children: dict[Any, list[Any]] = defaultdict(list)
+        for obj in bpy.context.scene.objects:
+            self.children[obj.parent].append(obj)
+
+    def compound(self, root: Any) -> list[Any]:
+        """The object and its descendants, down to where another body begins."""
+        members = [root]
+        for member in members:
+            members += [child for child in self.children[member] if not has_part(child, "body")]
+        return members
+
+
+def lineage(obj: Any) -> Iterator[Any]:
+    while obj is not None:
+        yield obj
+        obj = obj.parent
+
+
+def body_of(obj: Any) -> Any:
+    """The nearest object at or above this one that is a body, or None."""
+    return next((each for each in lineage(obj) if has_part(each, "body")), None)
+
+
+def is_dynamic(obj: Any) -> bool:
+    body = body_of(obj)
+    return body is not None and body.physics_assets.body.kind == "DYNAMIC"
+
+
+def topmost(objects: Iterable[Any]) -> list[Any]:
+    """Those with no ancestor among the others."""
+    chosen = dict.fromkeys(objects)
+    return [obj for obj in chosen if not any(each in chosen for each in lineage(obj.parent))]
+
+
+def editable_physics(datablock: Any) -> Any:
+    """Blender lets a script change linked data, and then does not save the change."""
+    if not datablock.is_editable:
+        raise AssetError(f"{datablock.name}: it is linked from another file; make a library override to change it")
+    return datablock.physics_assets
+
+
+def new_object(name: str, data: Any, matrix: Array, parent: Any = None, beside: Any = None) -> Any:
+    """An object at a world matrix, in the collections of `beside` or else the active one."""
+    obj = bpy.data.objects.new(name, data)
+    for collection in _collections(beside):
+        collection.objects.link(obj)
+    obj.matrix_basis = Matrix(matrix.tolist())
+    if parent is not None:
+        obj.parent = parent
+        obj.matrix_parent_inverse = Matrix(invert(Geometry().matrix(parent)).tolist())
+    return obj
+
+
+def set_parent(child: Any, parent: Any, geometry: Geometry) -> None:
+    """Without moving the child."""
+    above = geometry.matrix(child) @ invert(np.array(child.matrix_basis))
+    child.parent, child.parent_type = parent, "OBJECT"
+    child.matrix_parent_inverse = Matrix(
+        (above if parent is None else invert(geometry.matrix(parent)) @ above).tolist()
+    )
+
+
+def _collections(beside: Any) -> list[Any]:
+    scene = bpy.context.scene
+    in_scene = {scene.collection, *scene.collection.children_recursive}
+
+    def usable(collections: Iterable[Any]) -> list[Any]:
+        return [each for each in collections if each in in_scene and each.is_editable and not each.override_library]
+
+    homes = [each for each in usable(beside.users_collection if beside else ()) if not each.physics_assets.enabled]
+    return homes or usable([bpy.context.collection]) or [scene.collection]

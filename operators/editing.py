@@ -1,0 +1,92 @@
+"""What the operators that edit a scene's physics share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bpy.props import BoolProperty
+
+from ..addon import preview
+from ..model.report import AssetError
+
+UNSAVED: Any = {"SKIP_SAVE"}
+AUTOMATIC = {
+    "AUTO": ("Automatic", "A primitive if the mesh is one; else its triangles if static, or one or more hulls")
+}
+
+
+def enum_items(*choices: Mapping[str, tuple[str, str]]) -> list[Any]:
+    return [(key, *texts) for group in choices for key, texts in group.items()]
+
+
+def selected_switch(default: bool) -> Any:
+    return BoolProperty(
+        name="Whole Selection",
+        description="Act on every selected object, and not on the active one alone",
+        default=default,
+        options=UNSAVED | {"HIDDEN"},
+    )
+
+
+def select_only(context: Any, objects: Iterable[Any]) -> None:
+    """The last becomes the active object. Those that are hidden or in another scene are passed over."""
+    context.view_layer.update()
+    for obj in context.selected_objects:
+        obj.select_set(False)
+    for obj in objects:
+        if obj.visible_get():
+            obj.select_set(True)
+            context.view_layer.objects.active = obj
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun.removesuffix('y')}{'ies' if noun[-1] == 'y' else 's'}"
+
+
+class Edit:
+    """An undoable operator. Its `edit` sees the authored pose, and may return a line for the status bar."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        cls.poll_message_set("Select an object first")
+        return bool(context.object or context.selected_objects)
+
+    def execute(self: Any, context: Any) -> Any:
+        with getattr(preview, "authored_pose", __import__("contextlib").nullcontext)():
+            return self.run(context)
+
+    def run(self: Any, context: Any) -> Any:
+        try:
+            summary = self.edit(context)
+        except AssetError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if summary:
+            self.report({"INFO"}, summary)
+        return {"FINISHED"}
+
+    def objects(self: Any, context: Any) -> list[Any]:
+        """The active object first. Linked ones cannot be changed, and are left out with a word."""
+        chosen = context.selected_objects if getattr(self, "selected", True) else [context.object]
+        chosen = sorted(filter(None, chosen), key=lambda obj: (obj != context.object, obj.name))
+        if not chosen:
+            raise AssetError("no object is selected")
+        editable = [obj for obj in chosen if obj.is_editable]
+        for obj in chosen if editable else ():
+            if not obj.is_editable:
+                self.report({"WARNING"}, f"{obj.name}: it is linked from another file, and was left as it is")
+        return editable or chosen
+
+
+class ObjectModeEdit(Edit):
+    """For operators that make objects, which the undo of an edit mode would not take back."""
+
+    needs_selection = True
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        if context.mode != "OBJECT":
+            cls.poll_message_set("Switch to Object Mode first")
+            return False
+        return not cls.needs_selection or super().poll(context)
