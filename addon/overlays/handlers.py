@@ -1,1 +1,148 @@
-"""Draws in the viewport."""
+"""Tells each drawn view layer's sheet what has changed, and draws it.
+
+There is no sheet until a viewport draws with physics in the file, so until then the handlers do next to nothing.
+"""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from .. import changes, preview, timeline
+
+if TYPE_CHECKING:
+    from .sheet import Sheet
+
+CATCH_UP_SECONDS = 0.1
+
+_sheets: dict[tuple[int, str], "Sheet"] = {}
+_failures: set[str] = set()
+_draw_handlers: list[Any] = []
+
+
+def sheet_of(context: Any) -> "Sheet":
+    key = context.scene.session_uid, context.view_layer.name
+    if key not in _sheets:
+        from .sheet import Sheet
+
+        _sheets[key] = Sheet()
+    return _sheets[key]
+
+
+def are_shown(context: Any) -> bool:
+    return context.space_data.overlay.show_overlays and context.scene.physics_assets.overlays.show
+
+
+@contextmanager
+def never_raising() -> Iterator[None]:
+    """For code that runs on every redraw: a fault is printed once, and the viewport carries on."""
+    try:
+        yield
+    except Exception:
+        if (text := traceback.format_exc()) not in _failures:
+            _failures.add(text)
+            print(f"Physics Assets could not draw its overlays:\n{text}")
+
+
+def _draw() -> None:
+    context = bpy.context
+    with never_raising():
+        if not are_shown(context):
+            return
+        sheet = sheet_of(context)
+        if strokes := sheet.strokes(context):
+            from .painter import paint
+
+            paint(context, strokes)
+        if sheet.is_behind and not bpy.app.timers.is_registered(redraw):
+            bpy.app.timers.register(redraw, first_interval=CATCH_UP_SECONDS)
+
+
+def redraw() -> None:
+    for manager in bpy.data.window_managers:
+        for window in manager.windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+
+
+def _trackers(scene: Any) -> list[Any]:
+    # A render calls the frame handlers on a thread of its own.
+    return [sheet.tracker for (uid, _), sheet in list(_sheets.items()) if uid == scene.session_uid]
+
+
+@bpy.app.handlers.persistent
+def _on_update(scene: Any, depsgraph: Any) -> None:
+    if not _sheets:
+        return
+    objects = [update.id.original for update in depsgraph.updates if isinstance(update.id, bpy.types.Object)]
+    if preview.is_running(scene):
+        objects = [obj for obj in objects if not _is_simulated(obj)]
+    for sheet in _sheets.values():
+        sheet.tracker.note_update(objects)
+
+
+def _is_simulated(obj: Any) -> bool:
+    """Whether the preview moves it, which changes nothing that was read."""
+    while obj is not None and not (obj.is_property_set("physics_assets") and obj.physics_assets.authored.previewing):
+        obj = obj.parent
+    return obj is not None
+
+
+@bpy.app.handlers.persistent
+def _on_frame(scene: Any, *_: Any) -> None:
+    if not timeline.is_visiting():
+        for tracker in _trackers(scene):
+            tracker.note_frame(previewing=preview.is_running(scene))
+
+
+def _on_edit(group: Any, name: str) -> None:
+    owner = group.id_data
+    for sheet in _sheets.values():
+        if isinstance(owner, bpy.types.Object) and name != "enabled":
+            sheet.tracker.note_update([owner])
+        elif isinstance(owner, bpy.types.Object) or (isinstance(owner, bpy.types.Material) and "density" in name):
+            sheet.tracker.mark_all()
+    if _sheets:
+        redraw()
+
+
+@bpy.app.handlers.persistent
+def _on_undo(*_: Any) -> None:
+    for sheet in _sheets.values():
+        sheet.tracker.mark_all()
+
+
+@bpy.app.handlers.persistent
+def _on_load(*_: Any) -> None:
+    _sheets.clear()
+
+
+def _hooks() -> list[tuple[list, Any]]:
+    handlers = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _on_update),
+        (handlers.frame_change_post, _on_frame),
+        (handlers.undo_post, _on_undo),
+        (handlers.redo_post, _on_undo),
+        (handlers.load_pre, _on_load),
+        (changes.listeners, _on_edit),
+    ]
+
+
+def register() -> None:
+    for listeners, function in _hooks():
+        listeners.append(function)
+    _draw_handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    bpy.types.SpaceView3D.draw_handler_remove(_draw_handlers.pop(), "WINDOW")
+    for listeners, function in _hooks():
+        listeners.remove(function)
+    if bpy.app.timers.is_registered(redraw):
+        bpy.app.timers.unregister(redraw)
+    _sheets.clear()
+    redraw()

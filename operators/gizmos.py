@@ -1,0 +1,63 @@
+"""Gizmos on the active object's handles: a disc for a limit, a diamond for a drive's target, a square for a size."""
+
+import math
+from typing import Any
+
+import bpy
+from mathutils import Matrix, Vector
+
+from ..addon.overlays.handlers import are_shown, never_raising, sheet_of
+from ..addon.overlays.palette import palette
+from ..addon.placement import unit_scale
+from .gizmos_drag import PHYSICS_ASSETS_OT_drag_handle
+
+LOOKS = {"limits": ("CIRCLE", 0.075, 0), "drives": ("PLANE", 0.065, math.pi / 4), "colliders": ("PLANE", 0.055, 0)}
+"""By overlay: shape, size and turn."""
+
+
+class PHYSICS_ASSETS_GGT_handles(bpy.types.GizmoGroup):
+    bl_label = "Physics Handles"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"3D", "PERSISTENT"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.active_object
+        if context.mode != "OBJECT" or obj is None or not obj.is_property_set("physics_assets"):
+            return False
+        is_in_reach = obj.select_get() and obj.visible_get(viewport=context.space_data) and obj.is_editable
+        return is_in_reach and are_shown(context) and context.scene.physics_assets.overlays.show_gizmos
+
+    def setup(self, context: Any) -> None:
+        self.by_name: dict[str, Any] = {}
+
+    def draw_prepare(self, context: Any) -> None:
+        # A gizmo that is being dragged must not be removed, so those not needed now are only hidden.
+        unused = dict(self.by_name)
+        with never_raising():
+            colors, scale = palette(context), unit_scale(context.scene)
+            facing = context.region_data.view_matrix.to_3x3().normalized().transposed().to_4x4()
+            for handle, frame in sheet_of(context).handles(context):
+                gizmo = unused.pop(handle.name, None) or self._add(handle)
+                place = Matrix(frame.tolist()) @ Vector(handle.track([handle.value])[0]) / scale
+                gizmo.matrix_basis = Matrix.Translation(place) @ facing
+                gizmo.color, gizmo.hide = colors[handle.ink], False
+        for gizmo in unused.values():
+            gizmo.hide = True
+
+    def _add(self, handle: Any) -> Any:
+        gizmo: Any = self.gizmos.new("GIZMO_GT_primitive_3d")
+        gizmo.draw_style, gizmo.scale_basis, turn = LOOKS[handle.overlay]
+        gizmo.matrix_offset = Matrix.Rotation(turn, 4, "Z")
+        gizmo.alpha, gizmo.alpha_highlight, gizmo.color_highlight = 1.0, 1.0, (1.0, 1.0, 1.0)
+        gizmo.line_width = 2
+        gizmo.use_draw_modal = True
+        # In front of the transform gizmo, whose arrows pass through a collider's handles.
+        gizmo.select_bias = 10
+        gizmo.target_set_operator(PHYSICS_ASSETS_OT_drag_handle.bl_idname).handle = handle.name
+        self.by_name[handle.name] = gizmo
+        return gizmo
+
+
+CLASSES = (PHYSICS_ASSETS_GGT_handles,)

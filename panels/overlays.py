@@ -1,0 +1,81 @@
+"""The overlays' switches, in the viewport's Overlays popover and in the sidebar."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.overlays.handlers import sheet_of
+from ..addon.overlays.palette import BODY_INKS
+
+GROUPS = {
+    "Shapes": ("show_colliders", "show_normals", "show_sdf_slice"),
+    "Bodies": ("show_mass_centers", "show_velocities", "show_contacts"),
+    "Joints": ("show_joints", "show_limits", "show_drives"),
+    "View": ("only_selected", "show_gizmos"),
+}
+
+
+class OverlayPanel:
+    bl_space_type = "VIEW_3D"
+    layout: Any
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.active = context.space_data.overlay.show_overlays
+        self.layout.prop(context.scene.physics_assets.overlays, "show", text="")
+
+    def body(self, context: Any) -> tuple[Any, Any]:
+        """The layout, greyed while nothing is drawn, and the switches."""
+        layout, switches = self.layout, context.scene.physics_assets.overlays
+        layout.active = switches.show and context.space_data.overlay.show_overlays
+        if problem := sheet_of(context).tracker.problem:
+            layout.label(text=problem, icon="ERROR")
+        return layout, switches
+
+
+class PHYSICS_ASSETS_PT_overlay_popover(OverlayPanel, bpy.types.Panel):
+    bl_region_type = "HEADER"
+    bl_parent_id = "VIEW3D_PT_overlay"
+    bl_label = "Physics"
+
+    def draw(self, context: Any) -> None:
+        layout, switches = self.body(context)
+        grid = layout.grid_flow(columns=2, even_columns=True, align=True)
+        for names in GROUPS.values():
+            for name in names:
+                grid.prop(switches, name)
+
+
+class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
+    bl_region_type = "UI"
+    bl_category = "Physics"
+    bl_label = "Overlays"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 90
+
+    def draw(self, context: Any) -> None:
+        layout, switches = self.body(context)
+        layout.use_property_decorate = False
+        for names in GROUPS.values():
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(switches, name)
+                if name == "show_sdf_slice" and switches.show_sdf_slice:
+                    column.row(align=True).prop(switches, "slice_axis", expand=True)
+                    column.prop(switches, "slice_position")
+        layout.use_property_split = True
+        _section(
+            layout, "Display", switches, ("opacity", "hidden_opacity", "joint_size", "normal_length", "velocity_time")
+        )
+        _section(layout, "Colors", switches, tuple(f"color_{ink}" for ink in BODY_INKS))
+
+
+def _section(layout: Any, title: str, switches: Any, names: tuple[str, ...]) -> None:
+    header, body = layout.panel(f"physics_assets_overlay_{title.lower()}", default_closed=True)
+    header.label(text=title)
+    if body:
+        column = body.column()
+        for name in names:
+            column.prop(switches, name)
+
+
+CLASSES = (PHYSICS_ASSETS_PT_overlay_popover, PHYSICS_ASSETS_PT_overlays)

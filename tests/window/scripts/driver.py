@@ -1,0 +1,148 @@
+"""Drives Blender's window from the inside, with simulated events.
+
+A script is a generator. Each `yield` lets Blender handle its events and redraw once, so nothing depends on the clock.
+"""
+
+import importlib.util
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
+
+ROOT = Path(__file__).resolve().parents[3]
+FINISHED = "The script ran to its end"
+PATIENCE_SECONDS = 90
+
+
+def load_extension():
+    spec = importlib.util.spec_from_file_location("physics_assets", ROOT / "__init__.py")
+    sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(package)
+    package.register()
+    return package
+
+
+def run(script):
+    """Play `script(user, *arguments)` in an empty scene, then leave."""
+    preferences = bpy.context.preferences
+    preferences.use_preferences_save = preferences.view.show_splash = preferences.view.show_tooltips = False
+    preferences.view.smooth_view = 0
+    preferences.system.viewport_aa = "OFF"
+    for obj in list(bpy.data.objects):
+        bpy.data.objects.remove(obj)
+    load_extension()
+
+    def steps():
+        yield from settle()
+        yield from script(User(), *sys.argv[sys.argv.index("--") + 1 :])
+
+    def step(remaining=steps()):  # noqa: B008
+        try:
+            next(remaining)
+            return 0.01
+        except StopIteration:
+            print(FINISHED)
+        except Exception:
+            traceback.print_exc()
+        sys.stdout.flush()
+        # Quitting in good order would ask about the unsaved file.
+        os._exit(0)
+
+    bpy.app.timers.register(step, persistent=True)
+
+
+def settle(redraws=3):
+    for _ in range(redraws):
+        yield
+
+
+def until(condition, what):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        yield
+
+
+class User:
+    """Places are pixels from the window's lower left corner."""
+
+    def __init__(self):
+        self.mouse = (0, 0)
+
+    @property
+    def window(self):
+        return bpy.context.window_manager.windows[0]
+
+    def area(self, kind="VIEW_3D"):
+        return next(area for area in self.window.screen.areas if area.type == kind)
+
+    def region(self, kind="WINDOW", area="VIEW_3D"):
+        return next(region for region in self.area(area).regions if region.type == kind)
+
+    @property
+    def space(self):
+        return self.area().spaces.active
+
+    def inside(self, area="VIEW_3D"):
+        """A context for calling operators."""
+        return bpy.context.temp_override(window=self.window, area=self.area(area), region=self.region(area=area))
+
+    def look(self, at, toward, distance):
+        view = self.space.region_3d
+        view.view_location, view.view_distance = at, distance
+        view.view_rotation = Vector(toward).to_track_quat("-Z", "Y")
+        yield from settle()
+
+    def pixel(self, point):
+        region = self.region()
+        return location_3d_to_region_2d(region, self.space.region_3d, point) + Vector((region.x, region.y))
+
+    def send(self, kind, value, window=None, **details):
+        (window or self.window).event_simulate(kind, value, x=self.mouse[0], y=self.mouse[1], **details)
+
+    def move(self, place, steps=1, **keys):
+        start = Vector(self.mouse)
+        for step in range(1, steps + 1):
+            self.mouse = tuple(map(round, start.lerp(Vector(place), step / steps)))
+            self.send("MOUSEMOVE", "NOTHING", **keys)
+            yield from settle(2)
+
+    def press(self, key, **details):
+        self.send(key, "PRESS", **details)
+        yield
+        details.pop("unicode", None)
+        self.send(key, "RELEASE", **details)
+        yield from settle(2)
+
+    def click(self, place, **keys):
+        yield from self.move(place)
+        yield from self.press("LEFTMOUSE", **keys)
+
+    def hold(self, place):
+        """Press the button, and leave it down."""
+        yield from self.move(Vector(place) + Vector((1, 0)))
+        yield from self.move(place)
+        self.send("LEFTMOUSE", "PRESS")
+        yield from settle(2)
+
+    def let_go(self):
+        self.send("LEFTMOUSE", "RELEASE")
+        yield from settle()
+
+    def type(self, text):
+        for letter in text:
+            self.send("SPACE" if letter == " " else letter.upper(), "PRESS", unicode=letter)
+            self.send("SPACE" if letter == " " else letter.upper(), "RELEASE")
+        yield from settle()
+
+    def select(self, *objects):
+        """The last becomes the active one."""
+        for obj in bpy.context.view_layer.objects:
+            obj.select_set(obj in objects)
+        bpy.context.view_layer.objects.active = objects[-1] if objects else None
+        yield from settle()
