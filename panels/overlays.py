@@ -17,13 +17,12 @@ GROUPS = {
 
 class OverlayPanel:
     bl_space_type = "VIEW_3D"
-    layout: Any
 
-    def draw_header(self, context: Any) -> None:
+    def draw_header(self: Any, context: Any) -> None:
         self.layout.active = context.space_data.overlay.show_overlays
         self.layout.prop(context.scene.physics_assets.overlays, "show", text="")
 
-    def body(self, context: Any) -> tuple[Any, Any]:
+    def body(self: Any, context: Any) -> tuple[Any, Any]:
         """The layout, greyed while nothing is drawn, and the switches."""
         layout, switches = self.layout, context.scene.physics_assets.overlays
         layout.active = switches.show and context.space_data.overlay.show_overlays

@@ -1,5 +1,6 @@
 """Where the frames of all parts are now, by whole arrays: on their objects, or where the preview has them."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,11 @@ class Frames:
         frames = (shown[:, None] @ self._local)[:, [0, 1, 0]]
         dimmed = self._idle.copy()
         if session is not None:
-            if self._run is None or self._run.source is not session.scene_asset:
-                self._run = _Run(self.parts, session.scene_asset)
-            self._run.apply(session.simulation, frames, dimmed)
+            # A preview may hold on to a deleted object for a moment, before it starts over.
+            with suppress(ReferenceError):
+                if self._run is None or self._run.source is not session.scene_asset:
+                    self._run = _Run(self.parts, session.scene_asset)
+                self._run.apply(session.simulation, frames, dimmed)
         frames[self._joints, SWUNG] = swung_frames(frames[self._joints, 0], frames[self._joints, 1])
         return frames, dimmed
 

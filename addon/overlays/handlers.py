@@ -1,6 +1,6 @@
 """Tells each drawn view layer's sheet what has changed, and draws it.
 
-There is no sheet until a viewport draws with physics in the file, so until then the handlers do next to nothing.
+There is no sheet until a viewport draws, so with no window the handlers do next to nothing.
 """
 
 import traceback

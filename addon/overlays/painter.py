@@ -4,12 +4,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import gpu
+import gpu as untyped_gpu
 
 from ..placement import unit_scale
 from .figures import Style
 from .palette import palette
 from .sheet import Stroke
+
+gpu: Any = untyped_gpu  # Its type stubs lack the constructors and the context managers.
 
 LOOKS = {
     Style.VEIL: (0.1, 0),

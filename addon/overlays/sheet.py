@@ -54,6 +54,7 @@ class Sheet:
         self._kept: dict[Hashable, tuple[tuple, Any]] = {}
         self._unfinished: set[str] = set()
         self._deadline = 0.0
+        self._run: tuple[Any, Any] = (None, None)
 
     @property
     def is_behind(self) -> bool:
@@ -67,9 +68,19 @@ class Sheet:
             kept = self._kept[name] = sources, make()
         return kept[1]
 
+    def _refresh(self, context: Any) -> None:
+        if session := _session(context):
+            # Updates of the objects that a preview moves are ignored, so real edits show by its starting over.
+            if self._run[0] is session and self._run[1] is not session.scene_asset:
+                self.tracker.mark_all()
+            self._run = session, session.scene_asset
+        elif not preview.is_running(context.scene):
+            self._run = None, None
+        self.tracker.refresh(context)
+
     def strokes(self, context: Any) -> list[Stroke]:
         """For the context's viewport, if it has one. The same list comes back for as long as nothing changes."""
-        self.tracker.refresh(context)
+        self._refresh(context)
         if not self.tracker.parts or not len(self.tracker.uids):
             self._kept.clear()
             self._unfinished.clear()
@@ -88,7 +99,7 @@ class Sheet:
 
     def handles(self, context: Any) -> list[tuple[Handle, Array]]:
         """Those of the active object that sit on a shown overlay, each with its frame in the world, in metres."""
-        self.tracker.refresh(context)
+        self._refresh(context)
         parts, active = self.tracker.parts, context.view_layer.objects.active
         if not parts or active is None:
             return []
@@ -169,7 +180,7 @@ class Sheet:
             if session and shown.show_contacts:
                 figures += body_figures.contacts(*session.simulation.contact_points(), shown.normal_length * scale)
             if ends:
-                line = segments(*np.multiply(ends, scale))
+                line = segments(np.multiply(ends[0], scale), np.multiply(ends[1], scale))
                 figures += [
                     line.drawn("position", Style.BOLD),
                     Figure(line.points, line.cells.T, "position", Style.DOTS),
