@@ -42,6 +42,8 @@ def unregister_packages() -> None:
 
 
 def _modules(package: ModuleType) -> list[ModuleType]:
+    if not hasattr(package, "__path__"):
+        return [package]
     names = getattr(package, "REGISTERED_MODULES", None)
     names = names or sorted(each.name for each in pkgutil.iter_modules(package.__path__))
     return [importlib.import_module(f".{name}", package.__name__) for name in names]

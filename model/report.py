@@ -17,6 +17,8 @@ class Entry:
     field: str
     """A setting's dotted path where there is one, else the attribute or element; may be empty."""
     message: str
+    is_error: bool = False
+    """The file has a mistake that the model no longer shows, so `check` counts this entry as an error."""
 
     def __str__(self) -> str:
         place = f"{self.subject}: {self.field}" if self.field else self.subject
@@ -37,6 +39,10 @@ class Report:
 
     def warn(self, subject: str, field: str, message: str) -> None:
         self._entries[Entry("warning", subject, field, message)] = None
+
+    def error(self, subject: str, field: str, message: str) -> None:
+        """A warning about a mistake in the file, which the reader mended or left out."""
+        self._entries[Entry("warning", subject, field, message, is_error=True)] = None
 
     def extend(self, other: "Report") -> None:
         self._entries.update(other._entries)

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ...model.asset import Asset
 from ...model.report import AssetError, Report
 
 __all__ = ["export_usd", "import_usd"]
@@ -31,14 +32,14 @@ def export_usd(
     up_axis: str = "Z",
     resolve_mass: bool = False,
     nested_bodies: str = "AUTO",
-) -> None:
-    """Write `objects`, or the whole view layer. A failure leaves the old file."""
+) -> Asset:
+    """Write `objects`, or the whole view layer, and return the model that was written. A failure leaves the old file."""
     _require_usd(path)
     from ...io.usd import StageUnits, WriteOptions
     from .exporting import export_file
 
     options = WriteOptions(StageUnits(meters_per_unit, kilograms_per_unit, up_axis), resolve_mass, nested_bodies)
-    export_file(context, Path(path), report, objects, options)
+    return export_file(context, Path(path), report, objects, options)
 
 
 def _require_usd(path: Path) -> None:

@@ -15,7 +15,7 @@ from pxr import Sdf, UsdUtils
 from ...io.atomic import replacing
 from ...io.usd import Looks, WriteOptions, save_layer, write_layer
 from ...io.usd.tables import PRIMITIVE_TYPES
-from ...model.asset import Node
+from ...model.asset import Asset, Node
 from ...model.primitives import recognised
 from ...model.report import Report
 from ...model.settings.collider import MESH_SHAPES
@@ -31,13 +31,16 @@ EXPORTED_AS_THEY_ARE = ("LIGHT", "CAMERA", "CURVES", "POINTCLOUD", "VOLUME")
 WHITE = (1.0, 1.0, 1.0)
 
 
-def export_file(context: Any, path: Path, report: Report, objects: Iterable[Any] | None, options: WriteOptions) -> None:
+def export_file(
+    context: Any, path: Path, report: Report, objects: Iterable[Any] | None, options: WriteOptions
+) -> Asset:
     found = read_scene(context, objects, report)
     with replacing(path) as scratch:
         looks = _export_looks(context, found, scratch, report)
         layer = write_layer(found.asset, report, options, looks)
         _keep_textures_apart(layer, scratch)
         save_layer(layer, scratch)
+    return found.asset
 
 
 def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report) -> Looks:

@@ -99,7 +99,7 @@ class LinearLimit:
     """What happens at a limit on a length."""
 
     restitution: float = setting(
-        0.0, "Restitution", "Share of the speed that bounces off the limit", minimum=0, maximum=1
+        0.0, "Restitution", "Share of the speed that bounces off; needs the scene's PGS solver", minimum=0, maximum=1
     )
     bounce_threshold: float = setting(0.0, "Bounce Above", "Slower impacts do not bounce", Unit.VELOCITY, minimum=0)
     stiffness: float = setting(0.0, "Stiffness", "Above zero, the limit is a spring", Unit.STIFFNESS, minimum=0)
@@ -119,7 +119,7 @@ class AngularLimit:
     """What happens at a limit on an angle."""
 
     restitution: float = setting(
-        0.0, "Restitution", "Share of the spin that bounces off the limit", minimum=0, maximum=1
+        0.0, "Restitution", "Share of the spin that bounces off; needs the scene's PGS solver", minimum=0, maximum=1
     )
     bounce_threshold: float = setting(
         0.0, "Bounce Above", "Slower impacts do not bounce", Unit.ANGULAR_VELOCITY, minimum=0

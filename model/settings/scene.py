@@ -26,7 +26,9 @@ class SceneSettings:
         "Invert All Groups",
         "Every collision group lists the groups that it collides with, not those that it passes through",
     )
-    solver: str = setting("TGS", "Solver", "The solver that PhysX uses", choices=SOLVERS)
+    solver: str = setting(
+        "TGS", "Solver", "The solver that PhysX uses; joint limits bounce only with PGS", choices=SOLVERS
+    )
     gpu_dynamics: bool = setting(True, "GPU Dynamics", "Let PhysX run on the GPU", simulated=False)
     gpu_max_contacts: int = setting(
         524288, "GPU Contacts", "Contacts that the GPU has room for", minimum=0, simulated=False

@@ -28,7 +28,7 @@ def read_scene(context: ReadContext) -> None:
     direction = units.turn[:3, :3] @ np.array(scene.value("physics:gravityDirection"), float)
     magnitude = scene.value("physics:gravityMagnitude") * units.metres
     if not np.isfinite(direction).all() or math.isnan(magnitude) or magnitude == math.inf:
-        scene.warn("physics:gravityMagnitude", "gravity is not a number; Earth's is used")
+        scene.error("physics:gravityMagnitude", "gravity is not a number; Earth's is used")
     else:
         direction = direction / np.linalg.norm(direction) if direction.any() else np.array([0.0, 0.0, -1.0])
         asset.gravity = as_vector(direction * (EARTH_GRAVITY if magnitude < 0 else magnitude))
@@ -40,11 +40,11 @@ def read_scene(context: ReadContext) -> None:
 def read_bodies(context: ReadContext) -> None:
     for node, prim in context.node_prims():
         if tables.BODY.api in prim.apis and not prim.prim.IsA(UsdGeom.Xformable):
-            prim.warn(tables.BODY.api, "a body needs a prim with a transform, so PhysX makes none here")
+            prim.error(tables.BODY.api, "a body needs a prim with a transform, so PhysX makes none here")
         elif prim.has(tables.BODY.api):
             context.asset.bodies.append(Body(node, _body_settings(node, prim, context)))
             if prim.prim.IsInstanceProxy():
-                prim.warn(tables.BODY.api, "PhysX cannot move a body inside an instance; here it is an ordinary body")
+                prim.error(tables.BODY.api, "PhysX cannot move a body inside an instance; here it is an ordinary body")
         if prim.has(tables.ARTICULATION_API):
             articulation = Articulation(node)
             prim.read(tables.PHYSX_ARTICULATION, articulation.settings)

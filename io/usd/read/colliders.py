@@ -47,7 +47,7 @@ def read_primitive(prim: PrimReader, metres: float) -> ColliderSettings | None:
         if np.isfinite(size).all():
             settings.size = as_vector(size)
         else:
-            prim.warn("size", "it is not a number; 1 m is used")
+            prim.error("size", "it is not a number; 1 m is used")
     return settings
 
 
@@ -89,12 +89,12 @@ def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array] | None:
         context.report.dropped(prim.path, "points", "some are not numbers, so the collider is left out")
         return None
     if (counts < 0).any() or counts.sum() != len(indices):
-        prim.warn("faceVertexCounts", "they do not add up to the number of indices; the faces are left out")
+        prim.error("faceVertexCounts", "they do not add up to the number of indices; the faces are left out")
         counts, indices = counts[:0], indices[:0]
     triangles, faces = fan_triangles(counts, indices)
     valid = ((triangles >= 0) & (triangles < len(vertices))).all(1)
     if not valid.all():
-        prim.warn("faceVertexIndices", "an index is out of range; its faces are left out")
+        prim.error("faceVertexIndices", "an index is out of range; its faces are left out")
     if prim.value("orientation") == "leftHanded":
         triangles = triangles[:, ::-1]
     return Mesh(vertices, triangles[valid]), faces[valid]

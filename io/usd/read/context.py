@@ -69,12 +69,15 @@ class PrimReader:
             if nearest is not None:
                 setattr(settings, row.setting, type(declared.example)(nearest))
             used = "the default" if nearest is None else f"{nearest:g}"
-            self.warn(name, f"{stored!s} cannot be used ({error}); {used} is used")
+            self.error(name, f"{stored!s} cannot be used ({error}); {used} is used")
         if not declared.animatable and self.prim.GetAttribute(name).ValueMightBeTimeVarying():
             self._report.dropped(self.path, name, "its animation is left out; the first value is used")
 
     def warn(self, name: str, message: str) -> None:
         self._report.warn(self.path, name, message)
+
+    def error(self, name: str, message: str) -> None:
+        self._report.error(self.path, name, message)
 
 
 @dataclass

@@ -61,7 +61,7 @@ def _attachment(joint: Joint, prim: PrimReader, side: int, context: ReadContext)
         if not (np.isfinite(position).all() and np.isfinite(rotation).all()):
             raise ValueError
     except (ValueError, AttributeError):
-        prim.warn(f"physics:localPos{side}", "the frame is not a position and a rotation; the target's origin is used")
+        prim.error(f"physics:localPos{side}", "the frame is not a position and a rotation; the target's origin is used")
         position, rotation = np.zeros(3), np.eye(3)
     if target is None:
         return None, context.units.turn @ compose(position, rotation)

@@ -74,7 +74,7 @@ def _node(reader: PrimReader, cache: Any, context: ReadContext) -> Node:
     matrix = context.units.to_model(np.array(cache.GetLocalToWorldTransform(prim)).T)
     if not np.isfinite(matrix).all():
         if parent is None or np.isfinite(np.array(cache.GetLocalToWorldTransform(prim.GetParent()))).all():
-            reader.warn("xformOpOrder", "its transform is not a number; it is placed on its parent")
+            reader.error("xformOpOrder", "its transform is not a number; it is placed on its parent")
         local = _local_matrix(cache, prim, context)
         matrix = (parent.matrix if parent else context.units.turn) @ (local if np.isfinite(local).all() else np.eye(4))
     source = reader.source()

@@ -61,7 +61,7 @@ def _subtrees(nodes: list[Node], context: WriteContext) -> list[Any]:
 
 
 def write_filtered_pairs(context: WriteContext) -> None:
-    """PhysX reads a pair only on a body, a collider or an articulation, so any other node is replaced by its colliders."""
+    """PhysX reads a pair only on a body, a collider or an articulation, so other nodes give their colliders."""
     asset = context.asset
     holders = {each.node for each in (*asset.bodies, *asset.articulations)}
     below: dict[Node, list[Node]] = defaultdict(list)

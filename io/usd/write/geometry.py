@@ -19,7 +19,17 @@ from .prims import SHEAR_TOLERANCE, PrimWriter, integers, vectors
 
 # PhysX refuses a box with no thickness.
 THINNEST_BOX = 1e-4
-LENGTH_ATTRIBUTES = ("points", "extent", "widths", "velocities", "clippingRange", "inputs:radius", "inputs:width", "inputs:height", "inputs:length")  # fmt: skip
+LENGTH_ATTRIBUTES = (
+    "points",
+    "extent",
+    "widths",
+    "velocities",
+    "clippingRange",
+    "inputs:radius",
+    "inputs:width",
+    "inputs:height",
+    "inputs:length",
+)
 DEFINING_SIZES = {"SPHERE": ("radius",), "PLANE": ("axis",), "BOX": ("size",)}
 
 

@@ -81,7 +81,7 @@ class Layout:
         if node is self.root_node:
             parent, path = None, self.root
             if node not in self._solid and not node.animation:
-                # Whoever references the asset overrides this transform, so the change of up axis is left to the children.
+                # A reference overrides this transform, so the change of up axis is left to the children.
                 world = world @ units.turn
         else:
             parent = self._parent(node, world)

@@ -1,0 +1,5 @@
+"""`python -m physics_assets`, the same as `physics-assets`."""
+
+from .cli import run
+
+run()

@@ -1,0 +1,76 @@
+"""What the panels show that is computed: a body's mass, and a fitted collider's size. Kept until the next edit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..model.report import AssetError
+from ..model.settings import ColliderSettings
+from ..model.settings.declaration import Vector
+from . import changes, preview
+
+HANDLERS = ("depsgraph_update_post", "undo_post", "redo_post", "load_post")
+
+_known: dict[int, "Computed | None"] = {}
+
+
+@dataclass(frozen=True)
+class Computed:
+    collider: ColliderSettings | None
+    """The object's own collider, after fitting; in metres."""
+    collider_count: int = 0
+    mass: float = 0.0
+    center: Vector = (0.0, 0.0, 0.0)
+    """In metres along the body's axes."""
+    inertia: Vector = (0.0, 0.0, 0.0)
+
+
+def computed(context: Any, obj: Any) -> Computed | None:
+    """None where the object cannot be read, which the checks explain."""
+    if obj.session_uid not in _known:
+        _known[obj.session_uid] = _compute(context, obj)
+    return _known[obj.session_uid]
+
+
+def _compute(context: Any, obj: Any) -> Computed | None:
+    from ..model.mass import mass_properties
+    from ..model.transforms import as_vector
+    from .scene_reader import read_scene
+
+    try:
+        found = read_scene(context, [obj], animation=False, physics_only=True)
+    except AssetError:
+        return None
+    asset = found.asset
+    collider = next((each.settings for each in asset.colliders if found.objects[each.node] == obj), None)
+    body = next((each for each in asset.bodies if found.objects[each.node] == obj), None)
+    if body is None:
+        return Computed(collider)
+    colliders = asset.colliders_by_body()[body]
+    mass = mass_properties(body, colliders)
+    return Computed(collider, len(colliders), mass.mass, as_vector(mass.center), as_vector(mass.principal()[0]))
+
+
+def _forget(*_: Any) -> None:
+    _known.clear()
+
+
+@bpy.app.handlers.persistent
+def _forget_unless_playing(scene: Any, *_: Any) -> None:
+    # A running preview updates the scene on every frame, and changes no mass.
+    if _known and not (isinstance(scene, bpy.types.Scene) and preview.is_running(scene)):
+        _known.clear()
+
+
+def register() -> None:
+    changes.listeners.append(_forget)
+    for name in HANDLERS:
+        getattr(bpy.app.handlers, name).append(_forget_unless_playing)
+
+
+def unregister() -> None:
+    changes.listeners.remove(_forget)
+    for name in HANDLERS:
+        getattr(bpy.app.handlers, name).remove(_forget_unless_playing)
+    _known.clear()

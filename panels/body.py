@@ -1,0 +1,110 @@
+"""The Rigid Body panel."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.inspection import computed
+from .fields import (
+    PhysicsTabPanel,
+    draw_reading,
+    draw_section,
+    draw_settings,
+    draw_text,
+    labelled_row,
+    section,
+    split_layout,
+)
+from .preview import draw_body_state
+
+
+class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
+    bl_label = "Physics Body"
+    bl_order = 2
+    part = "body"
+
+    def draw(self, context: Any) -> None:
+        layout, obj = split_layout(self.layout), context.object
+        body = obj.physics_assets.body
+        draw_settings(layout, body, "kind")
+        if body.kind == "DYNAMIC":
+            _draw_mass(layout, context, body)
+        if body.kind != "STATIC":
+            draw_body_state(layout, obj)
+            _draw_velocity(layout, body)
+        if body.kind == "DYNAMIC":
+            draw_section(
+                layout, "inertia", "Center of Mass & Inertia", body, "center_of_mass", "inertia", "principal_axes"
+            )
+            draw_section(layout, "damping", "Damping", body, "linear_damping", "angular_damping")
+            draw_section(
+                layout,
+                "body_limits",
+                "Limits & Locks",
+                body,
+                "max_linear_velocity",
+                "max_angular_velocity",
+                "max_depenetration_velocity",
+                "lock_position",
+                "lock_rotation",
+                "disable_gravity",
+                "gyroscopic",
+            )
+            draw_section(
+                layout,
+                "sleep",
+                "Sleep",
+                body,
+                "starts_asleep",
+                "sleep_threshold",
+                "wake_counter",
+                "stabilization_threshold",
+            )
+        if body.kind != "STATIC":
+            draw_section(
+                layout, "ccd", "Continuous Collision", body, "ccd", "speculative_ccd", "ccd_friction", "min_ccd_advance"
+            )
+            draw_section(layout, "body_solver", "Solver", body, "position_iterations", "velocity_iterations")
+        draw_section(
+            layout,
+            "body_flags",
+            "PhysX 3 Flags (COLLADA)",
+            body,
+            "disable_simulation",
+            "dominance_group",
+            "owner_client",
+            "contact_report_threshold",
+            "send_sleep_notifies",
+            "query_kinematic_target",
+            "visualization",
+        )
+
+
+def _draw_mass(layout: Any, context: Any, body: Any) -> None:
+    draw_settings(layout, body, "mass", "density", *["mass_distribution"] * body.use_mass)
+    if (result := computed(context, context.object)) is None:
+        return
+    box = layout.box().column(align=True)
+    draw_reading(box, "Total Mass", f"{result.mass:.5g} kg")
+    draw_reading(box, "Center (m)", "  ".join(f"{round(each, 4) + 0.0:.4g}" for each in result.center))
+    draw_reading(box, "Inertia (kg·m²)", "  ".join(f"{each:.3g}" for each in result.inertia))
+    draw_reading(box, "Colliders", str(result.collider_count))
+    if not result.collider_count:
+        draw_text(box, "With no collider, it touches nothing", "INFO")
+
+
+def _draw_velocity(layout: Any, body: Any) -> None:
+    if not (
+        layout := section(layout, "velocity", "Initial Velocity" if body.kind == "DYNAMIC" else "Surface Velocity")
+    ):
+        return
+    draw_settings(layout, body, "local_velocity", "linear_velocity")
+    labelled_row(layout, "").prop(body, "use_spin_axis")
+    if body.use_spin_axis:
+        layout.prop(body, "spin_axis")
+        layout.prop(body, "spin_speed", text="Speed (/s)")
+    else:
+        draw_settings(layout, body, "angular_velocity")
+
+
+CLASSES = (PHYSICS_ASSETS_PT_body,)

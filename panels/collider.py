@@ -1,0 +1,135 @@
+"""The Collider panel."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.inspection import computed
+from ..addon.meshes import MESH_LIKE
+from ..model.settings.collider import PRIMITIVE_SHAPES
+from .fields import (
+    PhysicsTabPanel,
+    draw_reading,
+    draw_section,
+    draw_settings,
+    draw_text,
+    labelled_row,
+    section,
+    split_layout,
+)
+from .material import draw_material
+
+SIZES = {"BOX": ("size",), "SPHERE": ("radius",), "PLANE": ()}
+ROUND_SIZES = ("radius", "height")
+TUNING = {
+    "CYLINDER": ("margin",),
+    "CONE": ("margin",),
+    "CONVEX_HULL": ("hull_vertex_limit", "min_thickness"),
+    "CONVEX_DECOMPOSITION": (
+        "max_hulls",
+        "hull_vertex_limit",
+        "error_percentage",
+        "min_thickness",
+        "voxel_resolution",
+        "shrink_wrap",
+    ),
+    "TRIANGLE_MESH": ("weld_tolerance", "double_sided"),
+    "SIMPLIFIED_MESH": ("simplification", "weld_tolerance", "double_sided"),
+    "SPHERE_FILL": ("max_spheres", "fill_voxel_resolution", "fill_seed_count", "fill_mode"),
+    "SDF": (
+        "sdf_resolution",
+        "sdf_subgrid_resolution",
+        "sdf_precision",
+        "sdf_narrow_band",
+        "sdf_margin",
+        "sdf_triangle_share",
+        "sdf_remeshing",
+    ),
+}
+
+
+class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
+    bl_label = "Physics Collider"
+    bl_order = 3
+    part = "collider"
+
+    def draw(self, context: Any) -> None:
+        layout, obj = split_layout(self.layout), context.object
+        collider = obj.physics_assets.collider
+        draw_settings(layout, collider, "shape")
+        if collider.shape in PRIMITIVE_SHAPES:
+            _draw_primitive(layout, context, collider)
+        elif obj.type not in MESH_LIKE:
+            draw_text(layout, "This shape needs an object with a mesh", "ERROR")
+        if collider.shape in TUNING:
+            draw_section(layout, "tuning", "Shape Tuning", collider, *TUNING[collider.shape])
+        if body := section(layout, "collider_material", "Material", closed=False):
+            _draw_material(body, obj, collider)
+        draw_section(
+            layout,
+            "collider_mass",
+            "Mass",
+            collider,
+            "mass",
+            "density",
+            "hollow",
+            "center_of_mass",
+            "inertia",
+            "principal_axes",
+        )
+        draw_section(layout, "contact", "Contact", collider, "collides", "trigger", "contact_offset", "rest_offset")
+        draw_section(
+            layout,
+            "collider_flags",
+            "PhysX 3 Flags (COLLADA)",
+            collider,
+            "scene_query",
+            "particle_drain",
+            "visualization",
+            "simulation_filter",
+            "query_filter",
+            "shape_name",
+        )
+
+
+def _draw_primitive(layout: Any, context: Any, collider: Any) -> None:
+    sizes = SIZES.get(collider.shape, ROUND_SIZES)
+    if collider.shape not in ("BOX", "SPHERE"):
+        draw_settings(layout, collider, "axis")
+    has_mesh = context.object.type in MESH_LIKE
+    if has_mesh:
+        row = labelled_row(layout, "")
+        row.prop(collider, "fit")
+        row.operator("physics_assets.fit_collider", text="", icon="SHADERFX")
+    result = computed(context, context.object) if has_mesh and collider.fit else None
+    if result and result.collider:
+        column = layout.column(align=True)
+        for name in sizes:
+            value = getattr(result.collider, name)
+            draw_reading(
+                column,
+                f"{name.title()} (m)",
+                "  ".join(f"{each:.4g}" for each in (value if name == "size" else [value])),
+            )
+    elif sizes:
+        draw_settings(layout, collider, *sizes)
+    draw_section(layout, "placement", "Placement", collider, *([] if result else ["offset"]), "rotation")
+
+
+def _draw_material(layout: Any, obj: Any, collider: Any) -> None:
+    row = labelled_row(layout, "Material")
+    row.prop(collider, "material", text="")
+    row.operator_menu_enum("physics_assets.apply_material_preset", "preset", text="", icon="PRESET")
+    slots = (slot.material for slot in obj.material_slots if slot.material and slot.material.physics_assets.enabled)
+    material = collider.material or next(slots, None)
+    if material is None:
+        draw_text(layout, "Uses the scene's default material", "INFO")
+    elif not material.physics_assets.enabled:
+        layout.prop(material.physics_assets, "enabled")
+    else:
+        if not collider.material:
+            draw_text(layout, f"Uses {material.name}, from its slots", "INFO")
+        draw_material(layout, material.physics_assets, "collider")
+
+
+CLASSES = (PHYSICS_ASSETS_PT_collider,)

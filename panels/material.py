@@ -1,0 +1,47 @@
+"""The Physics Material panel, in the Material tab."""
+
+from typing import Any
+
+import bpy
+
+from .fields import draw_section, draw_settings, split_layout
+
+
+def draw_material(layout: Any, material: Any, place: str, *, with_density: bool = True) -> None:
+    draw_settings(layout, material, "static_friction", "dynamic_friction", "restitution", *["density"] * with_density)
+    draw_section(
+        layout,
+        f"{place}_combine",
+        "Combine Modes",
+        material,
+        "friction_combine",
+        "restitution_combine",
+        "damping_combine",
+    )
+    draw_section(
+        layout, f"{place}_compliant", "Compliant Contact", material, "compliant_stiffness", "compliant_damping"
+    )
+
+
+class PHYSICS_ASSETS_PT_material(bpy.types.Panel):
+    bl_label = "Physics Material"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "material"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.material is not None
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.material.physics_assets, "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, material = split_layout(self.layout), context.material.physics_assets
+        layout.operator_menu_enum("physics_assets.apply_material_preset", "preset", text="Preset", icon="PRESET")
+        if material.enabled:
+            draw_material(layout, material, "material")
+
+
+CLASSES = (PHYSICS_ASSETS_PT_material,)

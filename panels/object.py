@@ -1,0 +1,76 @@
+"""The Physics tab: which parts the object has, its filtering, its articulation root, and kept USD data."""
+
+import re
+from typing import Any
+
+import bpy
+
+from ..addon.format_version import newer_warning
+from .fields import PhysicsTabPanel, draw_list, draw_settings, draw_text, section, split_layout, switched_section
+
+FOREIGN_NAMES = re.compile(r"^\s*(?:\w+ )*[\w\[\]]+ ([\w:]+)(?: =|\.| \(|$)", re.MULTILINE)
+MAX_FOREIGN_LINES = 12
+
+
+class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, bpy.types.Panel):
+    bl_label = "Physics Assets"
+    bl_order = 1
+
+    def draw(self, context: Any) -> None:
+        layout, obj = split_layout(self.layout), context.object
+        physics = obj.physics_assets
+        if warning := newer_warning(obj):
+            draw_text(layout, f"This object was {warning}.", "ERROR")
+        row = layout.row()
+        _draw_toggle(row, physics.body.enabled, "Rigid Body", "BODY", "add_body", "RIGID_BODY")
+        _draw_toggle(row, physics.collider.enabled, "Collider", "COLLIDER", "add_collider", "MESH_ICOSPHERE")
+        if physics.joint.enabled:
+            _draw_toggle(layout, True, "Joint", "JOINT", "", "")
+        else:
+            layout.operator_menu_enum(
+                "physics_assets.add_joint", "kind", text="Add Joint", icon="RIGID_BODY_CONSTRAINT"
+            )
+
+        is_between = obj.parent and not (physics.body.enabled or physics.joint.enabled) and obj.children
+        if is_between and (
+            body := switched_section(layout, "parts", "Density of Parts Below", physics, "use_part_density")
+        ):
+            body.prop(physics, "part_density", text="Density (kg/m³)")
+        if body := section(
+            layout, "filtered", f"Passes Through ({len(physics.filtered)})" if physics.filtered else "Passes Through"
+        ):
+            draw_list(body, physics.filtered, "object", "OBJECT_FILTERED", "Add Object")
+        if body := switched_section(layout, "articulation", "Articulation Root", physics.articulation):
+            draw_settings(
+                body, physics.articulation, "active", "self_collisions", "position_iterations", "velocity_iterations"
+            )
+        if physics.usd.path and (body := section(layout, "usd", "Imported from USD")):
+            _draw_source(body, physics.usd)
+
+
+def _draw_toggle(layout: Any, is_on: bool, label: str, part: str, add: str, icon: str) -> None:
+    if is_on:
+        button = layout.operator("physics_assets.remove_physics", text=label, icon="X")
+        button.part = part
+    else:
+        button = layout.operator(f"physics_assets.{add}", text=label, icon=icon)
+    button.selected = False
+
+
+def _draw_source(layout: Any, usd: Any) -> None:
+    draw_text(layout, f"{usd.prim_type or 'Prim'} {usd.path}")
+    layout.prop(usd, "instanced")
+    if not usd.foreign:
+        return
+    names = FOREIGN_NAMES.findall(usd.foreign[usd.foreign.index("over ") :].replace("prepend apiSchemas", ""))
+    names = list(dict.fromkeys(re.findall(r'"(\w+API[\w:]*)"', usd.foreign) + names))
+    draw_text(layout, "Kept and written back, but not simulated:", "HIDE_ON")
+    column = layout.column(align=True)
+    for name in names[:MAX_FOREIGN_LINES]:
+        column.label(text=name, translate=False)
+    if len(names) > MAX_FOREIGN_LINES:
+        column.label(text=f"and {len(names) - MAX_FOREIGN_LINES} more")
+    layout.operator("physics_assets.discard_foreign", icon="TRASH")
+
+
+CLASSES = (PHYSICS_ASSETS_PT_object,)

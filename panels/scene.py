@@ -1,0 +1,79 @@
+"""The scene's physics and the last report, in the Scene tab; a collision group, in the Collection tab."""
+
+from typing import Any
+
+import bpy
+
+from ..addon import exchange
+from ..addon.format_version import newer_warning
+from .fields import draw_list, draw_section, draw_settings, draw_text, labelled_row, section, split_layout
+from .material import draw_material
+
+ICONS = {"dropped": "CANCEL", "approximated": "MOD_SMOOTH", "warning": "ERROR"}
+MAX_REPORT_ROWS = 50
+
+
+class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
+    bl_label = "Physics Assets"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "scene"
+
+    def draw(self, context: Any) -> None:
+        layout, scene = split_layout(self.layout), context.scene
+        physics = scene.physics_assets
+        if warning := newer_warning(scene):
+            draw_text(layout, f"This scene was {warning}.", "ERROR")
+        row = labelled_row(layout, "Gravity")
+        row.prop(scene, "use_gravity", text="")
+        column = row.column(align=True)
+        column.active = scene.use_gravity
+        column.prop(scene, "gravity", text="")
+        draw_settings(layout, physics, "steps_per_second")
+        if body := section(layout, "default_material", "Default Material"):
+            draw_material(body, physics.default_material, "default", with_density=False)
+        draw_section(
+            layout, "scene_solver", "Solver", physics, "solver", "bounce_threshold", "ccd", "invert_group_filter"
+        )
+        draw_section(layout, "gpu", "GPU", physics, "gpu_dynamics", "gpu_max_contacts", "gpu_max_patches")
+        if exchange.last_report and (body := section(layout, "report", "Last Report", closed=False)):
+            _draw_report(body, *exchange.last_report)
+
+
+def _draw_report(layout: Any, title: str, report: Any) -> None:
+    entries = list(report)
+    draw_text(layout, title if entries else f"{title}: nothing was dropped or approximated", "INFO")
+    for entry in entries[:MAX_REPORT_ROWS]:
+        draw_text(layout, str(entry), ICONS[entry.kind])
+    if len(entries) > MAX_REPORT_ROWS:
+        draw_text(layout, f"The Info editor lists all {len(entries)}")
+
+
+class PHYSICS_ASSETS_PT_group(bpy.types.Panel):
+    bl_label = "Collision Group"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "collection"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.collection != context.scene.collection
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.collection.physics_assets, "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, group = split_layout(self.layout), context.collection.physics_assets
+        if not group.enabled:
+            return
+        inverted = (group.invert and not group.keep_flags) != context.scene.physics_assets.invert_group_filter
+        layout.label(text="Collides only with:" if inverted else "Passes through:")
+        draw_list(layout, group.filtered, "group", "GROUP_FILTERED", "Add Group")
+        if body := section(layout, "group_members", "Members"):
+            draw_settings(body, group, "include_children")
+            body.label(text="Except:")
+            draw_list(body, group.excludes, "object", "GROUP_EXCLUDES", "Add Object")
+        draw_section(layout, "group_flags", "Invert & Merge", group, "invert", "merge_name", "keep_flags")
+
+
+CLASSES = (PHYSICS_ASSETS_PT_scene, PHYSICS_ASSETS_PT_group)

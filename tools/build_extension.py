@@ -1,0 +1,87 @@
+"""Build the installable zips: one for each platform, with that platform's `coacd` wheel.
+
+It needs pip and no Blender. The wheels are downloaded here, and never committed.
+"""
+
+import argparse
+import fnmatch
+import json
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+MANIFEST = "blender_manifest.toml"
+COACD = "coacd>=1.0.7,<2"
+# Blender's name for a platform, to the wheel tags that run there. There is no wheel for Windows on Arm,
+# where a decomposition is previewed as one hull.
+PLATFORMS = {
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
+    "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),
+    "windows-x64": ("win_amd64",),
+    "windows-arm64": (),
+    "macos-x64": ("macosx_11_0_x86_64",),
+    "macos-arm64": ("macosx_11_0_arm64",),
+}
+
+
+def source_files(folder: Path, patterns: list[str]) -> Iterator[Path]:
+    """The files that the manifest's patterns, which read as in `.gitignore`, leave in."""
+    for path in sorted(folder.iterdir()):
+        names = [path.name, f"/{path.relative_to(ROOT).as_posix()}"]
+        names += [f"{name}/" for name in names] if path.is_dir() else []
+        if any(fnmatch.fnmatchcase(name, pattern) for name in names for pattern in patterns):
+            continue
+        if not path.is_dir():
+            yield path
+        elif not (path / "pyvenv.cfg").exists():
+            yield from source_files(path, patterns)
+
+
+def download_wheels(tags: tuple[str, ...], folder: Path) -> list[Path]:
+    if tags:
+        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", COACD]
+        command += ["--python-version=3.11", f"--dest={folder}", *(f"--platform={tag}" for tag in tags)]
+        if subprocess.call(command):
+            sys.exit(f"pip could not download {COACD} for {tags[0]}")
+    return sorted(folder.glob("*.whl"))
+
+
+def build(platform: str, out: Path) -> Path:
+    text = (ROOT / MANIFEST).read_text()
+    manifest = tomllib.loads(text)
+    target = out / f"{manifest['id']}-{manifest['version']}-{platform.replace('-', '_')}.zip"
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        wheels = download_wheels(PLATFORMS[platform], Path(scratch))
+        added = f"platforms = {json.dumps([platform])}\n"
+        if wheels:
+            added += f"wheels = {json.dumps([f'./wheels/{wheel.name}' for wheel in wheels])}\n"
+        files = list(source_files(ROOT, [*manifest["build"]["paths_exclude_pattern"], f"/{MANIFEST}"]))
+        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            # Keys of the top table have to come before any other table.
+            archive.writestr(MANIFEST, added + text)
+            for path in files:
+                archive.write(path, path.relative_to(ROOT).as_posix())
+            for wheel in wheels:
+                archive.write(wheel, f"wheels/{wheel.name}")
+    return target
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("platforms", nargs="*", metavar="PLATFORM", help=f"default: all of {', '.join(PLATFORMS)}")
+    parser.add_argument("--out", type=Path, default=ROOT / "dist")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.platforms) - set(PLATFORMS):
+        parser.error(f"unknown platform {', '.join(sorted(unknown))}")
+    for platform in arguments.platforms or PLATFORMS:
+        print(build(platform, arguments.out))
+
+
+if __name__ == "__main__":
+    main()
