@@ -50,7 +50,7 @@ class Visual:
     """(f,) indices into `looks`."""
     looks: list[Look | None] = field(default_factory=lambda: [None])
     normals: Array | None = None
-    """(c, 3); a zero one is left to be computed."""
+    """(c, 3) of unit length; a zero one is left to be computed."""
     uv_maps: list[Array] = field(default_factory=list)
     """Each (c, 2)."""
     colors: Array | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...io.collada import write_file
+from ...model.asset import Asset
 from ...model.report import Report
 from ...model.visuals import Visual
 from ..meshes import MESH_LIKE, evaluated_mesh, is_plain
@@ -17,8 +18,8 @@ from .meshes import visual_from_mesh
 
 def export_collada(
     context: Any, path: Path | str, report: Report, *, objects: Iterable[Any] | None = None, extras: bool = True
-) -> None:
-    """Write `objects`, or the whole view layer, as it is on the scene's first frame."""
+) -> Asset:
+    """Write `objects`, or the whole view layer, as it is on the scene's first frame. Returns what was written."""
     scene = context.scene
     with visiting_frames(scene) as visit:
         if scene.frame_current != scene.frame_start and any(map(_may_change, context.view_layer.objects)):
@@ -26,6 +27,7 @@ def export_collada(
         read = read_scene(context, objects, report)
         _add_visuals(context, read, report)
     write_file(read.asset, path, report, extras=extras)
+    return read.asset
 
 
 def _may_change(obj: Any) -> bool:

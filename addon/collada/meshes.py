@@ -27,7 +27,7 @@ def mesh_from_visual(visual: Visual, scale: float, material_of: Callable[[Look],
     mesh.polygons.add(len(visual.face_sizes))
     _store(mesh, "position", "FLOAT_VECTOR", "POINT", "vector", visual.positions / scale)
     mesh.edges.foreach_set("vertices", lines.astype(np.int32).ravel())
-    mesh.loops.foreach_set("vertex_index", visual.corners.astype(np.int32))
+    _store(mesh, ".corner_vert", "INT", "CORNER", "value", visual.corners)
     mesh.polygons.foreach_set("loop_start", visual.face_starts.astype(np.int32))
     mesh.update(calc_edges=True)
 
@@ -56,20 +56,27 @@ def _store(mesh: Any, name: str, kind: str, domain: str, field: str, values: Arr
 
 def _shade(mesh: Any, visual: Visual) -> None:
     """Flat or smooth faces where those give the file's normals, since custom normals do not follow an edit."""
-    if visual.normals is None:
+    normals = visual.normals
+    if normals is None:
         mesh.shade_flat()
         return
-    lengths = np.sqrt(np.einsum("ij,ij->i", visual.normals, visual.normals))[:, None]
-    flat = np.repeat(read_array(mesh.polygon_normals, "vector", 3, np.float32), visual.face_sizes, axis=0)
-    normals = np.where(lengths > 0, visual.normals / np.maximum(lengths, 1e-30), flat)
-    if np.abs(normals - flat).max() < _SAME_NORMAL:
+    faces = np.repeat(np.arange(len(visual.face_sizes), dtype=np.int32), visual.face_sizes)
+    if (missing := np.einsum("ij,ij->i", normals, normals) == 0).any():
+        normals = np.where(missing[:, None], read_array(mesh.polygon_normals, "vector", 3, np.float32)[faces], normals)
+    if _are_same(normals, mesh.polygon_normals, faces):
         mesh.shade_flat()
         return
     mesh.shade_smooth()
-    smooth = read_array(mesh.vertex_normals, "vector", 3, np.float32)
-    if np.abs(normals - smooth.take(visual.corners, axis=0)).max() >= _SAME_NORMAL:
+    if not _are_same(normals, mesh.vertex_normals, visual.corners):
         _store(mesh, "custom_normal", "FLOAT_VECTOR", "CORNER", "vector", normals)
-        mesh.update()
+
+
+def _are_same(normals: Array, computed: Any, indices: Array) -> bool:
+    """Whether each corner has the one of Blender's normals at its index. A sample spares most meshes the whole test."""
+    sample = slice(None, None, len(indices) // 16 + 1)
+    if np.abs(normals[sample] - [computed[index].vector for index in indices[sample].tolist()]).max() > _SAME_NORMAL:
+        return False
+    return np.abs(normals - read_array(computed, "vector", 3, np.float32).take(indices, axis=0)).max() <= _SAME_NORMAL
 
 
 def visual_from_mesh(mesh: Any, name: str, scale: float, looks: list[Look | None]) -> Visual:

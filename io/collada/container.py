@@ -49,7 +49,9 @@ class Container:
     def read_document(self) -> Element:
         name = self.path.name
         with self._refusing("cannot be read"), self.path.open("rb") as stream:
-            data = self._read(stream)
+            self._unpacked = self.path.stat().st_size
+            limits.UNPACKED_SIZE.check(self._unpacked, name)
+            data = stream.read(self._unpacked)
         if data.startswith(b"PK"):
             data = self._unzip_document(data)
         if data.startswith(b"\x1f\x8b"):

@@ -3,6 +3,7 @@
 Rows are in the schemas' order. A default is what an absent element means, in the document's units.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,7 @@ PX_PROFILE = "PhysX_3.x"
 NOTES_PROFILE = "PhysicsAssets"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Value:
     element: str
     setting: str
@@ -25,7 +26,7 @@ class Value:
     infinite_from: float = math.inf
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Flags:
     element: str
     flags: dict[str, tuple[str, ...]]
@@ -194,6 +195,7 @@ JOINT_CORE = {
 }
 
 
+@functools.cache
 def settings_in(table: Table) -> set[str]:
     values = {row.setting for row in table if isinstance(row, Value)}
     return values | {name for row in table if isinstance(row, Flags) for names in row.flags.values() for name in names}

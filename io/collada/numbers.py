@@ -14,6 +14,9 @@ INFINITE_FROM = 1e30
 
 DECIMAL_COMMA = re.compile(r"(?<![^\s+-])\d*,\d+(?:[eE][-+]?\d+)?(?!\S)")
 _WINDOWS_INFINITY = re.compile(r"([-+]?)1[.,]#INF\d*(?:E[-+]?\d+)?", re.IGNORECASE)
+_SPACE = re.compile(r"\s")
+# Characters parsed at a time: few enough to stay in the cache, and to keep a bad number's slow path short.
+_CHUNK = 2**16
 _DASHES = str.maketrans("\u2212\u2013", "--")
 
 
@@ -33,17 +36,27 @@ def parse_number(word: str) -> float:
 
 
 def parse_array(text: str, kind: type) -> Array:
-    """A long list of `float` or `int`. What is no such number becomes NaN or -1."""
-    if not text or text.isspace():
-        return np.zeros(0, kind)
+    """A long list of `float`, or of `int` in 32 bits. What is no such number becomes NaN or -1."""
+    dtype = np.int32 if kind is int else np.float64
+    arrays, start = [np.zeros(0, dtype)], 0
+    while start < len(text):
+        gap = _SPACE.search(text, start + _CHUNK)
+        end = gap.end() if gap else len(text)
+        if not (chunk := text[start:end]).isspace():
+            arrays.append(_parse_chunk(chunk, dtype))
+        start = end
+    return np.concatenate(arrays)
+
+
+def _parse_chunk(text: str, dtype: type) -> Array:
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("error")  # NumPy 1 only warns where it stops early.
-            return np.fromstring(text, np.int64 if kind is int else float, sep=" ")
+            warnings.simplefilter("error")  # NumPy 1 only warns where it cuts a fraction off an integer.
+            return np.loadtxt([text.replace("\n", " ")], dtype, comments=None, ndmin=1)
     except (ValueError, DeprecationWarning):
-        values = np.fromiter((parse_number(word[0]) for word in re.finditer(r"\S+", text)), float)
-    if kind is int:
-        return np.where((np.abs(values) < 2**31) & (values == np.floor(values)), values, -1).astype(np.int64)
+        values = np.array([parse_number(word) for word in text.split()])
+    if dtype is np.int32:
+        return np.where((np.abs(values) < 2**31) & (values == np.floor(values)), values, -1).astype(dtype)
     return values
 
 

@@ -5,6 +5,7 @@ Nothing here recurses: documents nest more deeply than Python's stack.
 """
 
 import codecs
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from xml.parsers import expat
@@ -103,7 +104,8 @@ def parse(data: bytes, file_name: str, report: Report) -> Element:
     content = data.lstrip()
     first_line = data.count(b"\n", 0, len(data) - len(content))
     data = content.rstrip(b"\0\x1a")
-    limits.ELEMENTS.check(data.count(b"<") - data.count(b"</"), file_name)
+    if (brackets := data.count(b"<")) > limits.ELEMENTS.most:
+        limits.ELEMENTS.check(brackets - data.count(b"</"), file_name)
 
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text, parser.buffer_size, parser.specified_attributes = True, 2**20, True
@@ -126,7 +128,7 @@ def parse(data: bytes, file_name: str, report: Report) -> Element:
             element.text = "".join(pieces)
         pieces.clear()
 
-    ampersands = data.count(b"&")
+    ampersands = functools.cache(lambda: data.count(b"&"))
 
     def declare_entity(name: str, _is_parameter: bool, value: str | None, *_source: str | None) -> None:
         if value is None:
@@ -134,7 +136,7 @@ def parse(data: bytes, file_name: str, report: Report) -> Element:
         elif _ENTITY_REFERENCE.search(value) or "<" in value:
             raise AssetError(f"{file_name}: passes the limit on entity expansion: '{name}' holds entities or markup")
         else:
-            limits.ENTITY_TEXT.check(len(value) * ampersands, file_name)
+            limits.ENTITY_TEXT.check(len(value) * ampersands(), file_name)
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = pieces.append, declare_entity

@@ -11,6 +11,7 @@ from ....model.settings import SceneSettings
 from ....model.settings.declaration import settings_of
 from ....model.transforms import as_vector
 from ..container import Container
+from ..garbage import collector_paused
 from ..xml_tree import Element
 from .bodies import read_body, settle_mass
 from .colliders import ColliderReader
@@ -46,7 +47,7 @@ def read_file(path: Path | str, report: Report, *, pose_chain: str = "AUTO", ign
     container = Container(path, report)
     try:
         # Absurd magnitudes are looked for in the results, and reported there.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), collector_paused():
             return _read_asset(
                 Document(container.read_document(), path.name, report, ignore_unit), container, pose_chain
             )

@@ -125,7 +125,7 @@ class ColliderReader:
         source = document.follow(element, "url", "geometry")
         geometry = self._geometries.points_of(source) if source else None
         if not source or not geometry:
-            document.warn(element, "the shape has no mesh, and is left out")
+            document.error(element, "the shape has no mesh, and is left out")
             return None
         document.count_mesh_values(geometry.visual.positions.size + geometry.visual.corners.size)
         convex = source.find("convex_mesh") or not len(geometry.visual.corners)

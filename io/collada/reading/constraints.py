@@ -118,7 +118,7 @@ class ConstraintReader:
         )
         if nodes:
             return _End(nodes[0], nodes[0].matrix, nodes[0].pose if self._px_chain else None)
-        self._document.warn(attachment, f"the rigid body '{reference}' is missing, so the joint is switched off")
+        self._document.error(attachment, f"the rigid body '{reference}' is missing, so the joint is switched off")
         world.missing = True
         return world
 

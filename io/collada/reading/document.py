@@ -55,6 +55,10 @@ class Document:
     def warn(self, element: Element, message: str) -> None:
         self.report.warn(self.subject(element), element.tag, f"line {element.line}: {message}")
 
+    def error(self, element: Element, message: str) -> None:
+        """A warning of damage, which `check` counts as an error."""
+        self.report.error(self.subject(element), element.tag, f"line {element.line}: {message}")
+
     def dropped(self, element: Element, message: str) -> None:
         self.report.dropped(self.subject(element), element.tag, f"line {element.line}: {message}")
 
@@ -122,7 +126,7 @@ class Document:
 
     def damaged(self, element: Element, wanted: str) -> None:
         text = " ".join(element.text[:200].split())
-        self.warn(element, f"'{text[:60]}{'...' * (len(text) > 60)}' is not {wanted}; the default is used")
+        self.error(element, f"'{text[:60]}{'...' * (len(text) > 60)}' is not {wanted}; the default is used")
 
     def notice_commas(self, text: str) -> None:
         if "," in text and DECIMAL_COMMA.search(text):

@@ -97,7 +97,7 @@ class Geometries:
         visual.face_slots = np.repeat(slots, [len(part.face_sizes) for part in parts])
         if not sound.all():
             # Left in, they would lie at the origin and stretch a hull.
-            document.warn(mesh, f"{np.count_nonzero(~sound)} vertices are NaN or not numbers, and are left out")
+            document.error(mesh, f"{np.count_nonzero(~sound)} vertices are NaN or not numbers, and are left out")
             renumbered = np.cumsum(sound) - 1
             visual.positions, visual.corners = visual.positions[sound], renumbered[visual.corners]
             visual.lines = renumbered[visual.lines]
@@ -113,11 +113,11 @@ class Geometries:
             return points
         rows, sizes = self._corner_rows(element, max(offset for _, offset in inputs) + 1)
         self._document.count_mesh_values(rows.size)
-        corners = rows[:, vertex_offset]
+        corners = rows[:, vertex_offset].copy()
         in_range = (corners >= 0) & (corners < len(sound))
         if not in_range.all():
-            self._document.warn(element, f"index {corners[~in_range][0]} is out of range; its faces are left out")
-        usable = in_range & sound[np.where(in_range, corners, 0)]
+            self._document.error(element, f"index {corners[~in_range][0]} is out of range; its faces are left out")
+        usable = in_range if sound.all() else in_range & sound[np.where(in_range, corners, 0)]
         if element.tag in _LINES:
             lines = corners.reshape(-1, 2)
             return replace(points, lines=lines[usable.reshape(-1, 2).all(axis=1) & (lines[:, 0] != lines[:, 1])])
@@ -144,14 +144,14 @@ class Geometries:
         arrays = [parse_array(each.text, int) for each in lists]
         lengths = np.array([len(each) // stride for each in arrays], int)
         whole = [each[: length * stride] for each, length in zip(arrays, lengths, strict=True)]
-        rows = np.concatenate([np.zeros(0, int), *whole]).reshape(-1, stride)
+        rows = (whole[0] if len(whole) == 1 else np.concatenate([np.zeros(0, int), *whole])).reshape(-1, stride)
         if element.tag in ("trifans", "tristrips", "linestrips"):
             picks = _unstrip(element.tag, lengths)
             return rows[picks.ravel()], np.full(len(picks), picks.shape[1])
         if element.tag == "polygons":
             sizes = lengths
         elif element.tag == "polylist":
-            sizes = np.clip(parse_array(element.find_text("vcount"), int), 0, len(rows) + 1)
+            sizes = np.clip(parse_array(element.find_text("vcount"), int), 0, len(rows) + 1).astype(int)
         else:
             size = 2 if element.tag == "lines" else 3
             sizes = np.full(len(rows) // size, size)
@@ -169,8 +169,11 @@ class Geometries:
         sound = np.abs(values) < 1e15
         if not sound.all():
             self._document.warn(source, f"{kind} values that are NaN or not numbers are read as zero")
+            values[~sound] = 0
+        if kind == "NORMAL":
+            values /= np.maximum(np.sqrt(np.einsum("ij,ij->i", values, values)), 1e-30)[:, None]
         # The last row stands in for a bad index. -1 is how some writers say "none".
-        values = np.vstack([np.where(sound, values, 0), np.zeros(values.shape[1])]).astype(np.float32)
+        values = np.vstack([values, np.zeros(values.shape[1])], dtype=np.float32)
         outside = (indices < -1) | (indices >= len(values) - 1)
         if outside.any():
             self._document.warn(source, f"{kind} index {indices[outside][0]} is out of range, and is read as zero")

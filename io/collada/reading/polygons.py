@@ -20,10 +20,12 @@ def without_collapsed_corners(visual: Visual) -> Visual:
     """Without edges from a vertex to itself and faces of under three corners, which Blender cannot hold."""
     if (visual.face_sizes < 3).any():
         visual = keep_faces(visual, visual.face_sizes >= 3)
-    distinct = visual.corners != visual.corners[_following(visual)]
+    following, starts = np.roll(visual.corners, -1), visual.face_starts
+    following[starts + visual.face_sizes - 1] = visual.corners[starts]
+    distinct = visual.corners != following
     if distinct.all():
         return visual
-    sizes = np.add.reduceat(distinct.astype(int), visual.face_starts)
+    sizes = np.add.reduceat(distinct.astype(int), starts)
     return keep_faces(replace(visual.with_corners(distinct), face_sizes=sizes), sizes >= 3)
 
 
@@ -47,14 +49,6 @@ def triangulate(visual: Visual) -> Array:
             ears = _clip_ears(points[start : start + size], normals[face])
             triangles[first_triangles[face] :][: size - 2] = start + np.array(ears)
     return visual.corners[triangles]
-
-
-def _following(visual: Visual) -> Array:
-    """For each corner, the next one round its face."""
-    following = np.arange(1, len(visual.corners) + 1)
-    starts = visual.face_starts
-    following[starts + visual.face_sizes - 1] = starts
-    return following
 
 
 def _clip_ears(points: Array, normal: Array) -> list[tuple[int, int, int]]:

@@ -70,20 +70,12 @@ class _RobotReader:
             links = self._walk(root)
             placement = self._placement(links)
             nodes = {link: self._body_node(link, placement) for link in links if len(links) > 1}
-            joints = [
-                self._add_joint(
-                    link.joint,
-                    nodes[link.parent],
-                    nodes[link],
-                    placement @ link.frame0,
-                    placement @ link.frame1,
-                    link.position,
-                )
-                for link in links
-                if link.parent and link.joint
-            ]
-            if joints:
-                self._add_articulation(nodes[links[0]], joints)
+            for link in links:
+                if link.parent and link.joint:
+                    frames = placement @ link.frame0, placement @ link.frame1
+                    self._add_joint(link.joint, nodes[link.parent], nodes[link], *frames, link.position)
+            if nodes:
+                self._add_articulation(nodes[links[0]])
             for link, node in nodes.items():
                 by_sid[link.element.get("sid")] = node
                 for end in link.element.find_all("attachment_start") + link.element.find_all("attachment_end"):
@@ -202,12 +194,15 @@ class _RobotReader:
         self._asset.joints.append(joint)
         return joint
 
-    def _add_articulation(self, base: Node, joints: list[Joint]) -> None:
-        """A dynamic base floats, as the file says; each joint on a base that cannot move is the root of a tree."""
-        floating = self._bodies[base].settings.kind == "DYNAMIC"
-        roots = [base] if floating else [joint.node for joint in joints if joint.target0 is base]
-        taken = {articulation.node for articulation in self._asset.articulations}
-        self._asset.articulations += [Articulation(node) for node in roots if node not in taken]
+    def _add_articulation(self, base: Node) -> None:
+        """A dynamic base floats, as the file says. For a fixed one, PhysX heeds a root only on a node above it."""
+        root, above = base, base.parent
+        if self._bodies[base].settings.kind != "DYNAMIC":
+            alone = above not in self._bodies and not any(n in self._bodies for n in self._tree.below(above, {base}))
+            name = name_of(self._robot.model) or "Robot"
+            root = above if above and alone else self._tree.insert_above(base, name, base.pose)
+        if all(articulation.node is not root for articulation in self._asset.articulations):
+            self._asset.articulations.append(Articulation(root))
 
     def _close_loop(self, ends: list[tuple[Element, Node, Array]]) -> None:
         if len(ends) != 2:

@@ -69,6 +69,8 @@ def _read_value(document: Document, element: Element | None, row: Value, declare
         return round(value)
     if value >= row.infinite_from:
         return math.inf
+    if document.metres == 1 and not row.degrees:
+        return value
     return value * declared.unit.factor(document.metres, radians=math.pi / 180 if row.degrees else 1.0)
 
 

@@ -6,6 +6,7 @@ from ....model.asset import Asset
 from ....model.report import Report
 from ....model.settings.declaration import changed_settings
 from ..container import is_archive, write_container
+from ..garbage import collector_paused
 from ..mapping import SCENE_CORE
 from ..numbers import format_number, format_numbers
 from ..xml_tree import Element
@@ -21,6 +22,7 @@ from .output import Output
 _SCENE = "Scene"
 
 
+@collector_paused()
 def write_file(asset: Asset, path: Path | str, report: Report, *, extras: bool = True) -> None:
     """Write COLLADA 1.4.1: a `.zae` with its images inside, or a `.dae` with them in `textures/` beside it.
 

@@ -82,9 +82,13 @@ def add_rows(
             if tuple(on) != row.default:
                 element.add(prefix + row.element, " ".join(on))
         elif (value := _stored(row, getattr(settings, row.setting))) is not None and (
-            keep or not same_value(value, row.default) or _absence_is_automatic(row, settings)
+            keep or not is_default(value, row.default) or _absence_is_automatic(row, settings)
         ):
             element.add(prefix + row.element, _text(value))
+
+
+def is_default(value: Any, default: Any) -> bool:
+    return value == default or same_value(value, default)
 
 
 def _absence_is_automatic(row: Value, settings: Any) -> bool:

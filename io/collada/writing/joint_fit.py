@@ -3,21 +3,21 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ....model.asset import Joint
 from ....model.d6 import D6_BLOCK, as_d6
 from ....model.report import Report
 from ....model.settings import JointSettings
-from ....model.settings.declaration import changed_settings, get_value, same_value, settings_of
+from ....model.settings.declaration import blocks_of, changed_settings, get_value, same_value, settings_of
 from ....model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE, D6_AXES, LINEAR_AXES, RotationDrive
 from ..mapping import JOINT_CORE, LIMIT_AXES, PX_JOINT, PX_LIMIT, SPRING
 from .output import Output
 
 _RESPONSE = tuple(row.setting for row in (*PX_LIMIT, *SPRING))
 _GAINS = tuple(settings_of(RotationDrive))
-_ALL_BLOCKS = {block for blocks in BLOCKS_IN_USE.values() for block in blocks}
+_UNCHANGED = JointSettings()
 
 
 def fit_joint(output: Output, joint: Joint) -> Joint:
@@ -70,7 +70,7 @@ def _fold_distance(report: Report, name: str, settings: JointSettings, kind: str
             axis.stiffness, axis.damping = distance.spring_stiffness, distance.spring_damping
     if kind == "DISTANCE":
         report.approximated(name, "kind", "a distance joint is written as a D6 joint")
-    for path in changed_settings(distance, "distance."):
+    for path in _changed_in(settings, "distance"):
         if folded and path != "distance.minimum":
             report.approximated(name, path, "it becomes equal linear limits: a ball in PhysX 3, and a box elsewhere")
         else:
@@ -156,11 +156,15 @@ def _own_path(kind: str, path: str) -> str:
 
 def _report_unused(output: Output, joint: Joint) -> None:
     settings, name = joint.settings, joint.node.name
-    changed = list(changed_settings(settings))
-    in_blocks = [path for path in changed if path.split(".")[0] in _ALL_BLOCKS]
     half_cone = settings.kind == "SPHERICAL" and None in (settings.cone.angle0, settings.cone.angle1)
-    for path in in_blocks:
-        if path.split(".")[0] not in BLOCKS_IN_USE[settings.kind] or half_cone:
-            output.report.dropped(name, path, "it has no effect on this joint")
-    written = {*JOINT_CORE, *in_blocks, *(["swing_shape"] if settings.kind == "D6" else [])}
+    for block in blocks_of(JointSettings):
+        if block not in BLOCKS_IN_USE[settings.kind] or half_cone:
+            for path in _changed_in(settings, block):
+                output.report.dropped(name, path, "it has no effect on this joint")
+    written = {*JOINT_CORE, *(["swing_shape"] if settings.kind == "D6" else [])}
     output.report_unwritten(name, settings, written, PX_JOINT)
+
+
+def _changed_in(settings: JointSettings, block: str) -> Iterable[str]:
+    values = getattr(settings, block)
+    return () if values == getattr(_UNCHANGED, block) else changed_settings(values, f"{block}.")

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from ....model.report import Report
-from ....model.settings.declaration import changed_settings
+from ....model.settings.declaration import settings_of
 from ..habits import AUTHORING_TOOL
 from ..mapping import CORE_NAMESPACE, PX_NAMESPACE, Table, settings_in
 from ..xml_tree import Element
-from .elements import Ids
+from .elements import Ids, is_default
 
 # In an order in which nothing refers to what follows it, for readers that make one pass.
 _LIBRARIES = (
@@ -34,9 +34,9 @@ class Output:
         self.scene = Element("scene", {})
 
     def report_unwritten(self, subject: str, settings: Any, written: Collection[str], px_table: Table = ()) -> None:
-        """Report each changed setting that is neither `written` nor carried by the extras in use."""
-        for path in changed_settings(settings):
-            if path in written:
+        """Report each changed setting, outside any block, that is neither `written` nor in the extras in use."""
+        for path, declared in settings_of(type(settings)).items():
+            if path in written or is_default(getattr(settings, path), declared.default):
                 continue
             if path not in settings_in(px_table):
                 self.report.dropped(subject, path, "COLLADA has no such setting")
