@@ -31,7 +31,8 @@ def vary(scene: Path, seed: int, folder: Path) -> Path:
     chance, text, changed = random.Random(f"{scene.stem}{seed}"), scene.read_text(), {}
 
     def other(number: re.Match) -> str:
-        return changed.setdefault(number[0], f"{float(number[0]) * chance.uniform(0.8, 1.2):.3f}")
+        most = 1.05 if "restitution" in number.string else 1.2
+        return changed.setdefault(number[0], f"{float(number[0]) * chance.uniform(0.8, most):.3f}")
 
     def fixed(line: str) -> bool:
         return bool(SHAPING.search(line)) or ("Joint" in text and "xformOp" in line) or "translate" in line

@@ -1,26 +1,27 @@
-"""Moves a group of awake bodies through one step: substeps of linearise, solve and integrate, and then a projection."""
-
-import math
+"""Moves a group of awake bodies: substeps of linearise, solve and integrate, and a projection after them."""
 
 import numpy as np
 
 from ..model.transforms import Array
-from .algebra import TINY, length, rotation_of
+from .algebra import TINY, length, rotate, rotation_of, unrotate
 from .bodies import Bodies
 from .constraints.rows import RIGID, Constraints, Rows, Substep
+from .islands import dynamic_end
 from .motion import Motion, capped, precess
 from .solvers.response import Response, Solver
 
-STIFFNESS_MARGIN = 1.0
-"""Inertia is raised to this times h² k, where k is the stiffness with which tension rights a body; ¼ is the limit."""
 MAX_PROJECTED_TURN = 0.5
 """Radians in one pass, beyond which a linear correction is not to be trusted."""
+ANGLE_LEVER = 0.1
+"""m. An error of angle counts as the error of position that it makes this far away."""
 
 
 class Group:
+    """What is worked out here lasts for as long as the members stay the same."""
+
     def __init__(self, bodies: Bodies, members: Array, solver: Solver) -> None:
         self.members, self.solver = members, solver
-        self._all_gravity = bodies.gravity
+        self._all_gravity, self._dynamic = bodies.gravity, bodies.dynamic
         self._bodies = own = bodies.take(members)
         self._column = np.full(len(bodies.mass), len(members))
         self._column[members] = np.arange(len(members))
@@ -29,32 +30,32 @@ class Group:
         self._weight = np.zeros((len(members) + 1, 6))
         self._weight[:-1, :3] = (own.gravity * np.sqrt(own.mass)).T
         self._gyroscopic = bool(own.gyroscopic.any())
+        self._axis_offsets = (len(members) + 1) * np.arange(3)[:, None]
 
     def advance(self, motion: Motion, constraints: list[Constraints], duration: float, moving: Array) -> None:
         """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them."""
-        bodies, own = self._bodies, motion.take(self.members)
-        rotation = rotation_of(own.orientation)
+        bodies, own, sweeps = self._bodies, motion.take(self.members), self.solver.sweeps
+        rotation, righting = rotation_of(own.orientation), self._righting(constraints)
         own.velocity *= np.exp(-duration * bodies.damping)
         if self._gyroscopic:
             own.velocity[3:] = precess(own.velocity[3:], rotation, bodies, duration)
+        if sweeps > 1 and righting is not None:
+            # Sweeps pull along arms that are on average half a substep old, which would feed a swing; this undoes it.
+            kept = bodies.inertia / (bodies.inertia + 0.5 * duration**2 * righting)
+            own.velocity[3:] = rotate(rotation, kept * unrotate(rotation, own.velocity[3:])) * bodies.free[3:]
         motion.velocity[:, self.members] = own.velocity
 
-        substep = Substep(motion, self._all_gravity, duration, self.solver.sweeps)
-        response = self.response(rotation, constraints, duration / self.solver.sweeps)
+        substep = Substep(motion, self._all_gravity, duration, sweeps)
+        response = self.response(rotation, righting, duration / sweeps)
         blocks = [each.rows(substep) for each in constraints]
         kick = duration * self._weight.ravel()
-        if blocks:
-            end, mean = self.solver.solve([rows for each in blocks for rows in each], response, kick, duration)
-        else:
-            end, mean = kick, kick * (0.5 + 0.5 / self.solver.sweeps)
+        end, mean = self.solver.solve([rows for each in blocks for rows in each], response, kick, duration)
         for each, solved in zip(constraints, blocks, strict=True):
             each.absorb(substep, solved)
 
-        start = own.velocity
-        own.velocity = capped(start + response.velocity(end), bodies.max_speed)
-        own.displace(
-            duration * (own.velocity if mean is end else capped(start + response.velocity(mean), bodies.max_speed))
-        )
+        start, own.velocity = own.velocity, capped(own.velocity + response.velocity(end), bodies.max_speed)
+        mean_velocity = own.velocity if mean is end else capped(start + response.velocity(mean), bodies.max_speed)
+        own.displace(duration * mean_velocity)
         motion[..., self.members] = own
         if len(moving):
             carried = motion.take(moving)
@@ -62,46 +63,54 @@ class Group:
             motion[..., moving] = carried
 
     def project(
-        self, motion: Motion, constraints: list[Constraints], step: float, substep: float, tolerance: float, passes: int
-    ) -> None:
-        """Take back the errors of hard rows by moving the bodies, with no change to their velocities."""
-        for _ in range(passes):
-            blocks = [rows for each in constraints for rows in each.position_rows(motion)]
-            for rows in blocks:
-                if rows.push_out is not None:
-                    rows.below = np.minimum(rows.below, rows.push_out * step)
-            worst = max(map(_worst_error, blocks), default=0)
-            if not worst > tolerance:
-                return
-            own = motion.take(self.members)
-            response = self.response(rotation_of(own.orientation), constraints, substep)
-            displacement = response.velocity(self.solver.project(blocks, response))
-            turn = length(displacement[3:]).max()
-            own.displace(displacement * min(1, MAX_PROJECTED_TURN / (turn + TINY)))
-            motion[..., self.members] = own
-            # What a linear correction leaves is of second order. Contacts have had their share for this step.
-            if worst * turn < tolerance and turn < math.sqrt(tolerance):
-                return
-            constraints = [each for each in constraints if each.tension() is not None]
+        self, motion: Motion, constraints: list[Constraints], island: Array, substep: float, tolerance: float
+    ) -> bool:
+        """Take back the errors of hard rows by moving the bodies, with no change to their velocities.
 
-    def response(self, rotation: Array, constraints: list[Constraints], step: float) -> Response:
-        """A light link between heavy loads would flutter faster than a substep can follow; it gets more inertia."""
-        inertia, count = self._bodies.inertia, len(self.members)
-        tensions = [tension for each in constraints if (tension := each.tension()) is not None]
-        if tensions:
-            stiffness = sum(
-                np.bincount(
-                    (self._column.take(bodies) + (count + 1) * np.arange(3)[:, None]).ravel(),
-                    values.ravel(),
-                    3 * count + 3,
-                )
-                for bodies, values in tensions
-            )
-            inertia = np.maximum(inertia, STIFFNESS_MARGIN * step**2 * np.reshape(stiffness, (3, -1))[:, :-1])
-        angular = np.zeros((3, 3, count + 1), self.solver.precision)
+        Only islands with an error over the tolerance are moved. Returns whether one may be left.
+        """
+        blocks = [rows for each in constraints for rows in each.position_rows(motion)]
+        errors = [_errors(rows) for rows in blocks]
+        worst = max((float(error.max()) for error in errors), default=0)
+        if not worst > tolerance:
+            return False
+        homes = [island.take(dynamic_end(rows.bodies, self._dynamic)) for rows in blocks]
+        faulty = np.zeros(len(island), bool)
+        for home, error in zip(homes, errors, strict=True):
+            faulty[home[error > tolerance]] = True
+        for rows, home in zip(blocks, homes, strict=True):
+            rows.max_force = np.where(faulty.take(home) & (rows.damping == RIGID), rows.max_force, 0)
+
+        own = motion.take(self.members)
+        response = self.response(rotation_of(own.orientation), self._righting(constraints), substep)
+        displacement = response.velocity(self.solver.project(blocks, response))
+        turn = length(displacement[3:])
+        own.displace(displacement * np.minimum(1, MAX_PROJECTED_TURN / (turn + TINY)))
+        motion[..., self.members] = own
+        # An exact linear correction leaves an error of second order; a few sweeps leave a share of it.
+        return (turn.max() * max(turn.max(), worst) if self.solver.sweeps == 1 else 0.7 * worst) > tolerance
+
+    def response(self, rotation: Array, righting: Array | None = None, step: float = 0) -> Response:
+        """A light link between heavy loads would flutter at √(righting / inertia), faster than a step can follow.
+
+        It is given enough inertia to keep that to a radian a step.
+        """
+        inertia = self._bodies.inertia if righting is None else np.maximum(self._bodies.inertia, step**2 * righting)
+        angular = np.zeros((3, 3, len(self.members) + 1), self.solver.precision)
         angular[..., :-1] = self._bodies.free[3:, None] * rotation / np.sqrt(inertia)
         return Response(self._column, self._linear, angular)
 
+    def _righting(self, constraints: list[Constraints]) -> Array | None:
+        """(3, m) the torque per radian with which tension turns each body back: its geometric stiffness."""
+        total = None
+        for bodies, values in filter(None, (each.tension() for each in constraints)):
+            places = (self._column.take(bodies) + self._axis_offsets).ravel()
+            part = np.bincount(places, values.ravel(), self._linear.size).reshape(3, -1)[:, :-1]
+            total = part if total is None else total + part
+        return total
 
-def _worst_error(rows: Rows) -> float:
-    return float((np.maximum(rows.below, -rows.above) * (rows.damping == RIGID)).max())
+
+def _errors(rows: Rows) -> Array:
+    """(k,) the largest error of each pair's hard rows, in metres."""
+    lever = np.where(rows.jacobian[:, 1, :3].any(1), 1, ANGLE_LEVER)
+    return (np.maximum(rows.below, -rows.above) * (rows.damping == RIGID) * lever).max(0)

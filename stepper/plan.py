@@ -9,33 +9,42 @@ from ..model.transforms import Array
 MAX_ISLAND_BODIES = 128
 MAX_ISLAND_PATCHES = 96
 """A larger island is never solved directly: the cost grows with the cube of its size."""
-MAX_DIRECT_BODIES = 160
 MAX_LOOSE_BODIES = 48
 """With more bodies awake than this, those that need no exact solution are swept."""
+MAX_JOINTED_BODIES = 160
+"""With more in jointed islands, the passive ones are swept."""
+MAX_NEEDY_BODIES = 800
+"""With more in driven, breakable, articulated or uneven islands, even those are."""
 HARD_MASS_RATIO = 20
 """Sweeps converge badly in an island whose masses differ by more."""
 BIN_BODIES = 16
 """Smaller islands share a linear system, to save calls."""
 
-SWEEPS_PER_SECOND = 720
+SWEEPS_PER_SECOND = 780
 MAX_REFINEMENT = 4
 """How many times as many substeps fast jointed bodies may get."""
 
 
-def choose_direct(island: Array, awake: Array, mass: Array, patch_island: Array, joint_island: Array) -> Array:
-    """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit."""
+def choose_direct(island: Array, awake: Array, mass: Array, touching: Array, jointed: Array, demanding: Array) -> Array:
+    """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit.
+
+    The last three list a body for each contact patch, each joint, and each driven, breakable or articulated one.
+    """
     count = len(island)
+
+    def tally(members: Array) -> Array:
+        return np.bincount(island.take(members), minlength=count)
+
     bodies = np.bincount(island, awake, count)
-    small = (bodies <= MAX_ISLAND_BODIES) & (np.bincount(patch_island, minlength=count) <= MAX_ISLAND_PATCHES)
+    small = (bodies <= MAX_ISLAND_BODIES) & (tally(touching) <= MAX_ISLAND_PATCHES)
     if bodies.sum() <= MAX_LOOSE_BODIES:
         return awake & small.take(island)
     heaviest, lightest = np.zeros(count), np.full(count, np.inf)
     np.maximum.at(heaviest, island, mass)
     np.minimum.at(lightest, island, mass)
-    uneven = small & (heaviest > HARD_MASS_RATIO * lightest)
-    jointed = small & (np.bincount(joint_island, minlength=count) > 0)
-    for chosen in (uneven | jointed, uneven):
-        if bodies[chosen].sum() <= MAX_DIRECT_BODIES:
+    needy = small & ((heaviest > HARD_MASS_RATIO * lightest) | (tally(demanding) > 0))
+    for chosen, most in ((needy | (small & (tally(jointed) > 0)), MAX_JOINTED_BODIES), (needy, MAX_NEEDY_BODIES)):
+        if bodies[chosen].sum() <= most:
             return awake & chosen.take(island)
     return np.zeros(count, bool)
 

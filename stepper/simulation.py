@@ -12,7 +12,7 @@ from ..model.report import AssetError, Report
 from ..model.settings.declaration import get_value, set_value
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
 from ..model.transforms import Array, Numbers, invert_pose, transform_points
-from .algebra import rotation_of, split_poses
+from .algebra import rotation_of
 from .animation import Animation
 from .constraints.grab import Grab
 from .islands import label_islands
@@ -40,7 +40,7 @@ class Simulation:
     def __init__(self, asset: Asset, report: Report | None = None) -> None:
         self.bodies: list[Body] = asset.bodies
         self.time = 0.0
-        self._asset = asset
+        self._asset, self._structure = asset, _structure(asset)
         self._report = Report() if report is None else report
         self._world = World(asset, self._report)
         self._animation = Animation(asset, self._report)
@@ -133,8 +133,18 @@ class Simulation:
         A kinematic body travels there, and contacts feel its velocity. A static one is simply put there.
         """
         if body.settings.kind == "DYNAMIC":
-            raise AssetError(f"{body.node.name}: a dynamic body cannot be moved, only grabbed")
+            raise AssetError(f"{body.node.name}: a dynamic body can be placed or grabbed, but not moved")
         self._send(self._number[body], _finite(pose, body.node.name, "pose"), self._destinations)
+
+    def place_body(self, body: Body, pose: Array) -> None:
+        """Put any body's node at a pose at once, at rest and awake."""
+        index = self._number[body]
+        self._destinations.pop(index, None)
+        self._place(index, _finite(pose, body.node.name, "pose") @ self._world.masses.frames[index])
+
+    def _place(self, index: int, pose: Array) -> None:
+        self._world.place(index, pose)
+        self._shown = None
 
     def _send(self, index: int, node_pose: Array, destinations: dict[int, Array]) -> None:
         world, pose = self._world, node_pose @ self._world.masses.frames[index]
@@ -146,9 +156,7 @@ class Simulation:
         if world.setup.bodies.kinematic[index]:
             destinations[index] = pose
         else:
-            world.disturb(index)
-            motion.position[:, own], motion.orientation[:, own] = split_poses(pose[None])
-            self._shown = None
+            self._place(index, pose)
 
     def move_collider(self, collider: Collider, pose: Array) -> None:
         """Put a collider's node at a pose in its body's node, or in the world if it has none. It adds no momentum."""
@@ -163,7 +171,7 @@ class Simulation:
 
     def retune(self, asset: Asset) -> None:
         """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts, and wake all."""
-        if _structure(asset) != _structure(self._asset):
+        if _structure(asset) != self._structure:
             raise AssetError(
                 f"{asset.name}: its bodies, colliders or joints have changed, so it needs a new simulation"
             )

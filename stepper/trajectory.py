@@ -1,6 +1,7 @@
 """A whole run as plain data, in the trajectory format of the `simulate` command."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,20 @@ SAMPLES_PER_SECOND = 60
 
 def record_trajectory(asset: Asset, seconds: float, report: Report | None = None) -> dict[str, Any]:
     """The poses of every dynamic and kinematic body, 60 times a second, the first being the start."""
-    if not 0 <= seconds < math.inf:
-        raise AssetError(f"{asset.name}: cannot simulate for {seconds} seconds")
     simulation = Simulation(asset, report)
+    return sample_trajectory(simulation, seconds, lambda: simulation.advance(1 / SAMPLES_PER_SECOND))
+
+
+def sample_trajectory(simulation: Simulation, seconds: float, advance: Callable[[], None]) -> dict[str, Any]:
+    """The same for a caller that drives the simulation: `advance` takes it on by one sample."""
+    if not 0 <= seconds < math.inf:
+        raise AssetError(f"cannot simulate for {seconds} seconds")
     positions, orientations = [simulation.positions()], [simulation.orientations()]
     for _ in range(round(seconds * SAMPLES_PER_SECOND)):
-        simulation.advance(1 / SAMPLES_PER_SECOND)
+        advance()
         positions.append(simulation.positions())
         orientations.append(simulation.orientations())
-    tracks = zip(asset.bodies, simulation.masses(), np.stack(positions, 1), np.stack(orientations, 1), strict=True)
+    tracks = zip(simulation.bodies, simulation.masses(), np.stack(positions, 1), np.stack(orientations, 1), strict=True)
     return {
         "rate": SAMPLES_PER_SECOND,
         "bodies": [

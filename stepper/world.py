@@ -6,22 +6,16 @@ from ..model.asset import Asset
 from ..model.report import Report
 from ..model.settings import MaterialSettings
 from ..model.transforms import Array
-from . import plan
 from .algebra import length, rotation_of, split_poses
-from .articulations import articulated_inertia
 from .bodies import read_masses
 from .collision import CollisionDetector, Manifolds
-from .constraints.contacts import ContactMemory, Contacts, Patches, read_patches
-from .constraints.joints import Joints
-from .constraints.rows import Constraints
+from .constraints.contacts import read_patches
 from .constraints.snapping import snap_joints
 from .constraints.surfaces import combine_materials
-from .group import Group
-from .islands import dynamic_end, label_islands
+from .dynamics import Dynamics
+from .islands import label_islands
+from .motion import Motion
 from .setup import Setup, read_setup, start_state
-from .solvers.colouring import recolour
-from .solvers.direct import DirectSolver
-from .solvers.iterative import IterativeSolver
 from .state import SimulationError
 
 LOOK_AHEAD_SIZES = 4
@@ -50,8 +44,7 @@ class World:
         materials, in_use = _materials(asset), zip(self._material_numbers, self.detector.materials, strict=True)
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
         self._conveyors = setup.bodies.surface_velocity.any(0)
-        self._groups: dict[bool, Group] = {}
-        self._joint_groups: dict[bool, Joints] = {}
+        self._dynamics = Dynamics(setup)
 
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
         """For each kinematic body that moves: a pose of its principal frame, and the share of the way there to go."""
@@ -94,28 +87,9 @@ class World:
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
         joint_bodies = setup.joints.bodies.take(holding, 1)
         patches = read_patches(manifolds, motion, bodies, self._surfaces)
-        memory = state.contacts.recall(manifolds.key)
-
+        state.contacts = state.contacts.recall(manifolds.key)
         island = label_islands(np.concatenate([patches.bodies, joint_bodies], 1), bodies.dynamic)
-        patch_body, joint_body = dynamic_end(patches.bodies, bodies.dynamic), dynamic_end(joint_bodies, bodies.dynamic)
-        direct = plan.choose_direct(island, awake, bodies.mass, island.take(patch_body), island.take(joint_body))
-        start = motion.take(moving)
-        for exact, inside in ((True, direct), (False, awake & ~direct)):
-            if inside.any():
-                touching = np.flatnonzero(inside.take(patch_body))
-                contacts = self._contacts(patches, memory, touching, exact)
-                joints = self._joints(holding[inside.take(joint_body)], exact, duration)
-                self._advance(np.flatnonzero(inside), island, exact, contacts, joints, moving, duration)
-                if contacts and len(touching) == len(memory.key):
-                    memory = contacts.memory
-                elif contacts:
-                    memory[..., touching] = contacts.memory
-                motion[..., moving] = start
-        if len(moving):
-            start.displace(duration * start.velocity)
-            motion[..., moving] = start
-
-        state.contacts = memory
+        self._dynamics.run(state, patches, holding, island, moving, duration)
         self._snap_and_break(holding)
         self._check(np.flatnonzero(awake))
         touches = np.bincount(patches.bodies.ravel(), minlength=len(awake))
@@ -148,67 +122,6 @@ class World:
             if not (sleepers and wake_neighbours(np.array([manifolds.body_a, manifolds.body_b]))):
                 return manifolds
 
-    def _contacts(self, patches: Patches, memory: ContactMemory, which: Array, exact: bool) -> Contacts | None:
-        if not len(which):
-            return None
-        if len(which) < len(memory.key):
-            patches, memory = patches.take(which), memory.take(which)
-        bodies = self.setup.bodies
-        memory.colour = np.full(len(which), -1) if exact else recolour(patches.bodies, bodies.dynamic, memory.colour)
-        return Contacts(patches, memory, bodies, self.setup.asset.settings.bounce_threshold)
-
-    def _joints(self, which: Array, exact: bool, duration: float) -> Joints | None:
-        if not len(which):
-            return None
-        joints, setup = self._joint_groups.get(exact), self.setup
-        if joints is None or not np.array_equal(joints.which, which):
-            joints = self._joint_groups[exact] = Joints(setup.joints, setup.couplings, setup.joint_colour, which)
-        joints.begin(self.state.joints.take(which), duration)
-        return joints
-
-    def _advance(
-        self,
-        members: Array,
-        island: Array,
-        exact: bool,
-        contacts: Contacts | None,
-        joints: Joints | None,
-        moving: Array,
-        duration: float,
-    ) -> None:
-        state, motion = self.state, self.state.motion
-        spin = float(length(motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
-        if exact:
-            members, bins = plan.bin_islands(members, island)
-            mass = self.setup.bodies.mass.take(members)
-            solver = DirectSolver(bins, mass.max() / mass.min())
-            substeps = plan.direct_substeps(len(members), duration, spin)
-        else:
-            substeps, sweeps = plan.iterative_substeps(duration, spin)
-            solver = IterativeSolver(sweeps)
-        group = self._groups.get(exact)
-        if group is None or not np.array_equal(group.members, members):
-            group = self._groups[exact] = Group(self.setup.bodies, members, solver)
-        group.solver = solver
-
-        grab = state.grab if state.grab and state.grab.body in members else None
-        constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
-        if joints and joints.articulated_per_mass.any():
-            response = group.response(rotation_of(motion.orientation.take(members, 1)), [], 0)
-            joints.drive_inertia = articulated_inertia(joints, motion, response)
-        substep = duration / substeps
-        if joints and state.time == 0:
-            # Frames that were authored apart snap together before they can feel any force.
-            group.project(motion, [joints], duration, 0, 1e-3, 32)
-        for _ in range(substeps):
-            group.advance(motion, constraints, substep, moving)
-        if exact:
-            group.project(motion, constraints, duration, substep, 1e-4, 4)
-        elif joints:
-            group.project(motion, [joints], duration, substep / solver.sweeps, 1e-3, 1)
-        if joints:
-            state.joints[..., joints.which] = joints.memory
-
     def _snap_and_break(self, holding: Array) -> None:
         if not len(holding):
             return
@@ -240,6 +153,16 @@ class World:
         manifolds = self.detector.detect(motion.position, rotation_of(motion.orientation), still, still[0], bodies)
         self.detector.restore(detector)
         return manifolds
+
+    def place(self, body: int, pose: Array) -> None:
+        """Put a body's principal frame at a pose, with no way there to show and no velocity."""
+        self.disturb(body)
+        state, (position, orientation) = self.state, split_poses(pose[None])
+        state.motion[..., [body]] = Motion(position, orientation, np.zeros((6, 1)))
+        state.sleep.wake(np.array([body]), self.setup.bodies.dynamic)
+        if state.before is not None:
+            state.before = state.before[0].copy(), state.before[1].copy()
+            state.before[0][:, [body]], state.before[1][:, [body]] = position, orientation
 
     def disturb(self, body: int) -> None:
         """Before a body or one of its colliders is put elsewhere: wake what it touches now, and what it will then."""

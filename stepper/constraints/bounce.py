@@ -1,6 +1,6 @@
 """Restitution, for contacts and limits alike, in two substeps.
 
-The first brings the coordinate to its bound, and notes how fast it came. In the second the bound moves at the rebound
+The first brings the coordinate to its bound, and notes how fast it came. In the second it must leave at the rebound
 speed. So a body bounces from the surface and not from short of it, and a bounce adds no energy.
 """
 
@@ -14,10 +14,10 @@ LEAST_IMPACT = 1e-3
 
 
 def start_rebound(rows: Rows, rebound: Array) -> None:
-    """Set the bounds of the first rows moving at the signed rates in `rebound`."""
+    """Send the first rows off their bounds at the signed rates in `rebound`."""
     first = slice(len(rebound))
-    rows.rate = rows.rate.copy()
-    rows.rate[first] -= rebound
+    rows.target = np.zeros_like(rows.rate)
+    rows.target[first] = rebound
     rows.below[first][rebound > 0] = 0
     rows.above[first][rebound < 0] = 0
 
@@ -27,7 +27,7 @@ def next_rebound(rows: Rows, substep: Substep, rebound: Array, restitution: Arra
     first = slice(len(rebound))
     impact = rows.rate[first]
     stopped = (rows.mean_force[first] * impact < 0) & (np.abs(impact) > np.maximum(threshold, LEAST_IMPACT))
-    # A bound that moves for many sweeps holds off gravity for as long; that is taken from its speed.
+    # A speed that is held for many sweeps holds off gravity for as long, which is taken from it.
     fall = np.abs(rate_of(rows.jacobian[first, :, :3], by_side(substep.gravity, rows.bodies))) * substep.duration
     speed = restitution * np.abs(impact) - 0.5 * (1 - 1 / substep.sweeps) * fall
     return np.where(stopped & (rebound == 0) & (speed > 0.5 * fall), np.copysign(speed, -impact), 0)

@@ -21,7 +21,7 @@ from .bounce import next_rebound, start_rebound
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
 from .surfaces import Surfaces
 
-LEAST_SLIP = 1e-3
+LEAST_SLIP = 5e-3
 """m/s. A patch that slips more slowly has static friction."""
 
 NORMAL, FRICTION = slice(NORMAL_ROWS), slice(NORMAL_ROWS, None)
@@ -89,9 +89,11 @@ def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces:
 class Contacts:
     """The patches of one group of bodies, over one step."""
 
-    def __init__(self, patches: Patches, memory: ContactMemory, bodies: Bodies, bounce_threshold: float) -> None:
+    def __init__(
+        self, patches: Patches, memory: ContactMemory, bodies: Bodies, bounce_threshold: float, step: float
+    ) -> None:
         self.memory = memory
-        self._patches = patches
+        self._patches, self._step = patches, step
         self._bounce_threshold = bounce_threshold
         self._bouncy = bool(patches.surface.restitution.any())
         self._surface_velocity = bodies.surface_velocity
@@ -185,7 +187,7 @@ class Contacts:
         memory.friction_force = np.einsum("rk,rik->ik", friction, self._directions)
         memory.twist_torque = dot(friction, self._levers)
         memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
-        self._separation += substep.duration * (rows.mean_rate[NORMAL] + memory.rebound)
+        self._separation += substep.duration * rows.mean_rate[NORMAL]
         if self._bouncy:
             restitution = self._patches.surface.restitution
             memory.rebound = next_rebound(rows, substep, memory.rebound, restitution, self._bounce_threshold)
@@ -198,7 +200,7 @@ class Contacts:
                 self.memory.colour,
                 self._normal_jacobian,
                 zero,
-                -self._separation,
+                np.minimum(-self._separation, self._step * self._patches.push_out),
                 self._above[NORMAL],
                 zero,
                 self._damping[NORMAL],

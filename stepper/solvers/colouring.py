@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model.transforms import Array
 
-SHARED = 12
+SHARED = 8
 """The last colour takes all that is left, such as the many contacts of a tray, and does share bodies."""
 
 _LOWEST_CLEAR_BIT = np.array([(~mask & (mask + 1)).bit_length() - 1 for mask in range(1 << SHARED)])

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...model.transforms import Array
-from ..constraints.rows import NORMAL_ROWS, RIGID, Rows
+from ..constraints.rows import NORMAL_ROWS, Rows
 from .newton import Problem, solve_problem
 from .response import Response, places
 
@@ -19,6 +19,8 @@ CONTACT_GIVE = 5e-4
 """More for contacts, which then take fewer rounds. It acts on the change of a force only, so nothing creeps."""
 EASY_MASS_RATIO = 10
 """Beyond this, contacts give less in proportion, since it is the light body that sets a row's mobility."""
+PROJECTION_TIME = 0.02
+"""s. Errors of position are solved for as rates over this time, so that the same tolerance suits both."""
 
 
 @dataclass(eq=False)
@@ -30,7 +32,9 @@ class DirectSolver:
     precision: type = np.float64
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
-        flat = _FlatRows(blocks, response, [rows.max_force > 0 for rows in blocks])
+        if not blocks:
+            return kick, kick
+        flat = _FlatRows(blocks, response)
         below, above, target, stiffness, damping, per_mass = map(
             flat.values, ("below", "above", "target", "stiffness", "damping", "per_mass")
         )
@@ -50,9 +54,10 @@ class DirectSolver:
         return z, z
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
-        flat = _FlatRows(blocks, response, [(rows.max_force > 0) & (rows.damping == RIGID) for rows in blocks])
-        low, high = flat.values("below"), flat.values("above")
-        return self._solve(flat, low, high, np.zeros_like(low), 1e-30, np.zeros(response.size))[0]
+        flat = _FlatRows(blocks, response)
+        low, high = flat.values("below") / PROJECTION_TIME, flat.values("above") / PROJECTION_TIME
+        # Of the last forces only the pattern is wanted, hence the vanishing duration.
+        return PROJECTION_TIME * self._solve(flat, low, high, 0 * low, 1e-30, np.zeros(response.size))[0]
 
     def _solve(
         self, flat: "_FlatRows", low: Array, high: Array, compliance: Array, duration: float, kick: Array
@@ -78,7 +83,7 @@ class DirectSolver:
 class _FlatRows:
     """The rows in use of several blocks, as one list."""
 
-    def __init__(self, blocks: list[Rows], response: Response, in_use: list[Array]) -> None:
+    def __init__(self, blocks: list[Rows], response: Response) -> None:
         self._blocks = blocks
         reading, pushing, where = [], [], []
         for rows in blocks:
@@ -92,7 +97,9 @@ class _FlatRows:
         all_reading, all_pushing = np.concatenate(reading), np.concatenate(pushing)
         mobility = np.einsum("ri,ri->r", all_reading, all_pushing)
         self._count = len(mobility)
-        self._kept = kept = np.flatnonzero(np.concatenate(in_use, None) & (mobility > 1e-20))
+        self._kept = kept = np.flatnonzero(
+            (np.concatenate([rows.max_force for rows in blocks], None) > 0) & (mobility > 1e-20)
+        )
         self._reading, self._pushing = all_reading.take(kept, 0), all_pushing.take(kept, 0)
         self.places, self.mobility = np.concatenate(where).take(kept, 0), mobility.take(kept)
 

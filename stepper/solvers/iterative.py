@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..constraints.rows import NORMAL_ROWS, RIGID, Rows
+from ..constraints.rows import FAR, NORMAL_ROWS, RIGID, Rows
 from .response import Response
 from .sweep import Sweep
 
-HARD_GAIN = 0.15
+HARD_GAIN = 0.12
 """The share of a hard row's error that one sweep takes back."""
-HARD_COMPLIANCE = 0.3
+HARD_COMPLIANCE = 0.2
 """A hard row's compliance, as a share of its mobility. At rest its stiffness is gain / compliance · mass / h²."""
-MOST_TAKEN_BACK = 0.002
-"""m. A contact sees no more of an overlap than this, beyond what its load explains, so nothing leaps out of one."""
+MAX_PUSH_OUT = 0.3
+"""m/s. An overlap that a contact's load does not explain is taken back no faster, so nothing leaps out of one."""
 PROJECTION_SWEEPS = 4
 
 
@@ -29,9 +29,8 @@ class IterativeSolver:
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         step = duration / self.sweeps
-        sweeps = [Sweep(rows, response, rows.max_force > 0) for rows in blocks]
-        sweeps = [sweep for sweep in sweeps if sweep.batches_wanted]
-        bounds = [_Bounds(sweep, step, duration) for sweep in sweeps]
+        sweeps = [Sweep(rows, response) for rows in blocks if rows.max_force.any()]
+        bounds = [_Bounds(sweep, step) for sweep in sweeps]
 
         z, total = np.zeros(response.size, np.float32), np.zeros(response.size, np.float32)
         gain = (kick / self.sweeps + sum(sweep.push(response.size) for sweep in sweeps)).astype(np.float32)
@@ -51,8 +50,7 @@ class IterativeSolver:
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
         z = np.zeros(response.size, np.float32)
-        sweeps = [Sweep(rows, response, (rows.max_force > 0) & (rows.damping == RIGID)) for rows in blocks]
-        sweeps = [sweep for sweep in sweeps if sweep.batches_wanted]
+        sweeps = [Sweep(rows, response) for rows in blocks if rows.max_force.any()]
         for sweep in sweeps:
             rows = sweep.rows
             sweep.prepare(0 * sweep.mobility, 0 * sweep.mobility, sweep.sorted(rows.max_force))
@@ -69,7 +67,7 @@ class _Bounds:
     All is in the sweep's units, impulses: a rate u is mass · u, and a distance d is mass · d / h.
     """
 
-    def __init__(self, sweep: Sweep, step: float, duration: float) -> None:
+    def __init__(self, sweep: Sweep, step: float) -> None:
         self._sweep, self._step = sweep, step
         rows, mobility = sweep.rows, sweep.mobility
         below, above, stiffness, damping = map(sweep.sorted, (rows.below, rows.above, rows.stiffness, rows.damping))
@@ -82,22 +80,27 @@ class _Bounds:
         # Friction has no position to keep. Any other row is no stiffer than a hard one.
         self._placed = placed = slice(None if rows.friction is None else NORMAL_ROWS)
         hard = damping[placed] == RIGID
-        gain[placed][hard] = HARD_GAIN
+        target = None if rows.target is None else sweep.sorted(rows.target)
+        rebounding = False if target is None else hard & (target[placed] != 0)
+        gain[placed][hard ^ rebounding] = HARD_GAIN
         stiffest = np.where(gain[placed] > 0, HARD_COMPLIANCE / HARD_GAIN * mobility[placed], 0)
         compliance[placed] = np.maximum(compliance[placed], gain[placed] * stiffest)
+        self._deepest = None
         if rows.friction is not None:
-            allowed = np.minimum(sweep.sorted_pairs(rows.push_out) * duration, MOST_TAKEN_BACK)
+            allowed = np.minimum(sweep.sorted_pairs(rows.push_out), MAX_PUSH_OUT) * (step / HARD_GAIN)
             sag = step * impulse[placed] * stiffest
-            np.minimum(below[placed], sag + allowed, out=below[placed], where=hard)
+            self._deepest = np.where(hard, sag + allowed, FAR)
         sweep.prepare(compliance, impulse, step * sweep.sorted(rows.max_force))
+        if self._deepest is not None:
+            self._deepest *= sweep.mass[placed] / step
 
         self._rate = sweep.mass * sweep.sorted(rows.rate)
         self._aim = -self._rate
-        if rows.target is not None:
-            self._aim += sweep.mass * (1 - gain) * sweep.sorted(rows.target)
+        if target is not None:
+            self._aim += sweep.mass * (1 - gain) * target
         sweep.low[:] = sweep.high[:] = self._aim
         self._gain = gain[placed]
-        self._reach = np.where(below[placed] == above[placed], self._gain, 1)
+        self._reach = np.where((below[placed] == above[placed]) | rebounding, self._gain, 1)
         self._below, self._above = (sweep.mass[placed] / step * each[placed] for each in (below, above))
         self._moved, self._impulse = np.zeros_like(self._gain), np.zeros_like(impulse)
 
@@ -105,6 +108,8 @@ class _Bounds:
         """Outside its bounds a row takes back a share of its error; inside, it may go as far as the bound."""
         sweep, placed = self._sweep, self._placed
         below = self._below - self._moved
+        if self._deepest is not None:
+            np.minimum(below, self._deepest, out=below)
         np.add(np.minimum(self._gain * below, self._reach * below), self._aim[placed], out=sweep.low[placed])
         if sweep.rows.friction is None:
             above = self._above - self._moved

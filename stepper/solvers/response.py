@@ -59,5 +59,5 @@ class Solver(Protocol):
         ...
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
-        """The least z, now a displacement, that brings the hard rows within their bounds."""
+        """The least z, now a displacement, that brings the rows within their bounds."""
         ...

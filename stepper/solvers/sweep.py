@@ -20,12 +20,9 @@ from .response import Response, places
 class Sweep:
     """A block's rows and pairs in use, sorted by colour, in single precision."""
 
-    def __init__(self, rows: Rows, response: Response, in_use: Array) -> None:
-        self.rows = rows
+    def __init__(self, rows: Rows, response: Response) -> None:
+        self.rows, in_use = rows, rows.max_force > 0
         pairs = np.flatnonzero(in_use.any(0))
-        self.batches_wanted = len(pairs) > 0
-        if not self.batches_wanted:
-            return
         self._rows = slice(None) if rows.friction is not None else np.flatnonzero(in_use.any(1))
         self._pairs = pairs.take(np.argsort(rows.colour.take(pairs).astype(np.int8), kind="stable"))
         self._starts = np.searchsorted(rows.colour.take(self._pairs), np.arange(SHARED + 2)).tolist()

@@ -1,0 +1,133 @@
+"""The solving stage of a step: split the awake bodies between the two solvers, and move each group."""
+
+import numpy as np
+
+from ..model.transforms import Array
+from . import plan
+from .algebra import length, rotation_of
+from .articulations import articulated_inertia
+from .constraints.contacts import ContactMemory, Contacts, Patches
+from .constraints.joints import Joints
+from .constraints.rows import Constraints
+from .group import Group
+from .islands import dynamic_end
+from .setup import Setup
+from .solvers.colouring import recolour
+from .solvers.direct import DirectSolver
+from .solvers.iterative import IterativeSolver
+from .state import State
+
+DIRECT_TOLERANCE = 1e-4
+ITERATIVE_TOLERANCE = 6e-3
+"""Errors, in metres, that projection leaves alone."""
+PROJECTION_PASSES = 4
+FIRST_PROJECTION_PASSES = 32
+
+
+class Dynamics:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        joints = setup.joints
+        self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | np.isfinite(joints.break_load).any(0)
+        self._groups: dict[bool, Group] = {}
+        self._joint_groups: dict[bool, Joints] = {}
+
+    def run(
+        self, state: State, patches: Patches, holding: Array, island: Array, moving: Array, duration: float
+    ) -> None:
+        """`state.contacts` is in the order of `patches`, and `holding` lists the joints to solve."""
+        bodies, motion, awake = self._setup.bodies, state.motion, state.sleep.awake
+        patch_body = dynamic_end(patches.bodies, bodies.dynamic)
+        joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
+        demanding = joint_body[self._demanding.take(holding)]
+        direct = plan.choose_direct(island, awake, bodies.mass, patch_body, joint_body, demanding)
+
+        start = motion.take(moving)
+        for exact, inside in ((True, direct), (False, awake & ~direct)):
+            if not inside.any():
+                continue
+            touching = np.flatnonzero(inside.take(patch_body))
+            contacts = self._contacts(patches, state.contacts, touching, exact, duration)
+            joints = self._joints(state, holding[inside.take(joint_body)], exact, duration)
+            group, substeps = self._group(state, np.flatnonzero(inside), island, joints, exact, duration)
+            _move(state, group, island, joints, contacts, moving, duration / substeps, substeps)
+            if joints:
+                state.joints[..., joints.which] = joints.memory
+            if contacts and contacts.memory is not state.contacts:
+                state.contacts[..., touching] = contacts.memory
+            motion[..., moving] = start
+        if len(moving):
+            start.displace(duration * start.velocity)
+            motion[..., moving] = start
+
+    def _contacts(
+        self, patches: Patches, memory: ContactMemory, which: Array, exact: bool, duration: float
+    ) -> Contacts | None:
+        if not len(which):
+            return None
+        if len(which) < len(memory.key):
+            patches, memory = patches.take(which), memory.take(which)
+        bodies = self._setup.bodies
+        memory.colour = np.full(len(which), -1) if exact else recolour(patches.bodies, bodies.dynamic, memory.colour)
+        return Contacts(patches, memory, bodies, self._setup.asset.settings.bounce_threshold, duration)
+
+    def _joints(self, state: State, which: Array, exact: bool, duration: float) -> Joints | None:
+        if not len(which):
+            return None
+        joints, setup = self._joint_groups.get(exact), self._setup
+        if joints is None or not np.array_equal(joints.which, which):
+            joints = self._joint_groups[exact] = Joints(setup.joints, setup.couplings, setup.joint_colour, which)
+        joints.begin(state.joints.take(which), duration)
+        return joints
+
+    def _group(
+        self, state: State, members: Array, island: Array, joints: Joints | None, exact: bool, duration: float
+    ) -> tuple[Group, int]:
+        """The group with its solver, and its number of substeps."""
+        spin = float(length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
+        if exact:
+            members, bins = plan.bin_islands(members, island)
+            mass = self._setup.bodies.mass.take(members)
+            solver = DirectSolver(bins, mass.max() / mass.min())
+            substeps = plan.direct_substeps(len(members), duration, spin)
+        else:
+            substeps, sweeps = plan.iterative_substeps(duration, spin)
+            solver = IterativeSolver(sweeps)
+        group = self._groups.get(exact)
+        if group is None or not np.array_equal(group.members, members):
+            group = self._groups[exact] = Group(self._setup.bodies, members, solver)
+        group.solver = solver
+        return group, substeps
+
+
+def _move(
+    state: State,
+    group: Group,
+    island: Array,
+    joints: Joints | None,
+    contacts: Contacts | None,
+    moving: Array,
+    substep: float,
+    count: int,
+) -> None:
+    motion, sweeps = state.motion, group.solver.sweeps
+    tolerance = DIRECT_TOLERANCE if sweeps == 1 else ITERATIVE_TOLERANCE
+
+    def project(constraints: list[Constraints], passes: int) -> None:
+        for _ in range(passes):
+            if not group.project(motion, constraints, island, substep / sweeps, tolerance):
+                break
+            # The contacts' separations are not measured again, so they take part in the first pass only.
+            constraints = [each for each in constraints if each is not contacts]
+
+    if joints and not state.last_step:
+        # Frames that were authored apart snap together before they can feel any force.
+        project([joints], FIRST_PROJECTION_PASSES)
+    if joints and joints.articulated_per_mass.any():
+        response = group.response(rotation_of(motion.orientation.take(group.members, 1)))
+        joints.drive_inertia = articulated_inertia(joints, motion, response)
+    grab = state.grab if state.grab and state.grab.body in group.members else None
+    for _ in range(count):
+        group.advance(motion, [each for each in (grab, joints, contacts) if each], substep, moving)
+    # Swept contacts are springs that push themselves out.
+    project([each for each in (joints, contacts if sweeps == 1 else None) if each], PROJECTION_PASSES)

@@ -1,0 +1,111 @@
+"""Free bodies against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from physics_assets.model.transforms import rotation_from_quaternion
+from physics_assets.stepper import Simulation
+from support.scenes import GRAVITY, Scene, run
+
+
+def after(scene, seconds):
+    simulation = Simulation(scene.asset)
+    simulation.advance(seconds)
+    return simulation
+
+
+def test_free_fall(solver):
+    scene = Scene()
+    scene.ball(linear_velocity=(1, 0, 0))
+    scene.ball((0, 1, 0), disable_gravity=True)
+    scene.ball((0, 2, 0), disable_simulation=True)
+    expected = np.array([[1, 0, -GRAVITY / 2], [0, 1, 0], [0, 2, 0]])
+    assert after(scene, 1).positions() == approx(expected, rel=0.005, abs=1e-6)
+
+
+def test_damping_is_exponential(solver):
+    scene = Scene(gravity=0)
+    scene.ball(linear_velocity=(2, 0, 0), angular_velocity=(0, 3, 0), linear_damping=0.5, angular_damping=2)
+    simulation = after(scene, 1)
+    assert simulation.linear_velocities()[0, 0] == approx(2 * math.exp(-0.5))
+    assert simulation.angular_velocities()[0, 1] == approx(3 * math.exp(-2))
+
+
+def test_speed_caps(solver):
+    scene = Scene()
+    scene.ball(max_linear_velocity=2, angular_velocity=(30, 40, 0), max_angular_velocity=5)
+    simulation = after(scene, 1)
+    assert simulation.linear_velocities()[0] == approx([0, 0, -2])
+    assert simulation.angular_velocities()[0] == approx([3, 4, 0])
+
+
+def test_locked_axes_hold_against_contacts(solver):
+    scene = Scene()
+    scene.ground()
+    locks = {"lock_position": (True, False, False), "lock_rotation": (True, True, False)}
+    scene.box((0, 0, 0.5), angles=(0.4, 0.3, 0), linear_velocity=(1, 1, 0), **locks)
+    start, simulation = Simulation(scene.asset).orientations()[0], after(scene, 1)
+    assert simulation.positions()[0, 0] == 0 and simulation.positions()[0, 1] > 0.2
+    assert rotation_from_quaternion(simulation.orientations()[0])[2] == approx(rotation_from_quaternion(start)[2])
+
+
+@pytest.mark.parametrize("gyroscopic", [True, False])
+def test_a_spinning_top_precesses_at_eulers_rate(gyroscopic):
+    scene = Scene(gravity=0)
+    scene.body(mass=1, inertia=(1, 1, 1.5), angular_velocity=(1, 0, 4), gyroscopic=gyroscopic)
+    simulation = after(scene, 1)
+    spin = simulation.angular_velocities()[0] @ rotation_from_quaternion(simulation.orientations()[0])
+    assert spin == approx([math.cos(2), math.sin(2), 4] if gyroscopic else [1, 0, 4], abs=0.01)
+
+
+def test_a_fast_needle_gains_no_energy():
+    scene = Scene(gravity=0)
+    inertia = np.array([1e-4, 0.9, 0.9001])
+    scene.body(mass=1, inertia=tuple(inertia), angular_velocity=(60, 50, 40))
+    simulation = after(scene, 2)
+    spin = simulation.angular_velocities()[0] @ rotation_from_quaternion(simulation.orientations()[0])
+    assert inertia @ spin**2 == approx(inertia @ np.square([60, 50, 40]), rel=1e-6)
+
+
+def test_an_offset_centre_of_mass_is_what_flies_straight():
+    scene = Scene(gravity=0)
+    scene.ball(center_of_mass=(0.5, 0, 0), inertia=(1, 1, 1), angular_velocity=(0, 0, math.pi))
+    assert after(scene, 1).positions()[0] == approx([1, 0, 0], abs=1e-6)
+
+
+def test_islands_sleep_and_wake_on_their_own(solver):
+    scene = Scene()
+    scene.ground()
+    for position in [(0, 0, 0.1), (0, 0, 0.3), (2, 0, 0.1)]:
+        scene.box(position)
+    scene.ball((0, 0, 6))
+    simulation = after(scene, 0.9)
+    assert simulation.asleep().tolist() == [True, True, True, False]
+    simulation.advance(0.25)
+    assert simulation.asleep().tolist() == [False, False, True, False]
+    simulation.advance(0.25)
+    assert simulation.positions()[:2, 2] == approx([0.1, 0.3], abs=0.003)
+
+
+def test_sleep_settings():
+    scene = Scene()
+    scene.ground()
+    scene.box((0, 0, 0.1), sleep_threshold=0)
+    scene.box((1, 0, 0.1), wake_counter=2)
+    scene.box((2, 0, 3), starts_asleep=True)
+    scene.box((3, 0, 1), starts_asleep=True)
+    scene.ball((3, 0, 1.5))
+    simulation = after(scene, 1.5)
+    assert simulation.asleep()[:3].tolist() == [False, False, True]
+    assert simulation.positions()[2:4, 2] == approx([3, 0.1], abs=0.01)
+    simulation.advance(0.7)
+    assert simulation.asleep()[:2].tolist() == [False, True]
+
+
+def test_a_slow_drift_does_not_sleep():
+    scene = Scene(gravity=0)
+    scene.ball(linear_velocity=(0.003, 0, 0))
+    assert run(Simulation(scene.asset), 2)[-1, 0, 0] == approx(0.006)

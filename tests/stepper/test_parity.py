@@ -1,0 +1,25 @@
+"""The stepper against recorded PhysX runs."""
+
+import json
+
+import pytest
+
+from physics_assets.stepper import record_trajectory
+from support.files import DATA, PARITY
+from support.motion import assert_same_motion
+
+SCENES = [*sorted(PARITY.glob("*.usda")), *sorted((DATA / "parity_more").glob("*.usda"))]
+
+
+@pytest.mark.parametrize("scene", SCENES, ids=lambda path: path.stem)
+def test_moves_as_in_physx(scene, read_usd):
+    reference = json.loads(scene.with_suffix(".json").read_text())
+    seconds = (len(reference["bodies"][0]["position"]) - 1) / reference["rate"]
+    assert_same_motion(reference, record_trajectory(read_usd(scene), seconds))
+
+
+def test_the_comparison_sees_a_wrong_motion(read_usd):
+    asset = read_usd(PARITY / "friction_slide.usda")
+    asset.materials[0].settings.dynamic_friction *= 1.2
+    with pytest.raises(AssertionError, match="position is off"):
+        assert_same_motion(json.loads((PARITY / "friction_slide.json").read_text()), record_trajectory(asset, 2))
