@@ -1,14 +1,42 @@
-"""Writing many keyframes at once, on Blender 4.5 and 5 alike."""
+"""Reading F-curves, and writing many keyframes at once, on Blender 4.5 and 5 alike."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ..model.transforms import Array
+from .timeline import current_frame
 
 LINEAR = 1  # The place of "LINEAR" in `Keyframe.interpolation`, for `foreach_set`.
+
+
+def curves_of(datablock: Any) -> list[Any]:
+    """The F-curves of the datablock's own action that have an effect."""
+    animation = datablock.animation_data
+    if animation is None or animation.action is None or animation.action_slot is None:
+        return []
+    bag = action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
+
+
+def is_animated(datablock: Any, data_path: str) -> bool:
+    """Whether keyframes or a driver set a property whose path starts like this."""
+    animation = datablock.animation_data
+    curves = (*curves_of(datablock), *animation.drivers) if animation else ()
+    return any(curve.data_path.startswith(data_path) for curve in curves)
+
+
+def current_value(obj: Any, data_path: str, depsgraph: Any) -> float:
+    """A number at the depsgraph's frame, also on an object that is disabled in viewports, which Blender skips."""
+    evaluated = obj.evaluated_get(depsgraph)
+    if not evaluated.is_evaluated:
+        for curve in curves_of(obj):
+            if curve.data_path == data_path:
+                return curve.evaluate(current_frame(depsgraph.scene))
+    return evaluated.path_resolve(data_path)
 
 
 def write_curve(datablock: Any, data_path: str, frames: Array, values: Array, index: int = 0) -> None:

@@ -1,5 +1,6 @@
 """Frames against seconds, and looking at other frames without the preview taking it for playback."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,24 +12,38 @@ def frames_per_second(scene: Any) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
+def current_frame(scene: Any) -> float:
+    return scene.frame_current + scene.frame_subframe
+
+
 def is_visiting() -> bool:
     return _visits > 0
 
 
 @contextmanager
-def visiting_frames(scene: Any) -> Iterator[Callable[[int], None]]:
+def visiting_frames(scene: Any) -> Iterator[Callable[[float], None]]:
     """Yield a function that evaluates a frame; afterwards the scene is back on its own."""
     global _visits
-    frame, subframe = scene.frame_current, scene.frame_subframe
+    home, has_left = current_frame(scene), False
+
+    def visit(frame: float) -> None:
+        nonlocal has_left
+        has_left = True
+        go_to(scene, frame)
+
     _visits += 1
     try:
-        yield scene.frame_set
+        yield visit
     finally:
-        try:
-            if (scene.frame_current, scene.frame_subframe) != (frame, subframe):
-                scene.frame_set(frame, subframe=subframe)
-        finally:
-            _visits -= 1
+        _visits -= 1
+        # The way back is no visit, so that a running preview shows its frame again.
+        if has_left:
+            go_to(scene, home)
+
+
+def go_to(scene: Any, frame: float) -> None:
+    whole = math.floor(frame)
+    scene.frame_set(whole, subframe=frame - whole)
 
 
 def may_be_animated(obj: Any) -> bool:

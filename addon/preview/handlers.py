@@ -1,1 +1,106 @@
-"""Follows the timeline."""
+"""Connects the previews to Blender's events: frames, edits, saving, loading and undo."""
+
+import inspect
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from .. import changes
+from ..timeline import is_visiting
+from . import authored, running
+from .running import sessions
+
+_saving = ExitStack()
+
+
+def _on_frame(scene: Any, depsgraph: Any) -> None:
+    if sessions and (session := running.current(scene)):
+        # With no Python further up the stack, the user changed the frame, and must not face a frozen window.
+        here = inspect.currentframe()
+        by_user = here is not None and here.f_back is None
+        session.on_frame(depsgraph, by_user=by_user)
+
+
+def _before_frame(scene: Any, _depsgraph: Any) -> None:
+    if sessions and is_visiting() and (session := running.current(scene)):
+        session.step_aside()
+
+
+def _on_update(scene: Any, depsgraph: Any) -> None:
+    if sessions:
+        for session in [each for each in sessions.values() if each.is_gone()]:
+            running.end(session)
+        if session := running.current(scene):
+            session.on_update(depsgraph)
+
+
+def _on_property(group: Any, name: str) -> None:
+    for session in sessions.values():
+        session.on_property(group, name)
+
+
+def _before_save(*_: Any) -> None:
+    _saving.enter_context(running.authored_pose())
+
+
+def _after_save(*_: Any) -> None:
+    _saving.close()
+
+
+def _before_new_data(*_: Any) -> None:
+    """Undo and loading free the datablocks that the sessions refer to."""
+    for session in list(sessions.values()):
+        running.end(session)
+
+
+def _after_new_data(*_: Any) -> None:
+    running.stop_all()
+
+
+def _after_append(imported: Any) -> None:
+    """The other file may be an autosave from the middle of a preview."""
+    authored.restore(item.id for item in imported.import_items if isinstance(item.id, bpy.types.Object))
+
+
+_HANDLERS = {
+    "frame_change_pre": _before_frame,
+    "frame_change_post": _on_frame,
+    "depsgraph_update_post": _on_update,
+    "save_pre": _before_save,
+    "save_post": _after_save,
+    "save_post_fail": _after_save,
+    "undo_pre": _before_new_data,
+    "redo_pre": _before_new_data,
+    "load_pre": _before_new_data,
+    "undo_post": _after_new_data,
+    "redo_post": _after_new_data,
+    "load_post": _after_new_data,
+    "blend_import_post": _after_append,
+}
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
+    changes.listeners.append(_on_property)
+    # The open file may have been recovered while we were disabled. Blender hides it while it enables extensions.
+    if hasattr(bpy.data, "objects"):
+        authored.restore()
+    else:
+        bpy.app.timers.register(_restore_opened_file)
+
+
+def _restore_opened_file() -> None:
+    if not sessions:
+        authored.restore()
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(_restore_opened_file):
+        bpy.app.timers.unregister(_restore_opened_file)
+    if hasattr(bpy.data, "objects"):
+        running.stop_all()
+    changes.listeners.remove(_on_property)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)

@@ -1,0 +1,83 @@
+"""What has been simulated so far: the scrub cache."""
+
+from ...stepper import Simulation, Snapshot
+from .cues import Cue
+
+
+class History:
+    """A simulation that can stand at any tick it has reached. A tick is a frame, counted from the first.
+
+    Every tick's cue is kept, and as many snapshots as fit. Beyond that every second one is dropped, and the
+    ticks between are simulated again from their cues, which gives the same result.
+    """
+
+    def __init__(self, simulation: Simulation, rate: float, max_bytes: float) -> None:
+        self.simulation = simulation
+        self.max_bytes = max_bytes
+        self.tick = 0
+        self.nbytes = 0
+        self.revision = 0
+        """Rises whenever the simulation's state changes."""
+        self._rate = rate
+        self._cues = [Cue()]
+        self._snapshots: dict[int, tuple[Snapshot, int]] = {}
+        self._pinned: set[int] = set()
+        self._spacing = 1
+        self.pin()
+
+    @property
+    def end(self) -> int:
+        return len(self._cues) - 1
+
+    def seek(self, tick: int) -> None:
+        """Go to a tick up to `end`."""
+        if tick == self.tick:
+            return
+        nearest = tick if tick in self._snapshots else max(each for each in self._snapshots if each <= tick)
+        if not nearest <= self.tick < tick:
+            self.simulation.restore(self._snapshots[nearest][0])
+            self.tick = nearest
+            self.revision += 1
+        while self.tick < tick:
+            self._advance()
+
+    def extend(self, cue: Cue) -> None:
+        """Simulate the tick after `end`."""
+        self.seek(self.end)
+        self._cues.append(cue)
+        self._advance()
+
+    def cut(self) -> None:
+        """Forget what comes after the present tick."""
+        del self._cues[self.tick + 1 :]
+        self._drop([tick for tick in self._snapshots if tick > self.tick])
+
+    def pin(self) -> None:
+        """Keep the present state for good: it was changed directly, so no cue leads to it."""
+        self.cut()
+        self._drop([self.tick] if self.tick in self._snapshots else [])
+        self._pinned.add(self.tick)
+        self._store()
+        self.revision += 1
+
+    def _advance(self) -> None:
+        self._cues[self.tick + 1].give(self.simulation, self._cues[self.tick])
+        self.simulation.advance((self.tick + 1) / self._rate - self.simulation.time)
+        self.tick += 1
+        self.revision += 1
+        if self.tick % self._spacing == 0 and self.tick not in self._snapshots:
+            self._store()
+
+    def _store(self) -> None:
+        snapshot = self.simulation.snapshot()
+        size = snapshot.nbytes
+        self._snapshots[self.tick] = snapshot, size
+        self.nbytes += size
+        while self.nbytes > self.max_bytes and len(self._snapshots) > len(self._pinned):
+            self._spacing *= 2
+            self._drop([tick for tick in self._snapshots if tick % self._spacing and tick not in self._pinned])
+
+    def _drop(self, ticks: list[int]) -> None:
+        for tick in ticks:
+            self.nbytes -= self._snapshots.pop(tick)[1]
+            self._pinned.discard(tick)

@@ -1,0 +1,196 @@
+"""Moves objects by rigid motions in the world, whatever their parents, scale and rotation mode.
+
+With P an object's parent matrix times its parent inverse, and D the motion since the start, its basis is to be
+B(t) = P(t)⁻¹ D(t) P(0) B(0). Leaving the scale out of B(0) gives the location and rotation to write. Below a parent
+that is stretched the result is no rotation, and the parent inverse takes the whole motion instead.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...model.asset import Node
+from ...model.transforms import Array, compose, invert
+from ..keyframes import is_animated
+from ..placement import WorldMatrices, authored_channels, in_metres, unit_scale
+from ..scene_reader import SceneAsset
+from ..timeline import current_frame
+from . import authored
+from .followers import WORLD
+from .rotations import channel_values
+from .source import identities
+
+UNMOVED = 1e-5
+"""An object that stays this near its authored transform is left alone."""
+SKEW = 1e-4
+_TRANSFORM_ONLY = {"OBJECT"}
+"""A bare `update_tag()` would rebuild the geometry too, which takes twice as long."""
+
+
+class PoseWriter:
+    """Arrays have a row for each follower, and are in metres."""
+
+    def __init__(self, scene: Any, scene_asset: SceneAsset, followers: dict[Node, int], start: WorldMatrices) -> None:
+        """`followers` gives each node the index of its motion; `start` is for the frame that the asset was read at."""
+        self._scene, self._scale, self._objects_of = scene, unit_scale(scene), scene_asset.objects
+        self.nodes = list(followers)
+        self.objects = [scene_asset.objects[node] for node in followers]
+        self._motion = np.array(list(followers.values()), int)
+        self._carriers = [next(filter(followers.__contains__, list(node.lineage())[1:]), None) for node in followers]
+        self._carrier_motion = np.array([followers[each] if each else WORLD for each in self._carriers], int)
+        self._carried = np.flatnonzero(self._carrier_motion != WORLD)
+        self._identities = np.array([obj.session_uid for obj in self.objects], np.int32)
+        self._file_identities = self._places = np.zeros(0, int)
+        self._modes = np.array([obj.rotation_mode for obj in self.objects])
+        self._mode_names = sorted(set(self._modes.tolist()))
+        self._keyed = np.array([obj.animation_data is not None for obj in self.objects], bool)
+        self._keyed_deltas = [row for row in np.flatnonzero(self._keyed) if is_animated(self.objects[row], "delta_")]
+        self._loose: list[int] = []
+
+        count = len(followers)
+        self._parent_inverses, self.parents, self._start, self._undo_deltas = np.tile(np.eye(4), (4, count, 1, 1))
+        for row, obj in enumerate(self.objects):
+            self._start[row] = self._read_channels(row)
+            if obj.parent:
+                self._parent_inverses[row] = in_metres(obj.matrix_parent_inverse, self._scale)
+                self.parents[row] = start.above(obj) @ self._parent_inverses[row]
+        self._into_parents = _inverses(self.parents)
+        self._levers = self.parents @ self._start
+        self.bases = self._start
+        """Each object's basis without its scale, as last shown."""
+        self.reset()
+
+    def _read_channels(self, row: int) -> Array:
+        """Note the object's delta transform, and return its basis without scale."""
+        obj = self.objects[row]
+        values = authored_channels(obj, current_frame(self._scene))
+        delta, own = authored.rotations(obj, values)
+        self._undo_deltas[row, :3, :3] = delta.transposed()
+        self._undo_deltas[row, :3, 3] = values["delta_location"]
+        return compose(np.add(values["location"], values["delta_location"]) * self._scale, np.array(delta @ own))
+
+    def reset(self) -> None:
+        """After the objects were put back where they were authored."""
+        self._stored, self._skewed = np.zeros((2, len(self.objects)), bool)
+        self._written = self._start.copy()
+        self._overwritten = False
+
+    def put_back(self) -> None:
+        authored.restore(self.objects[row] for row in np.flatnonzero(self._stored))
+        self.reset()
+
+    def write_all_next(self) -> None:
+        """After something else has moved the objects."""
+        self._overwritten = True
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether the objects stay as they are for as long as the motions do."""
+        return not (self._loose or self._overwritten or self._keyed.any())
+
+    def follow(self, loose: set[Node]) -> None:
+        """From now on, look each time where the parents are that these nodes can move."""
+        self._loose = [
+            row
+            for row, (node, carrier) in enumerate(zip(self.nodes, self._carriers, strict=True))
+            if node.parent is not None
+            and (self.objects[row].parent_type != "OBJECT" or node.parent is not carrier)
+            and (self.objects[row].parent_type != "OBJECT" or not loose.isdisjoint(node.parent.lineage()))
+        ]
+
+    def write(self, motions: Array, now: WorldMatrices, *, with_keyed: bool = False) -> None:
+        """`motions` are (k, 4, 4), and the last is the identity, for `WORLD`.
+
+        `with_keyed` writes the objects with keyframes even if they rest, since Blender moves them on each frame.
+        """
+        self._look_at(now)
+        motion = motions[self._motion]
+        if len(self._carried):
+            motion[self._carried] = _pose_inverses(motions[self._carrier_motion[self._carried]]) @ motion[self._carried]
+        self.bases = bases = self._into_parents @ motion @ self._levers
+        change = np.abs(bases - self._written).max((1, 2), initial=0)
+        due = np.where(self._stored, (change > 0) | self._overwritten, change > UNMOVED)
+        due |= self._keyed & with_keyed
+        self._overwritten = False
+        rows = np.flatnonzero(due)
+        if not len(rows):
+            return
+        for row in np.flatnonzero(due & ~self._stored).tolist():
+            authored.store(self.objects[row])
+        self._stored |= due
+        self._written[rows] = bases = bases[rows]
+        self._skewed[rows] |= skew(bases) > SKEW
+        for place in np.flatnonzero(self._skewed[rows]).tolist():
+            bases[place] = self._write_parent_inverse(rows[place], bases[place])
+        self._write_channels(rows, bases)
+        objects = self.objects
+        for row in rows.tolist():
+            objects[row].update_tag(refresh=_TRANSFORM_ONLY)
+
+    def _look_at(self, now: WorldMatrices) -> None:
+        for row in self._keyed_deltas:
+            self._read_channels(row)
+        for row in self._loose:
+            parent = now.above(self.objects[row])
+            if carrier := self._carriers[row]:
+                parent = carrier.matrix @ invert(now.of(self._objects_of[carrier])) @ parent
+            self._into_parents[row] = invert(parent @ self._parent_inverses[row])
+
+    def _write_parent_inverse(self, row: int, basis: Array) -> Array:
+        """Returns the basis that is left for the channels."""
+        authored.store_parent_inverse(self.objects[row])
+        matrix = self._parent_inverses[row] @ basis @ invert(self._start[row])
+        self.objects[row].matrix_parent_inverse = Matrix(in_metres(matrix, 1 / self._scale).tolist())
+        return self._start[row]
+
+    def without_deltas(self, rows: Array | list[int], bases: Array) -> tuple[Array, Array]:
+        """The locations, in Blender units, and the rotation matrices that the objects' own channels must give."""
+        deltas = self._undo_deltas[rows]
+        return bases[..., :3, 3] / self._scale - deltas[:, :3, 3], deltas[:, :3, :3] @ bases[..., :3, :3]
+
+    def _write_channels(self, rows: Array, bases: Array) -> None:
+        places = self._places_in_file()[rows]
+        locations, rotations = self.without_deltas(rows, bases)
+        _write_for_many("location", places, locations)
+        for mode in self._mode_names:
+            which = self._modes[rows] == mode if len(self._mode_names) > 1 else slice(None)
+            if len(places[which]):
+                _write_for_many(authored.rotation_path(mode), places[which], channel_values(rotations[which], mode))
+
+    def _places_in_file(self) -> Array:
+        """In `bpy.data.objects`, which adding or renaming any object reorders."""
+        present = identities(bpy.data.objects)
+        if not np.array_equal(present, self._file_identities):
+            order = np.argsort(present)
+            self._file_identities, self._places = present, order[np.searchsorted(present[order], self._identities)]
+        return self._places
+
+
+def _write_for_many(path: str, places: Array, values: Array) -> None:
+    objects = bpy.data.objects
+    everything = np.empty((len(objects), values.shape[1]), np.float32)
+    objects.foreach_get(path, everything.ravel())
+    everything[places] = values
+    objects.foreach_set(path, everything.ravel())
+
+
+def skew(matrices: Array) -> Array:
+    """How far each is from a rigid motion."""
+    linear = matrices[..., :3, :3]
+    return np.abs(linear @ linear.swapaxes(-1, -2) - np.eye(3)).max((-1, -2))
+
+
+def _inverses(matrices: Array) -> Array:
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        return np.array([invert(each) for each in matrices])
+
+
+def _pose_inverses(poses: Array) -> Array:
+    inverses = poses.copy()
+    inverses[:, :3, :3] = poses[:, :3, :3].swapaxes(1, 2)
+    inverses[:, :3, 3:] = -inverses[:, :3, :3] @ poses[:, :3, 3:]
+    return inverses

@@ -1,0 +1,87 @@
+"""Which scenes have a preview, and starting and stopping one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ...model.report import AssetError, Report
+from . import authored
+
+if TYPE_CHECKING:
+    from .drag import Drag
+    from .session import Session
+
+sessions: dict[int, "Session"] = {}
+"""By the scene's `session_uid`. One that failed stays, to show its error, until it is stopped or started again."""
+
+
+def current(scene: Any) -> "Session | None":
+    return sessions.get(scene.session_uid)
+
+
+def is_running(scene: Any) -> bool:
+    session = current(scene)
+    return session is not None and not session.error
+
+
+def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "Session":
+    """From now on the scene's frames show the simulation. Without `wait`, slow work goes on in the background."""
+    from .session import Session
+
+    scene = context.scene
+    stop(scene)
+    own = set(scene.objects)
+    for other in list(sessions.values()):
+        # An object has one pose, however many scenes it is in.
+        if other.is_gone() or not own.isdisjoint(other.scene.objects):
+            end(other)
+    authored.restore(own)
+    session = sessions[scene.session_uid] = Session(context, Report() if report is None else report)
+    session.refresh(wait=wait)
+    if session.error:
+        end(session)
+        raise AssetError(session.error)
+    return session
+
+
+def stop(scene: Any) -> None:
+    """Every object is back where it was authored."""
+    if session := current(scene):
+        end(session)
+
+
+def stop_all() -> None:
+    for session in list(sessions.values()):
+        end(session)
+    authored.restore()
+
+
+def end(session: "Session") -> None:
+    del sessions[session.key]
+    session.close()
+
+
+@contextmanager
+def authored_pose() -> Iterator[None]:
+    """Inside the block every object is where it was authored; afterwards the previews show their frames again."""
+    with ExitStack() as pauses:
+        for session in list(sessions.values()):
+            pauses.enter_context(session.paused())
+        yield
+
+
+def grab(obj: Any, point: Sequence[float] | None = None) -> "Drag":
+    """Take hold of a dynamic body in the running preview, at a point in the world or at its centre of mass."""
+    for session in sessions.values():
+        session.refresh()
+        if session.playback and (index := session.playback.readings.body_index(obj)) is not None:
+            return session.grab(index, point)
+    raise AssetError(f"{obj.name}: it is no rigid body of a running preview")
+
+
+def record_trajectory(context: Any, seconds: float, report: Report | None = None) -> dict[str, Any]:
+    """The poses of every dynamic and kinematic body, 60 times a second from the scene's first frame."""
+    from .recording import record
+
+    with authored_pose():
+        return record(context, seconds, Report() if report is None else report)

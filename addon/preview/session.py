@@ -1,0 +1,272 @@
+"""A scene's running preview: keeps what is shown in step with the timeline and with the user's edits."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ...model.geometry.cooking import slow_colliders
+from ...model.report import AssetError, Report
+from ...stepper import Simulation
+from ..scene_reader import SceneAsset, read_scene
+from ..timeline import current_frame, frames_per_second, is_visiting, visiting_frames
+from . import authored, tuning
+from .cooking import Cooking
+from .drag import Drag
+from .edits import EditWatcher
+from .live_state import tag_watched
+from .playback import MEGABYTE, Playback
+from .running import sessions
+from .source import Source, redraw
+
+PATIENCE = 0.15
+"""Seconds of simulating after which the window gets its turn."""
+AFTER_EDIT = 0.25
+"""Seconds without another edit before a paused preview is brought up to date."""
+
+
+class Session:
+    def __init__(self, context: Any, report: Report) -> None:
+        self.key: int = context.scene.session_uid
+        self.scene = context.scene
+        self.report = report
+        self.error = ""
+        """Why the preview has stopped by itself."""
+        self.playback: Playback | None = None
+        """None while colliders are being cooked, and after an error."""
+        self.cooking: Cooking | None = None
+        self.drag: Drag | None = None
+        self.revision = 0
+        """Rises whenever what is shown changes."""
+        self.is_behind = False
+        """The scene's frame is not shown yet, and work goes on between the window's events."""
+        self.was_dragged = False
+        self.keeps_drags = False
+        """Normally, going back to the first frame forgets them."""
+        self._source = Source(context)
+        self._watcher: EditWatcher | None = None
+        self._read: SceneAsset | None = None
+        self._was_tuned = False
+        self._is_busy = False
+        self._pauses = 0
+        self._tick = 0
+        self._due = 0.0
+        # Blender knows a timer by the identity of its function, and each look-up makes a new bound method.
+        self._timer = self._on_timer
+
+    @property
+    def scene_asset(self) -> SceneAsset | None:
+        return self.playback.scene_asset if self.playback else None
+
+    @property
+    def simulation(self) -> Simulation | None:
+        """It stands at the frame that is shown."""
+        return self.playback.simulation if self.playback else None
+
+    @property
+    def has_moved_on(self) -> bool:
+        """Whether what is shown is no longer the start."""
+        return self._tick > 0 or self.was_dragged
+
+    def is_gone(self) -> bool:
+        return all(scene.session_uid != self.key for scene in bpy.data.scenes)
+
+    def read(self, obj: Any, name: str) -> Any:
+        """A value of `object.physics_assets.state`, or None if this preview has none for the object."""
+        playback = self.playback
+        if playback is None or self._pauses:
+            return None
+        if name == "drag_offset":
+            return self.drag.offset if self.drag and self.drag.index == playback.readings.body_index(obj) else None
+        return playback.readings.value(obj, name)
+
+    def grab(self, index: int, point: Sequence[float] | None) -> Drag:
+        """Take hold of a body by its place in the asset, and let go of any other."""
+        if self.drag:
+            self.drag.throw()
+        self.drag = Drag(self, index, point)
+        self.was_dragged = True
+        return self.drag
+
+    def on_property(self, group: Any, name: str) -> None:
+        if self._watcher and not self.is_gone():
+            self._watcher.on_property(group, name)
+            self._after_edit()
+
+    def on_update(self, depsgraph: Any) -> None:
+        if self._watcher and not self._is_busy and depsgraph.view_layer.name == self._source.view_layer.name:
+            self._watcher.on_update(depsgraph, by_time=False)
+            self._after_edit()
+
+    def _after_edit(self) -> None:
+        if self._watcher and self._watcher.has_edits():
+            self._set_timer(AFTER_EDIT)
+
+    def on_frame(self, depsgraph: Any, *, by_user: bool) -> None:
+        if self._is_busy or self.error:
+            return
+        is_viewport = depsgraph == self._source.view_layer.depsgraph
+        if is_viewport and self._watcher:
+            self._watcher.on_update(depsgraph, by_time=True)
+        # A change of frame updates each view layer, and a render or an exporter brings a depsgraph of its own.
+        is_other_layer = not is_viewport and any(depsgraph == each.depsgraph for each in self.scene.view_layers)
+        if not (is_other_layer or self._pauses or is_visiting()):
+            with self._working():
+                self._update(depsgraph, wait=not (by_user and is_viewport))
+            if is_viewport:
+                redraw()
+
+    def refresh(self, *, wait: bool = True) -> None:
+        """Act on edits and show the scene's frame, outside a change of frame."""
+        if self._is_busy or self._pauses or self.error:
+            return
+        self._source.view_layer.update()
+        with self._working():
+            self._update(None, wait=wait)
+            self._source.view_layer.update()
+        redraw()
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Blender's events are our own doing in this block, and any failure in it ends the preview."""
+        self._is_busy = True
+        try:
+            yield
+        except Exception as error:
+            self.error = str(error) if isinstance(error, AssetError) else f"{type(error).__name__}: {error}"
+            self._discard()
+            print(f"error: the preview has stopped: {self.error}")
+            if not isinstance(error, AssetError):
+                raise
+        finally:
+            self._is_busy = False
+
+    def _update(self, depsgraph: Any, *, wait: bool) -> None:
+        moment = max(current_frame(self.scene) - self.scene.frame_start, 0)
+        self._act_on_edits(math.floor(moment))
+        if self.playback is None:
+            depsgraph = None
+            self._build(wait=wait)
+        self.is_behind = self.playback is None
+        if playback := self.playback:
+            playback.history.max_bytes = self.scene.physics_assets.preview.cache_size * MEGABYTE
+            self.is_behind = not playback.show(moment, depsgraph, math.inf if wait else time.monotonic() + PATIENCE)
+            self._tick = playback.history.tick
+        self.revision += 1
+        if self.is_behind:
+            self._set_timer(0.01 if self.playback else 0.1)
+
+    def _act_on_edits(self, tick: int) -> None:
+        """Live edits change the run from here on. What lies before is then no longer what the scene would do."""
+        if self._watcher is None:
+            return
+        playback, goes_back = self.playback, tick < self._tick
+        is_cached = playback is not None and tick <= playback.history.end
+        edits = self._watcher.take(check_animation=is_cached)
+        is_live = bool(edits.tuned or edits.moved or edits.animation)
+        self._was_tuned |= is_live
+        forgets_drags = self.was_dragged and goes_back and tick == 0 and not self.keeps_drags
+        # A hand that moves a kinematic body at the first frame, and then plays, authors a new start.
+        starts_over = goes_back or (is_live and self._tick == 0)
+        if edits.rebuild or forgets_drags or (self._was_tuned and starts_over):
+            self._discard()
+            return
+        if playback is None:
+            return
+        if goes_back and self.drag:
+            self.drag.throw()
+        if edits.displaced:
+            playback.writer.write_all_next()
+        if is_live:
+            playback.follow(edits.moved)
+        if edits.tuned:
+            tuning.take_settings(self.scene, playback.scene_asset, edits.tuned)
+            playback.simulation.retune(playback.scene_asset.asset)
+            playback.history.pin()
+
+    def _build(self, *, wait: bool) -> None:
+        if self.cooking and not (wait or self.cooking.wait(0)):
+            return
+        with visiting_frames(self.scene) as visit:
+            visit(self.scene.frame_start)
+            if self._read is None or self._watcher is None:
+                self.report = Report() if self.revision else self.report
+                self._read = read_scene(self._source, None, self.report, physics_only=True, animation=False)
+                self._watcher = EditWatcher(self._source, self._read, self.report, visit)
+                if not wait and (slow := slow_colliders(self._read.asset)):
+                    self.cooking = Cooking(slow)
+                    return
+            self.cooking = None
+            self.playback = Playback(self._source, self._read, self.report, frames_per_second(self.scene))
+            self._watcher.watch_animation(self.playback.cues.objects())
+
+    def _discard(self) -> None:
+        """Forget the simulation, and put the objects back."""
+        if self.cooking:
+            self.cooking.cancel()
+        self.playback = self.cooking = self.drag = self._watcher = self._read = None
+        self._was_tuned = self.was_dragged = self.is_behind = False
+        self._tick = 0
+        self._put_back()
+
+    def _put_back(self) -> None:
+        # Not through the writer: its objects may have been deleted, or duplicated.
+        authored.restore(obj for obj in bpy.data.objects if not self._is_shown_elsewhere(obj))
+        if self.playback:
+            self.playback.note_put_back()
+        self.revision += 1
+        tag_watched()
+
+    def _is_shown_elsewhere(self, obj: Any) -> bool:
+        return any(each is not self and each.playback and each.playback.moves(obj) for each in sessions.values())
+
+    def step_aside(self) -> None:
+        """For someone who is looking at other frames, and must find the scene as it is authored."""
+        if not self._is_busy and self.playback and self.playback.is_shown:
+            self._put_back()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        if self._is_busy or self.error or self.is_gone():
+            yield
+            return
+        self._source.view_layer.update()
+        self._pauses += 1
+        try:
+            with self._working():
+                self._put_back()
+                self._source.view_layer.update()
+            yield
+        finally:
+            self._pauses -= 1
+            if sessions.get(self.key) is self:
+                self.refresh(wait=not self.is_behind)
+
+    def close(self) -> None:
+        if bpy.app.timers.is_registered(self._timer):
+            bpy.app.timers.unregister(self._timer)
+        self._discard()
+        if not self.is_gone():
+            self._source.view_layer.update()
+        redraw()
+
+    def _set_timer(self, seconds: float) -> None:
+        self._due = time.monotonic() + seconds
+        if not bpy.app.timers.is_registered(self._timer):
+            bpy.app.timers.register(self._timer, first_interval=seconds)
+
+    def _on_timer(self) -> float | None:
+        if self.is_gone():
+            return None
+        if time.monotonic() < self._due or bpy.app.is_job_running("RENDER") or _is_transforming():
+            return 0.05
+        self.refresh(wait=False)
+        return max(self._due - time.monotonic(), 0) if self.is_behind else None
+
+
+def _is_transforming() -> bool:
+    windows = bpy.context.window_manager.windows if bpy.context.window_manager else ()
+    return any(each.bl_idname.startswith("TRANSFORM_OT") for window in windows for each in window.modal_operators)

@@ -1,0 +1,124 @@
+"""Dragging a body with the mouse while the preview plays: the operator and its toolbar tool."""
+
+from typing import Any
+
+import bpy
+from bpy_extras import view3d_utils
+from mathutils import Vector
+
+from ..addon import preview
+from ..model.report import AssetError
+from .preview import set_playing, start_from_window
+
+HINTS = (
+    ("MOUSE_LMB", "Let Go to Throw"),
+    ("EVENT_ESC", "Cancel"),
+    ("EVENT_X", ""),
+    ("EVENT_Y", ""),
+    ("EVENT_Z", "Axis"),
+)
+
+
+def _draw_hints(header: Any, _context: Any) -> None:
+    for icon, text in HINTS:
+        header.layout.label(text=text, icon=icon)
+
+
+class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
+    """Pull the body under the mouse against its joints, and throw it. Starts the preview and plays it"""
+
+    bl_idname = "physics_assets.grab"
+    bl_label = "Grab Body"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Point at a body in the 3D Viewport, in Object Mode")
+        return context.mode == "OBJECT" and isinstance(context.region_data, bpy.types.RegionView3D)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        was_running = preview.is_running(context.scene)
+        if not was_running and not start_from_window(self, context):
+            return {"CANCELLED"}
+        try:
+            self._drag = self._take_hold(context, event)
+        except AssetError as error:
+            self.report({"WARNING"}, str(error))
+            return {"CANCELLED"}
+        self._depth, self._axis = self._drag.point, ""
+        self._start = self._under_mouse(context, event)
+        set_playing(context, True)
+        context.window.cursor_modal_set("HAND_CLOSED")
+        context.workspace.status_text_set(_draw_hints)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _take_hold(self, context: Any, event: Any) -> Any:
+        from ..addon.preview.picking import pick_body
+
+        session = preview.current(context.scene)
+        if session is None or session.playback is None:
+            raise AssetError("The colliders are still being cooked")
+        view = context.region, context.region_data, (event.mouse_region_x, event.mouse_region_y)
+        ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+        if (hit := pick_body(context, session.playback, *ray)) is None:
+            raise AssetError("There is no dynamic body under the mouse")
+        return session.grab(*hit)
+
+    def _under_mouse(self, context: Any, event: Any) -> Vector:
+        """In the plane through the grabbed point that faces the view."""
+        mouse = event.mouse_region_x, event.mouse_region_y
+        return view3d_utils.region_2d_to_location_3d(context.region, context.region_data, mouse, self._depth)
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if not self._drag.is_held or (event.type == "LEFTMOUSE" and event.value == "RELEASE"):
+            self.cancel(context)
+            return {"FINISHED"}
+        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
+            self._drag.cancel()
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type in ("X", "Y", "Z") and event.value == "PRESS":
+            self._axis = "" if self._axis == event.type else event.type
+        elif event.type != "MOUSEMOVE":
+            return {"RUNNING_MODAL"}
+        self._drag.offset = self._along_axis(context, self._under_mouse(context, event) - self._start)
+        return {"RUNNING_MODAL"}
+
+    def _along_axis(self, context: Any, offset: Vector) -> Vector:
+        """The offset on the chosen axis that looks most like the mouse's."""
+        if not self._axis:
+            return offset
+        axis = Vector([name == self._axis for name in "XYZ"])
+        seen = axis - axis.project(context.region_data.view_rotation @ Vector((0, 0, 1)))
+        return axis * (offset.dot(seen) / max(seen.length_squared, 0.01))
+
+    def cancel(self, context: Any) -> None:
+        self._drag.throw()
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+
+
+class GrabTool(bpy.types.WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = "physics_assets.grab_tool"
+    bl_label = "Grab Body"
+    bl_description = "Drag a rigid body in the physics preview, and throw it"
+    bl_icon = "ops.pose.relax"
+    bl_cursor = "HAND"
+    bl_keymap = ((PHYSICS_ASSETS_OT_grab.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS"}, None),)
+
+
+CLASSES = (PHYSICS_ASSETS_OT_grab,)
+
+
+def register() -> None:
+    # Without a window Blender has no toolbar, and no key maps to add to.
+    if not bpy.app.background:
+        bpy.utils.register_tool(GrabTool, separator=True)
+
+
+def unregister() -> None:
+    if not bpy.app.background:
+        bpy.utils.unregister_tool(GrabTool)

@@ -1,0 +1,194 @@
+"""Starting and stopping the preview, Bake to Keyframes and Apply Pose."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty
+
+from ..addon import exchange, preview
+from ..addon.preview.jobs import Job, finish
+from ..model.report import AssetError, Report
+from .editing import counted
+
+SLICE = 0.1
+"""Seconds of work between the window's events."""
+VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+
+
+def set_playing(context: Any, playing: bool) -> None:
+    if context.screen and context.screen.is_animation_playing != playing:
+        bpy.ops.screen.animation_play()
+
+
+def start_from_window(operator: Any, context: Any) -> bool:
+    """From the first frame, and with slow cooking in the background."""
+    context.scene.frame_set(context.scene.frame_start)
+    return _start(operator, context, wait=False)
+
+
+def _start(operator: Any, context: Any, *, wait: bool) -> bool:
+    try:
+        session = preview.start(context, wait=wait)
+    except AssetError as error:
+        operator.report({"ERROR"}, str(error))
+        return False
+    for entry in session.report:
+        operator.report({"WARNING"}, str(entry))
+    if session.scene_asset and not session.scene_asset.asset.bodies:
+        operator.report({"WARNING"}, "The scene has no rigid body, so nothing will move")
+    return True
+
+
+class PHYSICS_ASSETS_OT_preview_start(bpy.types.Operator):
+    """Simulate the scene as the timeline plays. The authored pose is kept, and comes back when the preview stops"""
+
+    bl_idname = "physics_assets.preview_start"
+    bl_label = "Start Preview"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        preview.stop(context.scene)
+        return {"FINISHED"} if start_from_window(self, context) else {"CANCELLED"}
+
+    def execute(self, context: Any) -> Any:
+        return {"FINISHED"} if _start(self, context, wait=True) else {"CANCELLED"}
+
+
+class PHYSICS_ASSETS_OT_preview_stop(bpy.types.Operator):
+    """End the preview, and put every object back where it was authored"""
+
+    bl_idname = "physics_assets.preview_stop"
+    bl_label = "Stop Preview"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        set_playing(context, False)
+        return self.execute(context)
+
+    def execute(self, context: Any) -> Any:
+        preview.stop(context.scene)
+        return {"FINISHED"}
+
+
+class LongJob:
+    """Runs `job` at once from a script, and from the window with progress in the status bar and Esc to cancel."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    done: str
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode first")
+        return context.mode == "OBJECT"
+
+    def execute(self: Any, context: Any) -> Any:
+        self._report = Report()
+        try:
+            return self._succeed(finish(self.job(context, self._report)))
+        except AssetError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+
+    def _succeed(self: Any, count: int) -> Any:
+        exchange.remember_report(self.bl_label, self._report)
+        for entry in self._report:
+            self.report({"WARNING"}, str(entry))
+        self.report({"INFO"}, f"{self.done} {counted(count, 'body')}")
+        return {"FINISHED"}
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        if bpy.app.background:
+            return self.execute(context)
+        set_playing(context, False)
+        self._report = Report()
+        self._job = self.job(bpy.context, self._report)
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.progress_begin(0, 1)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self: Any, context: Any, event: Any) -> Any:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, f"{self.bl_label} was cancelled; nothing has changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"} if event.type in VIEW_EVENTS else {"RUNNING_MODAL"}
+        try:
+            self._work(context)
+        except BaseException as ending:
+            self.cancel(context)
+            if isinstance(ending, StopIteration):
+                return self._succeed(ending.value)
+            if not isinstance(ending, AssetError):
+                raise
+            self.report({"ERROR"}, str(ending))
+            return {"CANCELLED"}
+        return {"RUNNING_MODAL"}
+
+    def _work(self: Any, context: Any) -> None:
+        deadline = time.monotonic() + SLICE
+        doing, share = next(self._job)
+        while time.monotonic() < deadline:
+            doing, share = next(self._job)
+
+        def draw_status(header: Any, _context: Any) -> None:
+            row = header.layout.row()
+            row.ui_units_x = 12
+            row.progress(factor=share, text=f"{doing}  {share:.0%}")
+            header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(draw_status)
+        context.window_manager.progress_update(share)
+
+    def cancel(self: Any, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        context.window_manager.progress_end()
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        self._job.close()
+
+
+class PHYSICS_ASSETS_OT_bake(LongJob, bpy.types.Operator):
+    """Simulate the scene's frame range, and key the bodies on every frame. Their old keyframes are replaced"""
+
+    bl_idname = "physics_assets.bake"
+    bl_label = "Bake to Keyframes"
+    done = "Baked"
+
+    def job(self, context: Any, report: Report) -> Job:
+        from ..addon.preview.baking import bake
+
+        return bake(context, report)
+
+
+class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
+    """Make the pose that the preview shows the authored one. With no preview under way, let the bodies settle first"""
+
+    bl_idname = "physics_assets.apply_pose"
+    bl_label = "Apply Pose"
+    done = "Posed"
+
+    selected_only: BoolProperty(name="Selected Only", description="Leave the other bodies where they were authored")
+    seconds: FloatProperty(
+        name="Time to Settle",
+        description="The longest to simulate for while waiting for the bodies to rest",
+        default=10,
+        min=0,
+        max=3600,
+        unit="TIME_ABSOLUTE",
+    )
+    # Redoing undoes first, which ends the preview whose pose was to be applied.
+    bl_options = {"UNDO"}
+
+    def job(self, context: Any, report: Report) -> Job:
+        from ..addon.preview.applying import apply_pose
+
+        return apply_pose(context, report, self.seconds, set(context.selected_objects) if self.selected_only else None)
+
+
+CLASSES = (
+    PHYSICS_ASSETS_OT_preview_start,
+    PHYSICS_ASSETS_OT_preview_stop,
+    PHYSICS_ASSETS_OT_bake,
+    PHYSICS_ASSETS_OT_apply_pose,
+)
