@@ -53,7 +53,7 @@ class PHYSICS_ASSETS_OT_remove_list_entry(ListOperator, bpy.types.Operator):
 
 
 class PHYSICS_ASSETS_OT_discard_foreign(bpy.types.Operator):
-    """Forget the imported USD schemas and properties that Physics Assets does not model, so that they are not exported"""
+    """Forget the imported USD schemas and properties that are only kept, so that they are not exported"""
 
     bl_idname = "physics_assets.discard_foreign"
     bl_label = "Discard"

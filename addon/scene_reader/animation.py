@@ -7,9 +7,10 @@ import numpy as np
 
 from ...model.asset import Joint, Node, Samples
 from ...model.settings import JointSettings
-from ...model.settings.declaration import get_value, walk_settings
+from ...model.settings.declaration import walk_settings
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.transforms import Array, invert
+from ..keyframes import current_value
 from ..placement import WorldMatrices
 from ..properties.generated import SCALED_UNITS
 from ..timeline import frames_per_second, may_be_animated
@@ -66,8 +67,8 @@ def _local_matrix(node: Node, objects: dict[Node, Any], world: WorldMatrices) ->
 
 
 def _target(joint: Joint, path: str, reading: Reading) -> float:
-    stored = reading.result.objects[joint.node].evaluated_get(reading.depsgraph).physics_assets.joint
-    return get_value(stored, path) * (reading.scale if ANIMATABLE[path].unit in SCALED_UNITS else 1)
+    value = current_value(reading.result.objects[joint.node], f"physics_assets.joint.{path}", reading.depsgraph)
+    return value * (reading.scale if ANIMATABLE[path].unit in SCALED_UNITS else 1)
 
 
 def _changing(times: Array, values: Array) -> Samples | None:

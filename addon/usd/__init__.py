@@ -33,7 +33,7 @@ def export_usd(
     resolve_mass: bool = False,
     nested_bodies: str = "AUTO",
 ) -> Asset:
-    """Write `objects`, or the whole view layer, and return the model that was written. A failure leaves the old file."""
+    """Write `objects`, or the view layer, and return the model that was written. A failure leaves the old file."""
     _require_usd(path)
     from ...io.usd import StageUnits, WriteOptions
     from .exporting import export_file

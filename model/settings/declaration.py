@@ -98,7 +98,8 @@ def same_value(first: Any, second: Any) -> bool:
 def changed_settings(settings: Any, prefix: str = "") -> Iterator[str]:
     """The dotted paths of the settings that are not at their defaults."""
     for name, declared in settings_of(type(settings)).items():
-        if not same_value(getattr(settings, name), declared.default):
+        value = getattr(settings, name)
+        if value != declared.default and not same_value(value, declared.default):
             yield prefix + name
     for name in blocks_of(type(settings)):
         yield from changed_settings(getattr(settings, name), f"{prefix}{name}.")

@@ -7,7 +7,7 @@ from pxr import Sdf
 
 from ....model.asset import Asset, Body, Material, Node, UsdSource
 from ....model.report import Report
-from ....model.settings.declaration import changed_settings
+from ....model.settings.declaration import same_value, settings_of
 from ....model.transforms import Array
 from ..units import StageUnits
 from .layout import Layout
@@ -69,6 +69,7 @@ class WriteContext:
 
     def report_unsaid(self, subject: str, settings: Any, names: tuple[str, ...], prefix: str = "") -> None:
         """Report those of these settings, which USD has no attribute for, that are in use."""
-        for path in changed_settings(settings):
-            if path in names:
-                self.report.dropped(subject, prefix + path, "USD has no such setting")
+        declarations = settings_of(type(settings))
+        for name in names:
+            if not same_value(getattr(settings, name), declarations[name].default):
+                self.report.dropped(subject, prefix + name, "USD has no such setting")
