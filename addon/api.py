@@ -12,7 +12,8 @@ import bpy
 
 from ..model.report import AssetError, Report
 from . import exchange, preview
-from .authoring import bodies, colliders, drives, filters, joints, materials
+from .authoring import bodies, colliders, drives, filters, joints, materials, native, ragdoll
+from .checking import Finding, check_scene
 
 __all__ = [
     "AssetError",
@@ -20,9 +21,11 @@ __all__ = [
     "add_collider",
     "add_ground_plane",
     "add_joint",
+    "add_ragdoll",
     "add_to_group",
     "apply_preset",
     "check",
+    "convert_rigid_bodies",
     "couple_joints",
     "export_file",
     "filter_pairs",
@@ -115,15 +118,35 @@ def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
     filters.filter_pairs(objects, collide=collide)
 
 
+def add_ragdoll(
+    armature: Any,
+    bones: Iterable[str] | None = None,
+    mass: float | None = None,
+    swing: float = ragdoll.DEFAULT_SWING,
+    twist: float = ragdoll.DEFAULT_TWIST,
+) -> dict[str, Any]:
+    """Give the named bones, or the deforming ones, jointed capsules that they follow. Returns the bodies by bone."""
+    with preview.authored_pose():
+        return ragdoll.add_ragdoll(armature, bones, mass, swing, twist)
+
+
+def convert_rigid_bodies(objects: Objects, *, keep: bool = False) -> Report:
+    """Convert Blender's own rigid bodies and the constraints on them. `keep` leaves those in place."""
+    report = Report()
+    with preview.authored_pose():
+        native.convert_native(_listed(objects), report, keep=keep)
+    return report
+
+
 def remove_physics(objects: Objects, part: str = "ALL") -> None:
     """Remove "ALL", or the "BODY", "COLLIDER", "JOINT" or "ARTICULATION"."""
     with preview.authored_pose():
         bodies.remove_physics(_listed(objects), part)
 
 
-def check(simulate_seconds: float = 0.0) -> list[Any]:
+def check(simulate_seconds: float = 0.0) -> list[Finding]:
     """The scene's mistakes, errors first. With a time, also what goes wrong when it is simulated for that long."""
-    return []
+    return check_scene(bpy.context, simulate_seconds=simulate_seconds)
 
 
 def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A desk lamp whose drives hold it up: `python examples/desk_lamp.py [OUT_FOLDER]`."""
+"""A desk lamp whose drives hold it up: `python examples/desk_lamp.py [FOLDER]`."""
 
 import runpy
 from math import radians
@@ -72,7 +72,7 @@ def build() -> dict[str, Any]:
     joints = {
         "shoulder": api.add_joint(
             base, lower, "D6", SHOULDER, "X", "Shoulder",
-            angular_x={"motion": "LOCKED"}, angular_y=swing(-25, 70), angular_z=swing(-80, 80),
+            angular_x={"motion": "LOCKED"}, angular_y=swing(-45, 45), angular_z=swing(-80, 80),
         ),
         "elbow": api.add_joint(lower, upper, "REVOLUTE", ELBOW, "Y", "Elbow", angular=swing(-60, 55)),
         "wrist": api.add_joint(upper, head, "REVOLUTE", WRIST, "Y", "Wrist", angular=swing(-80, 30)),

@@ -57,6 +57,11 @@ def is_flat(points: Array) -> bool:
     return thickness(points)[0] <= FLAT * float(np.ptp(points, axis=0).max())
 
 
+def count_corners(points: Array) -> int:
+    """At least this many of the points are corners of their hull."""
+    return len(_farthest(points, _directions(points, 1000)))
+
+
 def automatic_shape(mesh: Mesh, scale: Numbers, *, dynamic: bool) -> ColliderSettings:
     """A primitive if the mesh is one; else its triangles if it stands still; else one hull or several."""
     surface = welded(mesh)

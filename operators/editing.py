@@ -53,7 +53,7 @@ class Edit:
         return bool(context.object or context.selected_objects)
 
     def execute(self: Any, context: Any) -> Any:
-        with getattr(preview, "authored_pose", __import__("contextlib").nullcontext)():
+        with preview.authored_pose():
             return self.run(context)
 
     def run(self: Any, context: Any) -> Any:

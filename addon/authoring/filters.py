@@ -31,7 +31,7 @@ def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_
         if other != group and other.is_editable and not other.override_library:
             for obj in objects.intersection(other.objects):
                 other.objects.unlink(obj)
-    _set_listed(stored, "group", group, listed=not self_collision)
+    set_listed(stored, "group", group, listed=not self_collision)
     return group
 
 
@@ -41,11 +41,11 @@ def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
     if len(objects) < 2:
         raise AssetError("filtering needs two objects or more")
     for first, second in combinations(objects, 2):
-        _set_listed(editable_physics(first), "object", second, listed=not collide)
-        _set_listed(editable_physics(second), "object", first, listed=False)
+        set_listed(editable_physics(first), "object", second, listed=not collide)
+        set_listed(editable_physics(second), "object", first, listed=False)
 
 
-def _set_listed(stored: Any, field: str, datablock: Any, *, listed: bool) -> None:
+def set_listed(stored: Any, field: str, datablock: Any, *, listed: bool) -> None:
     places = [index for index, each in enumerate(stored.filtered) if getattr(each, field) == datablock]
     if listed and not places:
         setattr(stored.filtered.add(), field, datablock)

@@ -1,0 +1,115 @@
+"""Blender's own rigid body constraints, converted to joints on the same objects.
+
+Blender measures an angle from the second body to the first, so angular limits and motors change sign.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.report import Report
+from ...model.transforms import decompose
+from ..placement import unit_scale
+from .objects import Geometry, lineage, new_object, set_parent
+from .settings import assign
+
+KINDS = {"FIXED": "FIXED", "POINT": "SPHERICAL", "HINGE": "REVOLUTE", "SLIDER": "PRISMATIC"}
+"""The others become D6 joints."""
+PREFIXES = {"linear": "lin", "angular": "ang"}
+LOCKED = {"motion": "LOCKED"}
+MOTOR_GAIN = 1e3
+"""A motor reaches its full force when it is 1 / this, in m/s or rad/s, short of its speed."""
+
+
+def convert_constraint(obj: Any, converted: list[Any], geometry: Geometry, report: Report) -> None:
+    native = obj.rigid_body_constraint
+    if native.object1 is None or native.object2 is None:
+        report.dropped(obj.name, "", "Blender's constraint names fewer than two bodies, and held nothing")
+        return
+    if native.type == "MOTOR" and _drive_existing(obj, converted, geometry):
+        return
+    holder = obj
+    if obj.rigid_body or obj.type != "EMPTY":
+        holder = new_object(f"{obj.name} Joint", None, decompose(geometry.matrix(obj))[0], native.object1, obj)
+    elif obj.parent is None and obj not in lineage(native.object1):
+        set_parent(obj, native.object1, geometry)
+    settings = {"kind": KINDS.get(native.type, "D6"), "body0": native.object1, "body1": native.object2}
+    settings |= {"active": native.enabled, "collide": not native.disable_collisions, "enabled": True}
+    assign(holder.physics_assets.joint, settings | _axes(native))
+    if native.use_breaking and native.type != "MOTOR":
+        holder.physics_assets.joint.break_force = _force(native.breaking_threshold, "linear")
+        holder.physics_assets.joint.break_torque = _force(native.breaking_threshold, "angular")
+        report.approximated(obj.name, "break_force", "Blender's breaking impulse is now a force over one of its steps")
+
+
+def _axes(native: Any) -> dict[str, Any]:
+    match native.type:
+        case "HINGE":
+            return {"axis": "Z", "angular": _limit(native, "angular", "z")}
+        case "SLIDER":
+            return {"axis": "X", "linear": _limit(native, "linear", "x")}
+        case "PISTON":
+            locked = dict.fromkeys(("linear_y", "linear_z", "angular_y", "angular_z"), LOCKED)
+            return locked | {f"{kind}_x": _limit(native, kind, "x") for kind in PREFIXES}
+        case "GENERIC" | "GENERIC_SPRING":
+            return {f"{kind}_{axis}": _generic(native, kind, axis) for kind in PREFIXES for axis in "xyz"}
+        case "MOTOR":
+            return {f"{kind}_x": {"drive": motor} for kind in PREFIXES if (motor := _motor(native, kind, 1))}
+    return {}
+
+
+def _limit(native: Any, kind: str, axis: str) -> dict[str, Any]:
+    name = f"limit_{PREFIXES[kind]}_{axis}"
+    lower, upper = getattr(native, f"{name}_lower"), getattr(native, f"{name}_upper")
+    if not getattr(native, f"use_{name}") or lower > upper:
+        return {"motion": "FREE"}
+    if kind == "angular":
+        lower, upper = -upper, -lower
+    return {"motion": "LIMITED", "lower": lower, "upper": upper}
+
+
+def _generic(native: Any, kind: str, axis: str) -> dict[str, Any]:
+    block = _limit(native, kind, axis)
+    if block.get("lower") == block.get("upper") == 0:
+        return LOCKED
+    suffix = f"ang_{axis}" if kind == "angular" else axis
+    if native.type == "GENERIC_SPRING" and getattr(native, f"use_spring_{suffix}"):
+        factor = unit_scale(bpy.context.scene) ** 2 if kind == "angular" else 1
+        gains = {name: getattr(native, f"spring_{name}_{suffix}") * factor for name in ("stiffness", "damping")}
+        block["drive"] = {"enabled": True, **gains}
+    return block
+
+
+def _motor(native: Any, kind: str, direction: float) -> dict[str, Any]:
+    prefix = PREFIXES[kind]
+    if not getattr(native, f"use_motor_{prefix}"):
+        return {}
+    speed = getattr(native, f"motor_{prefix}_target_velocity") * direction * (-1 if kind == "angular" else 1)
+    force = _force(getattr(native, f"motor_{prefix}_max_impulse"), kind)
+    return {"enabled": True, "target_velocity": speed, "max_force": force, "damping": MOTOR_GAIN * force}
+
+
+def _drive_existing(obj: Any, converted: list[Any], geometry: Geometry) -> bool:
+    """Make a motor the drive of a hinge or slider between the same bodies and on the same axis, if there is one."""
+    native, along = obj.rigid_body_constraint, decompose(geometry.matrix(obj))[0][:3, 0]
+    kinds = [kind for kind, prefix in PREFIXES.items() if getattr(native, f"use_motor_{prefix}")]
+    for other in converted if len(kinds) == 1 and native.enabled else ():
+        joint = other.physics_assets.joint
+        if not joint.enabled or joint.kind != {"angular": "REVOLUTE", "linear": "PRISMATIC"}[kinds[0]]:
+            continue
+        cosine = float(decompose(geometry.matrix(other))[0][:3, "XYZ".index(joint.axis)] @ along)
+        if {joint.body0, joint.body1} == {native.object1, native.object2} and abs(cosine) > 0.999:
+            direction = np.sign(cosine) * (1 if joint.body0 == native.object1 else -1)
+            assign(getattr(joint, kinds[0]).drive, _motor(native, kinds[0], direction))
+            return True
+    return False
+
+
+def _force(impulse: float, kind: str) -> float:
+    """The force or torque, in SI, that gives this impulse in one of Blender's steps."""
+    scene = bpy.context.scene
+    substeps = scene.rigidbody_world.substeps_per_frame if scene.rigidbody_world else 10
+    return (
+        impulse * substeps * scene.render.fps / scene.render.fps_base * unit_scale(scene) ** (1 + (kind == "angular"))
+    )

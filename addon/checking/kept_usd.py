@@ -1,0 +1,69 @@
+"""Mistakes in the USD data that an import kept as it was, because it is none of our settings."""
+
+import importlib.util
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ...model.checks import Finding
+from ..scene_reader.context import usd_source
+
+
+def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
+    """Each with its prim's path, and the attribute or schema."""
+    datablocks = (context.scene, *context.view_layer.objects, *bpy.data.materials, *bpy.data.collections)
+    kept = [(each, text) for each in datablocks if "phys" in (text := usd_source(each).foreign).lower()]
+    if not kept:
+        return
+    bpy.utils.expose_bundled_modules()
+    if importlib.util.find_spec("pxr") is None:
+        return
+    for datablock, text in kept:
+        for name, code, problem in _mistakes(text, datablock):
+            yield usd_source(datablock).path, name, Finding(code, datablock.name, problem)
+
+
+def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
+    from ...io.usd.read.foreign import APIS_BY_ATTRIBUTE, SPELLINGS
+
+    apis, names = _contents(text)
+    for name in names:
+        if (api := APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
+            yield name, "ignored-usd", f"{name} is set, but {api} is not applied"
+        elif SPELLINGS.get(name.lower(), name) != name:
+            yield name, "ignored-usd", f"{name} should be spelled {SPELLINGS[name.lower()]}"
+    joint = datablock.physics_assets.joint if isinstance(datablock, bpy.types.Object) else None
+    for api in apis:
+        schema, _, instance = api.partition(":")
+        if schema == "PhysicsMassAPI":
+            yield api, "ignored-usd", "PhysicsMassAPI is on a prim that is neither a body nor a collider"
+        elif schema == "PhysicsRigidBodyAPI":
+            yield api, "body-without-transform", "PhysicsRigidBodyAPI is on a prim that has no transform"
+        elif schema == "PhysicsDriveAPI" and joint and joint.enabled and joint.kind == "SPHERICAL":
+            yield api, "drive-on-spherical", f"it has {api}"
+        elif schema in ("PhysicsDriveAPI", "PhysicsLimitAPI", "PhysxLimitAPI") and not _has_instance(joint, instance):
+            yield api, "ignored-usd", f"{api} names an axis that this prim does not have"
+
+
+def _has_instance(joint: Any, instance: str) -> bool:
+    from ...io.usd.tables import INSTANCES
+    from ...model.settings.joint import BLOCKS_IN_USE
+
+    return bool(joint and joint.enabled) and instance in map(INSTANCES.get, BLOCKS_IN_USE[joint.kind])
+
+
+def _contents(text: str) -> tuple[list[str], list[str]]:
+    """The applied schemas and the properties of the one prim that has any; nothing if the text is damaged."""
+    from pxr import Sdf, Tf  # pyright: ignore[reportMissingImports]
+
+    layer = Sdf.Layer.CreateAnonymous(".usda")
+    try:
+        layer.ImportFromString(text)
+    except Tf.ErrorException:
+        return [], []
+    prim = layer.pseudoRoot
+    while prim.nameChildren:
+        prim = prim.nameChildren[0]
+    apis = prim.GetInfo("apiSchemas").GetAddedOrExplicitItems() if prim.HasInfo("apiSchemas") else []
+    return list(apis), [each.name for each in prim.properties]

@@ -1,0 +1,81 @@
+"""What goes wrong when the asset is simulated: joints that open or break, and bodies that never come to rest."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.asset import Asset, Body, Joint
+from ...model.checks.findings import Finding, about
+from ...model.report import AssetError
+from ...model.springs import Mechanism, movable_blocks
+from ...model.transforms import Array
+from ...stepper import Simulation
+
+RATE = 30
+"""Looks in a second."""
+GAP = 0.005
+"""m. A joint whose locked axes open farther has come apart."""
+SNAP_TIME = 0.25
+"""s. Frames that start apart have a rule of their own, and get this long to close."""
+DRIFT, TURN = 0.005, math.radians(2)
+"""A body that moves or turns more than this in the last stretch of the run has not settled."""
+LAST_STRETCH = 0.5
+
+
+def check_by_trial(asset: Asset, seconds: float) -> Iterator[Finding]:
+    count = max(round(seconds * RATE), 2)
+    watched = max(round(min(LAST_STRETCH / seconds, 0.25) * count), 1)
+    positions, orientations, gaps = [], [], np.zeros(len(asset.joints))
+    try:
+        simulation = Simulation(asset)
+        started_open = simulation.joint_states().gap > GAP
+        for look in range(1, count + 1):
+            simulation.advance(seconds / count)
+            gaps = np.maximum(gaps, simulation.joint_states().gap * (~started_open | (simulation.time > SNAP_TIME)))
+            if look >= count - watched:
+                positions.append(simulation.positions())
+                orientations.append(simulation.orientations())
+    except AssetError as error:
+        subject, _, problem = str(error).partition(": ")
+        yield Finding("unstable", subject, problem)
+        return
+    for joint, gap, is_broken in zip(asset.joints, gaps, simulation.joint_states().broken, strict=True):
+        if is_broken and not joint.settings.broken:
+            yield about(joint.node, "breaks", f"it breaks within {seconds:g} s")
+        elif gap > GAP and joint.settings.active:
+            yield about(joint.node, "comes-apart", f"it opens by {1000 * gap:.0f} mm")
+    yield from _unsettled(asset, simulation, np.array(positions), np.array(orientations))
+
+
+def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientations: Array) -> Iterator[Finding]:
+    """One finding for a rig, on its liveliest body. A rig with a motor or with keyframes is meant to move."""
+    drift = np.linalg.norm(positions - positions[-1], axis=2).max(0)
+    turn = 2 * np.arccos(np.abs((orientations * orientations[-1]).sum(2)).min(0).clip(0, 1))
+    unrest = np.maximum(drift / DRIFT, turn / TURN)
+    mechanism, owners = Mechanism(asset), asset.owners()
+    down = np.array(asset.gravity)
+    lowest = max((part.node.matrix[:3, 3] @ down for part in (*asset.bodies, *asset.colliders)), default=0.0)
+    # A meter below where anything started, and as fast as after half a second of free fall.
+    falling = (positions[-1] @ down > lowest + np.linalg.norm(down)) & (
+        simulation.linear_velocities() @ down > down @ down / 2
+    )
+    done: set[Body | None] = set()
+    for index in np.argsort(-unrest, kind="stable")[: (unrest > 1).sum()]:
+        body = asset.bodies[index]
+        if body in done or body.settings.kind != "DYNAMIC":
+            continue
+        joints = mechanism.joints_around(body)
+        done.update(owners[node] for joint in joints for node in (joint.target0, joint.target1))
+        if falling[index]:
+            yield about(body.node, "falls", "it is below everything, and nothing holds it")
+        elif not any(map(_is_powered, joints)):
+            motion = f"{1000 * drift[index]:.0f} mm and {math.degrees(turn[index]):.0f}°"
+            yield about(body.node, "restless", f"after {simulation.time:g} s it still moves by {motion}")
+
+
+def _is_powered(joint: Joint) -> bool:
+    drives = [getattr(joint.settings, block).drive for block in movable_blocks(joint)]
+    ends = [node for target in (joint.target0, joint.target1) if target for node in target.lineage()]
+    is_keyed = bool(joint.animation) or any(node.animation for node in ends)
+    return is_keyed or any(drive.enabled and drive.target_velocity for drive in drives)

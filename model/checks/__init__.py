@@ -1,0 +1,19 @@
+"""The mistakes in an asset, each with what PhysX will do about it. docs/checks.md lists them."""
+
+import numpy as np
+
+from ..asset import Asset
+from . import articulations, bodies, colliders, joint_axes, joints, overlaps, pairs, values
+from .findings import RULES, Finding, errors_first
+from .survey import Survey
+
+__all__ = ["RULES", "Finding", "check_asset", "errors_first"]
+
+
+def check_asset(asset: Asset) -> list[Finding]:
+    """Errors first. Nothing is changed, and no slow cook is run."""
+    # Values that are not numbers are among the mistakes looked for, and reach every formula.
+    with np.errstate(all="ignore"):
+        survey = Survey(asset)
+        areas = (values, bodies, colliders, joints, joint_axes, articulations, pairs, overlaps)
+        return errors_first(finding for area in areas for finding in area.check(survey))

@@ -1,0 +1,153 @@
+"""A finding, and the table of rules: each code's level, title, consequence and fix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from ..asset import Node
+
+Level = Literal["error", "warning"]
+
+
+class Rule(NamedTuple):
+    level: Level
+    title: str
+    consequence: str
+    fix: str = ""
+
+
+def _rules(level: Level, table: dict[str, tuple[str, ...]]) -> dict[str, Rule]:
+    return {code: Rule(level, *texts) for code, texts in table.items()}
+
+
+# fmt: off
+RULES = _rules("error", {
+    "bad-value": ("Value out of range", "PhysX rejects the value or the part", "reset_setting"),
+    "bad-transform": ("Transform is not a number", "Nothing can be simulated or exported"),
+    "zero-scale": ("Zero scale", "PhysX cannot make a shape with no size", "reset_scale"),
+    "shear": ("Shear", "PhysX drops the shear, so the collider will not match what you see"),
+    "impossible-inertia": ("Impossible inertia", "PhysX may spin it ever faster", "reset_setting"),
+    "body-without-transform": ("Body with no transform", "PhysX makes no body there"),
+    "body-in-instance": ("Body inside an instance", "PhysX cannot move it there", "stop_instancing"),
+    "mesh-on-dynamic": ("Triangle mesh on a dynamic body", "PhysX collides its convex hull instead", "choose_shape"),
+    "plane-on-dynamic": ("Plane on a dynamic body", "PhysX makes no shape of it", "choose_shape"),
+    "empty-collider": ("Empty collider", "PhysX makes no shape of it", "remove_collider"),
+    "flat-collider": ("Flat collider", "PhysX rejects it or picks a thickness of its own", "choose_shape"),
+    "sdf-resolution": ("SDF with no resolution", "PhysX bakes no field, and collides a convex hull", "reset_setting"),
+    "sdf-materials": ("SDF with several materials", "PhysX has no per-face materials on an SDF"),
+    "rest-offset": ("Rest offset too large", "PhysX rejects the offsets", "reset_setting"),
+    "missing-target": ("Joint's body is missing", "The joint is inactive, in PhysX as in the preview"),
+    "same-body": ("Joint to the same body", "PhysX makes no joint"),
+    "no-dynamic-body": ("Joint with no dynamic body", "PhysX makes no joint"),
+    "reversed-limits": ("Limits are reversed", "PhysX drops the limit, and the joint moves freely", "swap_limits"),
+    "cone-angle": ("Cone angle out of range", "PhysX rejects the limit", "clamp_cone_angle"),
+    "reversed-distances": ("Distances are reversed", "PhysX rejects the limit", "swap_distances"),
+    "wrong-coupling": ("Gear or rack on the wrong joints", "PhysX couples nothing"),
+    "zero-ratio": ("Ratio of zero", "PhysX cannot couple the joints", "reset_setting"),
+    "nested-articulation": ("Nested articulation roots", "PhysX rejects the inner root", "remove_articulation"),
+    "articulation-loop": ("Loop in an articulation", "PhysX cuts the loop where it likes", "exclude_joint"),
+    "articulation-joint": ("Joint unfit for an articulation", "PhysX cannot build this link", "exclude_joint"),
+    "articulation-link": ("Articulation on a fixed body", "PhysX takes only dynamic links", "remove_articulation"),
+    "no-contacts": ("Colliders that cannot touch", "On the GPU, PhysX lets them pass through each other"),
+    "file-error": ("Error in the file", ""),
+    "comes-apart": ("Joint comes apart", "PhysX is likely to stretch it too"),
+    "unstable": ("Simulation fails", "PhysX is likely to fail too"),
+}) | _rules("warning", {
+    "zero-mass": ("Mass or density of zero", "PhysX reads zero as not given, and computes it", "reset_setting"),
+    "no-collider": ("Body with no collider", "PhysX lets it fall through everything", "add_colliders"),
+    "nested-body": ("Body under a body", "PhysX moves it on its own: a parent holds nothing", "remove_body"),
+    "mirrored": ("Mirrored scale", "PhysX mirrors meshes, but other readers may turn them inside out"),
+    "uneven-scale": ("Round shape scaled unevenly", "PhysX keeps it round, at the larger scale", "choose_shape"),
+    "concave-hull": ("Concave mesh as one hull", "PhysX fills its hollows", "decompose_hull"),
+    "hull-vertices": ("Hull with over 60 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),
+    "oblong-hull": ("Oblong hull", "PhysX cooks it for the CPU only", "fit_primitive"),
+    "inward-normals": ("Faces point inward", "PhysX collides only with their front", "flip_normals"),
+    "open-sdf": ("Open SDF mesh", "PhysX closes the holes its own way"),
+    "cpu-contacts": ("Contacts leave the GPU", "PhysX finds them on the CPU, which slows a GPU run"),
+    "mass-ratio": ("Very unequal masses", "PhysX lets joints stretch and contacts sink between them"),
+    "size-ratio": ("Very unequal sizes", "PhysX's contacts between them may jitter or be missed"),
+    "overlap": ("Colliders overlap at the start", "PhysX pushes them apart at once", "filter_pair"),
+    "animated-dynamic": ("Animated dynamic body", "PhysX ignores the animation", "make_kinematic"),
+    "animated-static": ("Animated static collider", "PhysX moves it, but it carries nothing along", "make_kinematic"),
+    "turned-velocity": (
+        "Velocity on a turned body", "PhysX reads it in world space, but Newton in the body's own", "localize_velocity"
+    ),
+    "ccd-off": ("CCD is off in the scene", "PhysX does not sweep the body", "allow_ccd"),
+    "ccd-kinematic": ("Swept CCD on a kinematic body", "PhysX sweeps only dynamic bodies", "use_speculative_ccd"),
+    "several-groups": ("Collider in several groups", "PhysX keeps only the first"),
+    "group-flags": ("Group inverts or merges", "PhysX ignores both flags", "resolve_group"),
+    "frames-apart": ("Joint frames are apart", "PhysX snaps the bodies together at the first step", "join_frames"),
+    "crossed-limits": ("Limits are reversed", "PhysX locks the axis", "swap_limits"),
+    "one-sided-limit": ("Limit with one side", "PhysX puts the other at 180°, or drops the limit", "clamp_limits"),
+    "wide-limit": ("Limit beyond 180°", "PhysX stops the joint at 180° outside an articulation", "clamp_limits"),
+    "one-cone-angle": ("Cone with one angle", "PhysX applies no cone", "complete_cone"),
+    "drive-without-gains": ("Drive with no gains", "PhysX's drive does nothing", "tune_drive"),
+    "drive-on-locked-axis": ("Drive on a locked axis", "PhysX keeps the axis locked", "disable_drive"),
+    "drive-on-spherical": ("Drive on a spherical joint", "PhysX ignores it; a D6 joint can be driven"),
+    "target-outside-limits": ("Drive aims past a limit", "PhysX stops at the limit and keeps pushing", "clamp_target"),
+    "unequal-swing-gains": ("Unequal swing drives", "PhysX may use one drive's gains for both", "match_swing_gains"),
+    "unequal-swing-limits": ("Unequal swing limit tuning", "PhysX uses one axis's for both", "match_swing_limits"),
+    "tuning-without-limit": ("Limit tuning with no limit", "PhysX ignores it", "reset_tuning"),
+    "tuning-in-articulation": ("Limit tuning in an articulation", "PhysX keeps the limit hard", "reset_tuning"),
+    "break-in-articulation": ("Break force in an articulation", "PhysX never breaks the joint", "exclude_joint"),
+    "ignored-usd": ("USD data with no effect", "PhysX ignores it; it is written back as it came"),
+    "file-warning": ("Mistake in the file", ""),
+    "left-out": ("Not read as it stands", ""),
+    "two-simulations": ("Also a Blender rigid body", "Both simulations move it; PhysX gets ours", "remove_native_body"),
+    "constrained-body": ("Dynamic body with a constraint", "PhysX ignores the constraint", "make_kinematic"),
+    "breaks": ("Joint breaks", "PhysX is likely to break it too"),
+    "falls": ("Body falls for ever", "PhysX lets it fall too"),
+    "restless": ("Does not settle", "It will keep moving in PhysX too; more damping may calm it"),
+})
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    subject: str
+    """The name of the object, material, group or scene."""
+    problem: str
+    node: Node | None = field(default=None, compare=False, repr=False)
+    setting: str = ""
+    """The stored property at fault, such as `joint.angular.lower`, where there is one."""
+    other: str = ""
+    """The name of the second object of a pair."""
+    fixable: bool = True
+    """False where the rule's fix does not suit this case."""
+
+    @property
+    def level(self) -> Level:
+        return RULES[self.code].level
+
+    @property
+    def title(self) -> str:
+        return RULES[self.code].title
+
+    @property
+    def consequence(self) -> str:
+        return RULES[self.code].consequence
+
+    @property
+    def fix(self) -> str:
+        return RULES[self.code].fix if self.fixable else ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem}. {self.consequence}" if self.consequence else self.problem
+
+    def as_dict(self) -> dict[str, str]:
+        names = ("level", "code", "subject", "setting", "other", "problem", "consequence", "fix")
+        return {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        return f"{self.level}: {self.subject}: {self.message} [{self.code}]"
+
+
+def about(node: Node, code: str, problem: str, setting: str = "", **details: Any) -> Finding:
+    return Finding(code, node.name, problem, node, setting, **details)
+
+
+def errors_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Each once, though many instances of an object may have it."""
+    return sorted(dict.fromkeys(findings), key=lambda finding: finding.level != "error")

@@ -1,0 +1,108 @@
+"""Colliders that start inside each other.
+
+A pair is reported only when a point is found that lies well inside both, so there are no false alarms. A triangle mesh,
+and any concave shape, counts as a thin slab behind each of its triangles.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..geometry.triangles import TriangleMesh
+from ..shapes import Plane
+from ..transforms import Array, transform_points
+from .findings import Finding, about
+from .solids import Solids, meeting_boxes, share_a_point
+from .survey import Survey
+
+LEAST_DEPTH = 0.002
+LEAST_SHARE = 0.02
+"""An overlap counts when it is deeper than both: metres, and this share of the thinner collider."""
+MOST_TRIANGLES = 64
+"""Of those near a collider, which keeps the time linear. They are taken evenly."""
+
+
+def world_bounds(survey: Survey) -> Array:
+    """(n, 2, 3) around each of the survey's pieces; a plane is a point."""
+    poses, local = np.array([piece.pose for piece in survey.pieces.values()]).reshape(-1, 4, 4), survey.local_bounds
+    center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
+    half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
+    return np.stack([center - half, center + half], axis=1)
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    colliders = list(survey.pieces)
+    reported = set()
+    for first, second in _overlapping(survey):
+        own, other = colliders[first].node, colliders[second].node
+        actors = [body.node if (body := survey.owners[node]) else node for node in (own, other)]
+        if frozenset(actors) not in reported:
+            reported.add(frozenset(actors))
+            # Filtering a body from the floor is no cure.
+            fixable = survey.is_dynamic(other)
+            yield about(own, "overlap", f"it starts inside {other.name}", other=other.name, fixable=fixable)
+
+
+def _overlapping(survey: Survey) -> list[tuple[int, int]]:
+    """Indices into the survey's pieces; the first of a pair is dynamic."""
+    colliders, pieces = list(survey.pieces), list(survey.pieces.values())
+    boxes = world_bounds(survey)
+    usable = np.isfinite(boxes).all((1, 2))
+    dynamic = np.array([survey.is_dynamic(each.node) for each in colliders], bool) & usable
+    if not dynamic.any():
+        return []
+    is_plane, is_mesh = (np.array([isinstance(p.geometry, kind) for p in pieces]) for kind in (Plane, TriangleMesh))
+    boxes[is_plane] = boxes[dynamic, 0].min(0), boxes[dynamic, 1].max(0)
+    # A mesh's slabs lie behind it, outside its box.
+    reach = np.where(is_mesh, LEAST_DEPTH, -LEAST_DEPTH / 4)[:, None, None] * [[-1], [1]]
+    movers, others = np.flatnonzero(dynamic), np.flatnonzero(usable)
+    first, second = meeting_boxes((boxes + reach)[movers], (boxes + reach)[others])
+    first, second = movers[first], others[second]
+    keep = (first < second) | ~dynamic[second]
+    pairs = [
+        pair
+        for pair in zip(first[keep].tolist(), second[keep].tolist(), strict=True)
+        if survey.can_touch(colliders[pair[0]], colliders[pair[1]])
+    ]
+    if not pairs:
+        return []
+    pairs = np.array(pairs)
+    thickness = np.where(is_plane, np.inf, np.ptp(survey.local_bounds, axis=1).min(1))
+    thickness[is_mesh & ~dynamic] = np.inf
+    rest = np.nan_to_num([each.settings.rest_offset for each in colliders])
+    depth = np.maximum(LEAST_DEPTH, LEAST_SHARE * thickness[pairs].min(1)) - np.minimum(rest[pairs].sum(1), 0)
+
+    solids = Solids(pieces, boxes)
+    pair, parts = np.arange(len(pairs)), pairs.copy()
+    for side in (1, 0):
+        pair, parts = _split_meshes(pair, parts, side, is_mesh, solids, survey)
+    found = np.unique(pair[share_a_point(solids, parts, depth[pair])])
+    return [(first, second) for first, second in pairs[found].tolist()]
+
+
+def _split_meshes(
+    pair: Array, parts: Array, side: int, is_mesh: Array, solids: Solids, survey: Survey
+) -> tuple[Array, Array]:
+    """Replace each row that has a mesh on this side by rows for its triangles that are near the other side."""
+    pieces = list(survey.pieces.values())
+    split = is_mesh[parts[:, side]]
+    rows = np.flatnonzero(split)
+    rows = rows[np.argsort(parts[rows, side], kind="stable")]
+    numbers, starts = np.unique(parts[rows, side], return_index=True)
+    kept, corners = [], []
+    for number, own in zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False):
+        geometry = pieces[number].geometry
+        assert isinstance(geometry, TriangleMesh)
+        triangles = transform_points(pieces[number].pose, geometry.mesh.vertices)[geometry.mesh.triangles]
+        boxes = np.stack([triangles.min(1), triangles.max(1)], axis=1)
+        row, triangle = meeting_boxes(solids.boxes[parts[own, 1 - side]], boxes)
+        stride = -(-np.bincount(row)[row] // MOST_TRIANGLES)
+        chosen = (np.arange(len(row)) - np.searchsorted(row, row)) % stride == 0
+        kept.append(own[row[chosen]])
+        corners.append(triangles[triangle[chosen]])
+    if not kept:
+        return pair, parts
+    kept = np.concatenate(kept)
+    added = parts[kept]
+    added[:, side] = solids.add_triangles(np.concatenate(corners))
+    return np.concatenate([pair[~split], pair[kept]]), np.concatenate([parts[~split], added])

@@ -1,0 +1,119 @@
+"""What several checks need to know of an asset, found once."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..articulations import joint_trees
+from ..asset import Asset, Body, Collider, Joint, Node
+from ..filtering import group_table
+from ..geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
+from ..geometry.hull import Hull
+from ..geometry.pieces import Piece, convex_piece, scaled_mesh
+from ..geometry.triangles import TriangleMesh
+from ..shapes import Box, Capsule, Cone, Cylinder, Sphere
+from ..transforms import Array
+
+ZERO_SCALE = 1e-9
+
+
+class Survey:
+    def __init__(self, asset: Asset) -> None:
+        self.asset = asset
+        self.owners = asset.owners()
+        self.compounds = asset.colliders_by_body()
+        self.trees = joint_trees(asset)
+        self.in_articulation = {joint for tree in self.trees for joint in tree.joints}
+        linear = np.array([node.matrix[:3, :3] for node in asset.nodes]).reshape(-1, 3, 3)
+        sound = np.isfinite([node.matrix for node in asset.nodes]).reshape(-1, 16).all(1)
+        sound &= (np.linalg.norm(linear, axis=1) > ZERO_SCALE).all(1)
+        self.unplaced = {node for node, is_sound in zip(asset.nodes, sound, strict=True) if not is_sound}
+        """Nodes whose transform is flattened or not a number. That is their one mistake, as far as shapes go."""
+
+    def is_dynamic(self, node: Node | None) -> bool:
+        body = self.owners[node]
+        return body is not None and body.settings.kind == "DYNAMIC"
+
+    def ends(self, joint: Joint) -> tuple[Body | None, Body | None]:
+        return self.owners[joint.target0], self.owners[joint.target1]
+
+    def shape(self, collider: Collider) -> str:
+        """The shape that PhysX makes of the collider."""
+        shape = collider.settings.shape
+        return "CONVEX_HULL" if shape in SURFACE_SHAPES and self.is_dynamic(collider.node) else shape
+
+    @cached_property
+    def pieces(self) -> dict[Collider, Piece]:
+        """The colliders that touch things: convex ones as they collide, and the others as their triangles."""
+        pieces = {}
+        for collider in self.asset.colliders:
+            settings, body = collider.settings, self.owners[collider.node]
+            is_off = not settings.collides or settings.trigger or (body and body.settings.disable_simulation)
+            if is_off or collider.node in self.unplaced:
+                continue
+            if self.shape(collider) in (*SURFACE_SHAPES, *CONCAVE_SHAPES):
+                if (mesh := scaled_mesh(collider)) and len(mesh.surface().triangles):
+                    pieces[collider] = Piece(TriangleMesh(mesh.surface()), mesh.pose)
+            elif not (settings.shape == "PLANE" and self.is_dynamic(collider.node)):
+                pieces[collider] = convex_piece(collider) if math.isfinite(settings.min_thickness) else None
+        return {collider: piece for collider, piece in pieces.items() if piece}
+
+    @cached_property
+    def local_bounds(self) -> Array:
+        """(n, 2, 3) the low and high corner of each of `pieces` in its own space."""
+        return np.array([_bounds(piece) for piece in self.pieces.values()], float).reshape(-1, 2, 3)
+
+    def can_touch(self, first: Collider, second: Collider) -> bool:
+        """Whether anything moves them against each other, and no joint, group or pair filters them."""
+        bodies = self.owners[first.node], self.owners[second.node]
+        if bodies[0] is bodies[1] or not (self.is_dynamic(first.node) or self.is_dynamic(second.node)):
+            return False
+        group_of, collides = self._groups
+        if not collides[group_of[first], group_of[second]]:
+            return False
+        actors = frozenset((bodies[0] or first.node, bodies[1] or second.node))
+        if actors in self._jointed or self._family.get(bodies[0], 0) is self._family.get(bodies[1], 1):
+            return False
+        passed = [each for node in first.node.lineage() if (each := self._passed.get(node))]
+        return not any(node in each for each in passed for node in second.node.lineage())
+
+    @cached_property
+    def _groups(self) -> tuple[dict[Collider, int], Array]:
+        numbers, collides = group_table(self.asset)
+        return dict(zip(self.asset.colliders, numbers.tolist(), strict=True)), collides
+
+    @cached_property
+    def _jointed(self) -> set[frozenset[Body | Node | None]]:
+        joints = [joint for joint in self.asset.joints if joint.settings.active and not joint.settings.collide]
+        return {frozenset(self.owners[node] or node for node in (joint.target0, joint.target1)) for joint in joints}
+
+    @cached_property
+    def _family(self) -> dict[Body | None, object]:
+        trees = [tree for tree in self.trees if not tree.articulation.settings.self_collisions]
+        return {link: tree for tree in trees for link in tree.links}
+
+    @cached_property
+    def _passed(self) -> dict[Node, set[Node]]:
+        passed: dict[Node, set[Node]] = {}
+        for first, second in self.asset.filtered_pairs:
+            passed.setdefault(first, set()).add(second)
+            passed.setdefault(second, set()).add(first)
+        return passed
+
+
+def _bounds(piece: Piece) -> tuple[object, object]:
+    match piece.geometry:
+        case Hull(mesh=mesh) | TriangleMesh(mesh=mesh):
+            return mesh.vertices.min(0), mesh.vertices.max(0)
+        case Box(half_extents=(x, y, z)):
+            pass
+        case Sphere(radius=x):
+            y = z = x
+        case Capsule(radius=x, height=height):
+            y, z = x, height / 2 + x
+        case Cylinder(radius=x, height=height) | Cone(radius=x, height=height):
+            y, z = x, height / 2
+        case _:
+            x = y = z = 0.0
+    return (-x, -y, -z), (x, y, z)

@@ -1,0 +1,164 @@
+"""Running the checks, going to what they found, and fixing it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+from bpy.props import FloatProperty, StringProperty
+
+from ..addon import changes
+from ..model.report import AssetError
+from .editing import UNSAVED, Edit, counted, select_only
+
+
+@dataclass
+class Results:
+    findings: list[Any]
+    seconds: float
+    is_stale: bool = False
+
+
+results: dict[int, Results] = {}
+"""Of each scene's last check, by its `session_uid`. They hold names, and no Blender data that undo could free."""
+
+
+def _check(context: Any, seconds: float) -> list[Any]:
+    from ..addon.checking import check_scene
+
+    findings = [replace(each, node=None) for each in check_scene(context, simulate_seconds=seconds)]
+    results[context.scene.session_uid] = Results(findings, seconds)
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()
+    return findings
+
+
+def _matching(context: Any, code: str, subject: str) -> list[Any]:
+    last = results.get(context.scene.session_uid)
+    return [
+        each for each in (last.findings if last else ()) if code in ("", each.code) and subject in ("", each.subject)
+    ]
+
+
+def _filter(name: str, description: str) -> Any:
+    return StringProperty(name=name, description=description, options=UNSAVED | {"HIDDEN"})
+
+
+class PHYSICS_ASSETS_OT_check(bpy.types.Operator):
+    """Look for mistakes in the scene's physics"""
+
+    bl_idname = "physics_assets.check"
+    bl_label = "Check Physics"
+
+    seconds: FloatProperty(
+        name="Simulate", description="Also simulate for this many seconds", min=0, soft_max=30, options=UNSAVED
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        trial = f", then simulate {properties.seconds:g} s to see that joints hold and bodies settle"
+        return f"{cls.__doc__}{trial if properties.seconds else ''}"
+
+    def execute(self, context: Any) -> Any:
+        levels = [each.level for each in _check(context, self.seconds)]
+        counts = [counted(levels.count(level), level) for level in ("error", "warning") if level in levels]
+        self.report({"WARNING" if counts else "INFO"}, f"{' and '.join(counts) or 'No mistakes'} found")
+        return {"FINISHED"}
+
+
+class PHYSICS_ASSETS_OT_select_finding(bpy.types.Operator):
+    """Select the objects of these findings"""
+
+    bl_idname = "physics_assets.select_finding"
+    bl_label = "Select"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    code: _filter("Code", "Only findings of this rule")
+    subject: _filter("Subject", "Only findings on this object")
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"Select {properties.subject}" if properties.subject else "Select every object with this mistake"
+
+    def execute(self, context: Any) -> Any:
+        from ..addon.checking.fixes import objects_of
+
+        objects = [obj for each in _matching(context, self.code, self.subject) for obj in objects_of(each)]
+        if not objects:
+            self.report({"WARNING"}, f"{self.subject or self.code}: there is no object of it in this view layer")
+            return {"CANCELLED"}
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select_only(context, objects)
+        # A hidden object cannot be selected, but its panels show while it is the active one.
+        context.view_layer.objects.active = objects[-1]
+        return {"FINISHED"}
+
+
+class PHYSICS_ASSETS_OT_fix_finding(Edit, bpy.types.Operator):
+    """Apply the fix that the last check offered, and check again"""
+
+    bl_idname = "physics_assets.fix_finding"
+    bl_label = "Fix"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    code: _filter("Code", "Only findings of this rule")
+    subject: _filter("Subject", "Only findings on this object")
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode first")
+        return context.mode == "OBJECT"
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        from ..addon.checking.fixes import FIXES
+
+        fix = next((each.fix for each in _matching(context, properties.code, properties.subject) if each.fix), "")
+        return f"{FIXES[fix].label}: fix {properties.subject or 'all of these'}, and check again" if fix else ""
+
+    def edit(self, context: Any) -> str:
+        from ..addon.checking.fixes import apply_fixes
+
+        # The scene may have changed since the list was made.
+        _check(context, 0)
+        findings = [each for each in _matching(context, self.code, self.subject) if each.fix]
+        if not findings:
+            raise AssetError("there is nothing left to fix")
+        failures = apply_fixes(findings)
+        if len(failures) == len(findings):
+            raise failures[0]
+        for failure in failures:
+            self.report({"WARNING"}, str(failure))
+        _check(context, 0)
+        return f"Fixed {counted(len(findings) - len(failures), 'mistake')}"
+
+
+CLASSES = (PHYSICS_ASSETS_OT_check, PHYSICS_ASSETS_OT_select_finding, PHYSICS_ASSETS_OT_fix_finding)
+
+
+@bpy.app.handlers.persistent
+def _mark_stale(*_: Any) -> None:
+    for each in results.values():
+        each.is_stale = True
+
+
+@bpy.app.handlers.persistent
+def _forget(*_: Any) -> None:
+    results.clear()
+
+
+def _listeners() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    stale = (changes.listeners, handlers.undo_post, handlers.redo_post)
+    return [(handlers.load_post, _forget), *((each, _mark_stale) for each in stale)]
+
+
+def register() -> None:
+    for listeners, function in _listeners():
+        listeners.append(function)
+
+
+def unregister() -> None:
+    for listeners, function in _listeners():
+        listeners.remove(function)
+    _forget()
