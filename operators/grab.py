@@ -110,7 +110,28 @@ class GrabTool(bpy.types.WorkSpaceTool):
     bl_keymap = ((PHYSICS_ASSETS_OT_grab.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS"}, None),)
 
 
-CLASSES = (PHYSICS_ASSETS_OT_grab,)
+def is_tool_active(context: Any) -> bool:
+    tool = context.workspace.tools.from_space_view3d_mode("OBJECT")
+    return tool is not None and tool.idname == GrabTool.bl_idname
+
+
+class PHYSICS_ASSETS_OT_toggle_grab_tool(bpy.types.Operator):
+    """While this is on, dragging in the viewport pulls the body under the mouse, and letting go throws it"""
+
+    bl_idname = "physics_assets.toggle_grab_tool"
+    bl_label = "Grab Body"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode first")
+        return context.mode == "OBJECT" and isinstance(context.space_data, bpy.types.SpaceView3D)
+
+    def execute(self, context: Any) -> Any:
+        return bpy.ops.wm.tool_set_by_id(name="builtin.select_box" if is_tool_active(context) else GrabTool.bl_idname)
+
+
+CLASSES = (PHYSICS_ASSETS_OT_grab, PHYSICS_ASSETS_OT_toggle_grab_tool)
 
 
 def register() -> None:

@@ -180,6 +180,10 @@ class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
     # Redoing undoes first, which ends the preview whose pose was to be applied.
     bl_options = {"UNDO"}
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Apply Pose to the selected bodies only" if properties.selected_only else cls.__doc__ or ""
+
     def job(self, context: Any, report: Report) -> Job:
         from ..addon.preview.applying import apply_pose
 

@@ -1,61 +1,64 @@
 """The preview's controls, and the live state of a body or a joint."""
 
 import math
-import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
 from ..addon import preview
+from ..addon.placement import unit_scale
 from ..addon.scene_reader.scope import has_part
 from ..addon.timeline import frames_per_second
-from ..operators.grab import GrabTool
+from ..operators.grab import is_tool_active
+from .fields import draw_reading, draw_text, section, split_layout
 
 MOST_NOTES = 8
-LETTER_WIDTH = 6.2
-"""Pixels, on average."""
 
 
-def _state_column(layout: Any) -> Any:
-    """None, after a hint, while there is nothing to show."""
+def _numbers(values: Iterable[float], factor: float = 1) -> str:
+    """With fewer decimals as they grow, so that three fit into a narrow editor."""
+    scaled = [each * factor for each in values]
+    decimals = 3 - sum(max(map(abs, scaled)) >= limit for limit in (1, 10, 100))
+    return "  ".join(f"{round(each, decimals) + 0.0:.{decimals}f}" for each in scaled)
+
+
+def _draw_rows(layout: Any, rows: list[tuple[str, str]]) -> None:
     if not preview.is_running(bpy.context.scene):
         layout.label(text="Shown while the preview runs", icon="INFO")
-        return None
-    column = layout.column()
-    column.use_property_split, column.use_property_decorate = True, False
-    return column
+        return
+    column = layout.column(align=True)
+    for label, text in rows:
+        draw_reading(column, label, text)
 
 
 def draw_body_state(layout: Any, obj: Any) -> None:
-    if column := _state_column(layout):
-        for name in ("position", "rotation", "linear_velocity", "angular_velocity", "drag_offset", "asleep"):
-            column.prop(obj.physics_assets.state, name)
+    state, metres, degrees = obj.physics_assets.state, unit_scale(bpy.context.scene), math.degrees(1)
+    rows = [
+        ("Position", f"{_numbers(state.position, metres)} m"),
+        ("Rotation", f"{_numbers(state.rotation, degrees)} °"),
+        ("Velocity", f"{_numbers(state.linear_velocity, metres)} m/s"),
+        ("Spin", f"{_numbers(state.angular_velocity, degrees)} °/s"),
+        ("Drag Offset", f"{_numbers(state.drag_offset, metres)} m"),
+    ]
+    if obj.physics_assets.body.kind == "DYNAMIC":
+        rows.append(("Status", "Asleep" if state.asleep else "Awake"))
+    _draw_rows(layout, rows)
 
 
 def draw_joint_state(layout: Any, obj: Any) -> None:
-    if not (column := _state_column(layout)):
-        return
-    state, kind = obj.physics_assets.state, obj.physics_assets.joint.kind
-    if kind == "REVOLUTE":
-        column.prop(state, "joint_angles", index=0, text="Angle")
-    elif kind == "PRISMATIC":
-        column.prop(state, "joint_offset", index=0, text="Travel")
-    elif kind == "DISTANCE":
-        column.prop(state, "joint_position", text="Distance")
+    state, metres, degrees = obj.physics_assets.state, unit_scale(bpy.context.scene), math.degrees(1)
+    kind, rows = obj.physics_assets.joint.kind, []
+    if kind in ("REVOLUTE", "PRISMATIC", "DISTANCE"):
+        factor, unit = (degrees, "°") if kind == "REVOLUTE" else (metres, "m")
+        rows.append(("Position", f"{_numbers([state.joint_position], factor)} {unit}"))
+        rows.append(("Speed", f"{_numbers([state.joint_velocity], factor)} {unit}/s"))
     if kind == "D6":
-        column.prop(state, "joint_offset")
+        rows.append(("Offset", f"{_numbers(state.joint_offset, metres)} m"))
     if kind in ("D6", "SPHERICAL"):
-        column.prop(state, "joint_angles")
-    column.prop(state, "joint_force", text="Force (N)")
-    column.prop(state, "joint_torque", text="Torque (N·m)")
-    column.prop(state, "joint_broken")
-
-
-def _paragraph(layout: Any, context: Any, text: str, icon: str) -> None:
-    width = max(int((context.region.width / context.preferences.system.ui_scale - 85) / LETTER_WIDTH), 12)
-    column = layout.column(align=True)
-    for number, line in enumerate(textwrap.wrap(text, width)):
-        column.label(text=line, icon="BLANK1" if number else icon)
+        rows.append(("Angles", f"{_numbers(state.joint_angles, degrees)} °"))
+    rows += [("Force", f"{_numbers(state.joint_force)} N"), ("Torque", f"{_numbers(state.joint_torque)} N·m")]
+    _draw_rows(layout, [*rows, ("Status", "Broken" if state.joint_broken else "Whole")])
 
 
 class PreviewPanel:
@@ -63,17 +66,16 @@ class PreviewPanel:
     layout: Any
 
     def draw(self, context: Any) -> None:
-        layout, session = self.layout, preview.current(context.scene)
-        layout.use_property_split, layout.use_property_decorate = True, False
+        layout, session = split_layout(self.layout), preview.current(context.scene)
         self._draw_transport(context)
         if session and session.error:
             box = layout.box()
             box.alert = True
-            _paragraph(box, context, f"The preview has stopped. {session.error}", "ERROR")
+            draw_text(box, f"The preview has stopped. {session.error}", "ERROR")
         elif session:
             self._draw_progress(context, session)
         if context.space_data.type == "VIEW_3D":
-            self._draw_grab(context)
+            layout.operator("physics_assets.toggle_grab_tool", icon="VIEW_PAN", depress=is_tool_active(context))
         column = layout.column(align=True)
         column.operator("physics_assets.bake", icon="KEYFRAME_HLT")
         row = column.row(align=True)
@@ -81,7 +83,7 @@ class PreviewPanel:
         row.operator("physics_assets.apply_pose", text="", icon="RESTRICT_SELECT_OFF").selected_only = True
         layout.prop(context.scene.physics_assets.preview, "cache_size")
         if session and len(session.report):
-            self._draw_notes(context, list(session.report))
+            self._draw_notes(list(session.report))
 
     def _draw_transport(self, context: Any) -> None:
         row = self.layout.row(align=True)
@@ -109,22 +111,12 @@ class PreviewPanel:
                 seconds, megabytes = history.tick / frames_per_second(scene), math.ceil(history.nbytes / (1 << 20))
                 self.layout.label(text=f"{seconds:.2f} s, {megabytes} MB cached", icon="TIME")
 
-    def _draw_grab(self, context: Any) -> None:
-        tool = context.workspace.tools.from_space_view3d_mode("OBJECT")
-        is_on = tool is not None and tool.idname == GrabTool.bl_idname
-        row = self.layout.row()
-        row.enabled = context.mode == "OBJECT"
-        button = row.operator("wm.tool_set_by_id", text=GrabTool.bl_label, icon="VIEW_PAN", depress=is_on)
-        button.name = "builtin.select_box" if is_on else GrabTool.bl_idname
-
-    def _draw_notes(self, context: Any, entries: list[Any]) -> None:
-        header, body = self.layout.panel("physics_assets_preview_notes", default_closed=True)
-        header.label(text=f"Notes ({len(entries)})", icon="INFO")
-        if body:
+    def _draw_notes(self, entries: list[Any]) -> None:
+        if body := section(self.layout, "preview_notes", f"Notes ({len(entries)})"):
             for entry in entries[:MOST_NOTES]:
-                _paragraph(body, context, f"{entry.subject}: {entry.message}", "DOT")
+                draw_text(body, f"{entry.subject}: {entry.message}", "INFO")
             if len(entries) > MOST_NOTES:
-                body.label(text=f"and {len(entries) - MOST_NOTES} more in the Info editor", icon="BLANK1")
+                body.label(text=f"and {len(entries) - MOST_NOTES} more", icon="BLANK1")
 
 
 class PHYSICS_ASSETS_PT_preview(PreviewPanel, bpy.types.Panel):
@@ -139,11 +131,8 @@ class PHYSICS_ASSETS_PT_preview(PreviewPanel, bpy.types.Panel):
         if obj is None or not preview.is_running(context.scene):
             return
         for part, draw_state in (("body", draw_body_state), ("joint", draw_joint_state)):
-            if has_part(obj, part):
-                header, body = self.layout.panel(f"physics_assets_live_{part}", default_closed=True)
-                header.label(text=f"State of {obj.name}")
-                if body:
-                    draw_state(body, obj)
+            if has_part(obj, part) and (body := section(self.layout, f"live_{part}", f"State of {obj.name}")):
+                draw_state(body, obj)
 
 
 class PHYSICS_ASSETS_PT_scene_preview(PreviewPanel, bpy.types.Panel):

@@ -65,6 +65,10 @@ def forget(obj: Any) -> None:
     obj.physics_assets.property_unset("authored")
 
 
+def keep_location(obj: Any) -> None:
+    obj.physics_assets.authored.location = obj.location
+
+
 def _rotation(stored: Any) -> list[float]:
     return list(stored.rotation[: 4 if stored.rotation_mode in _ROTATION_PATHS else 3])
 

@@ -25,6 +25,8 @@ from .source import identities
 UNMOVED = 1e-5
 """An object that stays this near its authored transform is left alone."""
 SKEW = 1e-4
+BULK_SHARE = 0.05
+"""Of the file's objects. For fewer, writing one by one is quicker than reading and writing all."""
 _TRANSFORM_ONLY = {"OBJECT"}
 """A bare `update_tag()` would rebuild the geometry too, which takes twice as long."""
 
@@ -81,6 +83,12 @@ class PoseWriter:
         authored.restore(self.objects[row] for row in np.flatnonzero(self._stored))
         self.reset()
 
+    def has_written(self, location: Any) -> bool:
+        """Whether some object was last given this location."""
+        written = np.where(self._skewed[:, None, None], self._start, self._written)
+        locations = self.without_deltas(np.arange(len(written)), written)[0]
+        return bool((locations.astype(np.float32) == np.array(location, np.float32)).all(1).any())
+
     def write_all_next(self) -> None:
         """After something else has moved the objects."""
         self._overwritten = True
@@ -125,9 +133,6 @@ class PoseWriter:
         for place in np.flatnonzero(self._skewed[rows]).tolist():
             bases[place] = self._write_parent_inverse(rows[place], bases[place])
         self._write_channels(rows, bases)
-        objects = self.objects
-        for row in rows.tolist():
-            objects[row].update_tag(refresh=_TRANSFORM_ONLY)
 
     def _look_at(self, now: WorldMatrices) -> None:
         for row in self._keyed_deltas:
@@ -151,13 +156,24 @@ class PoseWriter:
         return bases[..., :3, 3] / self._scale - deltas[:, :3, 3], deltas[:, :3, :3] @ bases[..., :3, :3]
 
     def _write_channels(self, rows: Array, bases: Array) -> None:
-        places = self._places_in_file()[rows]
         locations, rotations = self.without_deltas(rows, bases)
-        _write_for_many("location", places, locations)
+        channels = [("location", rows, locations)]
         for mode in self._mode_names:
             which = self._modes[rows] == mode if len(self._mode_names) > 1 else slice(None)
-            if len(places[which]):
-                _write_for_many(authored.rotation_path(mode), places[which], channel_values(rotations[which], mode))
+            if len(rows[which]):
+                channels.append((authored.rotation_path(mode), rows[which], channel_values(rotations[which], mode)))
+        objects = self.objects
+        # `foreach_set` passes over linked and overridden objects, and gives their values to the ones that follow.
+        if bpy.data.libraries or len(rows) < BULK_SHARE * len(bpy.data.objects):
+            for path, which, values in channels:
+                for row, value in zip(which.tolist(), values.tolist(), strict=True):
+                    setattr(objects[row], path, value)
+            return
+        places = self._places_in_file()
+        for path, which, values in channels:
+            _write_for_many(path, places[which], values)
+        for row in rows.tolist():
+            objects[row].update_tag(refresh=_TRANSFORM_ONLY)
 
     def _places_in_file(self) -> Array:
         """In `bpy.data.objects`, which adding or renaming any object reorders."""

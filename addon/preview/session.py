@@ -207,6 +207,7 @@ class Session:
         """Forget the simulation, and put the objects back."""
         if self.cooking:
             self.cooking.cancel()
+        self._adopt_duplicates()
         self.playback = self.cooking = self.drag = self._watcher = self._read = None
         self._was_tuned = self.was_dragged = self.is_behind = False
         self._tick = 0
@@ -219,6 +220,15 @@ class Session:
             self.playback.note_put_back()
         self.revision += 1
         tag_watched()
+
+    def _adopt_duplicates(self) -> None:
+        """A duplicate has its original's authored pose. If it was moved since, it is meant to be where it is now."""
+        if self.playback is None or self.is_gone():
+            return
+        writer = self.playback.writer
+        for obj in self.scene.objects:
+            if not self.playback.moves(obj) and authored.is_previewing(obj) and not writer.has_written(obj.location):
+                authored.keep_location(obj)
 
     def _is_shown_elsewhere(self, obj: Any) -> bool:
         return any(each is not self and each.playback and each.playback.moves(obj) for each in sessions.values())
@@ -237,6 +247,7 @@ class Session:
         self._pauses += 1
         try:
             with self._working():
+                self._adopt_duplicates()
                 self._put_back()
                 self._source.view_layer.update()
             yield

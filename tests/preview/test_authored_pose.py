@@ -1,0 +1,225 @@
+"""Each way in which the authored pose could be lost."""
+
+import bpy
+import pytest
+
+import physics_assets
+from physics_assets.addon import changes, preview
+from physics_assets.addon.preview import authored, handlers
+from support.previewing import box, channels, empty, linked, ops, play, session, tumbler, where
+
+
+@pytest.fixture
+def start(scene):
+    """The authored channels of a scene whose preview then runs to frame 10."""
+    parent = tumbler("Parent", rotation_euler=(0.1, 0.2, 7), scale=(1, 2, 3))
+    tumbler("Child", (0, 2, 0), parent=parent, rotation_mode="QUATERNION", rotation_quaternion=(2, 0, 0, 0))
+    before = channels()
+    bpy.ops.ed.undo_push(message="Authored")
+    ops.preview_start()
+    play(10)
+    assert all(channels()[name] != before[name] for name in before)
+    return before
+
+
+def assert_authored(start):
+    assert channels() == start
+    assert not any(obj.physics_assets.is_property_set("authored") for obj in bpy.data.objects)
+
+
+def autosave(path):
+    """Blender calls no handler before it writes one."""
+    bpy.app.handlers.save_pre.remove(handlers._before_save)
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    finally:
+        bpy.app.handlers.save_pre.append(handlers._before_save)
+    return str(path)
+
+
+def test_stop(start):
+    ops.preview_stop()
+    assert_authored(start)
+
+
+def test_starting_twice(start):
+    ops.preview_start()
+    play(14)
+    ops.preview_stop()
+    assert_authored(start)
+
+
+def test_undo_and_redo_in_mid_preview(start):
+    bpy.ops.ed.undo_push(message="In the middle")
+    play(12)
+    bpy.ops.ed.undo()
+    assert_authored(start)
+    assert not preview.is_running(bpy.context.scene)
+    bpy.ops.ed.redo()
+    assert_authored(start)
+
+
+def test_undo_after_a_stop(start):
+    bpy.ops.ed.undo_push(message="In the middle")
+    ops.preview_stop()
+    bpy.ops.ed.undo_push(message="Stopped")
+    bpy.ops.ed.undo()
+    assert_authored(start)
+    bpy.ops.ed.redo()
+    assert_authored(start)
+
+
+def test_a_saved_file_opens_as_authored_without_the_extension(start, tmp_path):
+    shown, simulation = channels(), session().simulation
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert channels() == shown
+    assert session().simulation is simulation
+    physics_assets.unregister()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert channels() == start
+
+
+def test_a_failed_save(start, tmp_path):
+    shown = channels()
+    with pytest.raises(RuntimeError):
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "no" / "such.blend"))
+    assert channels() == shown
+
+
+def test_autosave_recovery(start, tmp_path):
+    bpy.ops.wm.recover_auto_save(filepath=autosave(tmp_path / "auto.blend"))
+    assert_authored(start)
+
+
+def test_autosave_recovery_before_the_extension_is_enabled(start, tmp_path):
+    path = autosave(tmp_path / "auto.blend")
+    physics_assets.unregister()
+    bpy.ops.wm.open_mainfile(filepath=path)
+    assert channels() != start
+    physics_assets.register()
+    assert_authored(start)
+
+
+def test_appending_from_an_autosave(start, tmp_path):
+    path = autosave(tmp_path / "auto.blend")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=f"{path}/Object", filename="Child")
+    assert_authored(start)
+
+
+def test_autosave_recovery_of_an_override(scene, tmp_path):
+    body = linked(tmp_path, box()).override_create(remap_local_usages=True)
+    body.location.x = 4
+    ops.preview_start()
+    play(10)
+    bpy.ops.wm.recover_auto_save(filepath=autosave(tmp_path / "auto.blend"))
+    assert tuple(bpy.context.scene.objects["Box"].location) == (4, 0, 1)
+
+
+@pytest.mark.parametrize(("export", "name"), [("export_usd", "out.usda"), ("export_collada", "out.dae")])
+def test_export(start, tmp_path, export, name):
+    def exported():
+        getattr(ops, export)(filepath=str(tmp_path / name))
+        lines = (tmp_path / name).read_text().splitlines()
+        return [line for line in lines if "<created>" not in line and "<modified>" not in line]
+
+    shown, during = channels(), exported()
+    assert channels() == shown
+    ops.preview_stop()
+    assert exported() == during
+
+
+def test_duplicating_a_body(start, scene):
+    scene.objects["Parent"].select_set(True)
+    bpy.ops.object.duplicate()
+    play(12)
+    assert len(session().simulation.bodies) == 3
+    ops.preview_stop()
+    assert_authored(start | {"Parent.001": start["Parent"]})
+
+
+def test_a_duplicate_stays_where_it_is_put(start, scene):
+    copy = scene.objects["Parent"].copy()
+    scene.collection.objects.link(copy)
+    copy.location = (9, 9, 9)
+    play(12)
+    ops.preview_stop()
+    assert channels()[copy.name][:2] == ((9, 9, 9), start["Parent"][1])
+
+
+def test_a_copy_that_is_in_no_scene(start, scene):
+    copy = scene.objects["Parent"].copy()
+    ops.preview_stop()
+    assert_authored(start | {copy.name: start["Parent"]})
+
+
+def test_a_full_copy_of_the_scene(start, scene):
+    bpy.ops.scene.new(type="FULL_COPY")
+    preview.stop(scene)
+    assert_authored(start | {f"{name}.001": values for name, values in start.items()})
+
+
+@pytest.mark.parametrize("plays_on", [False, True])
+def test_deleting_a_body(start, scene, plays_on):
+    bpy.data.objects.remove(scene.objects["Child"])
+    if plays_on:
+        play(12)
+        assert len(session().simulation.bodies) == 1
+        assert where(scene.objects["Parent"])[0] > 0.1
+    ops.preview_stop()
+    assert_authored({"Parent": start["Parent"]})
+
+
+def test_removing_a_body_s_physics(start, scene):
+    scene.objects["Parent"].physics_assets.body.enabled = False
+    play(11)
+    assert channels()["Parent"] == start["Parent"]
+
+
+def test_deleting_the_scene(start, scene):
+    other = bpy.data.scenes.new("Other")
+    other.collection.objects.link(scene.objects["Parent"])
+    other.collection.objects.link(scene.objects["Child"])
+    bpy.data.scenes.remove(scene)
+    bpy.context.view_layer.update()
+    assert not preview.running.sessions
+    assert_authored(start)
+
+
+def test_moving_a_simulated_body_by_hand_does_not_last(start, scene):
+    parent = scene.objects["Parent"]
+    shown = channels()
+    parent.location = (5, 5, 5)
+    scene.frame_set(10)
+    assert channels() == shown
+    ops.preview_stop()
+    assert_authored(start)
+
+
+def test_changing_the_rotation_mode(start, scene):
+    parent = scene.objects["Parent"]
+    parent.rotation_mode = "QUATERNION"
+    play(12)
+    ops.preview_stop()
+    assert parent.rotation_mode == "QUATERNION"
+    expected = type(parent.rotation_euler)((0.1, 0.2, 7)).to_quaternion()
+    assert abs(parent.rotation_quaternion.dot(expected)) == pytest.approx(1, abs=1e-6)
+
+
+def test_loading_another_file(start):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bystander = empty("Parent", (1, 2, 3))
+    play(5)
+    assert not preview.running.sessions
+    assert tuple(bystander.location) == (1, 2, 3)
+
+
+def test_disabling_the_extension(start):
+    physics_assets.unregister()
+    play(12)
+    assert channels() == start
+    events = (getattr(bpy.app.handlers, event) for event in handlers._HANDLERS)
+    assert not [each for event in events for each in event if each.__module__.startswith("physics_assets")]
+    assert not changes.listeners
+    physics_assets.register()
+    assert not any(map(authored.is_previewing, bpy.data.objects))
