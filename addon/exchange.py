@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.report import AssetError, Report
+from . import preview
 
 USD_SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 COLLADA_SUFFIXES = (".dae", ".zae")
@@ -34,7 +35,13 @@ def export_file(context: Any, path: Path, report: Report, *, objects: list[Any] 
         from .usd import export_usd as export
     else:
         from .collada import export_collada as export
-    export(context, path, report, objects=objects, **options)
+    from ..model.checks import check_asset
+
+    with preview.authored_pose():
+        asset = export(context, path, report, objects=objects, **options)
+    for finding in check_asset(asset):
+        tell = report.error if finding.level == "error" else report.warn
+        tell(finding.subject, f"check {finding.code}", finding.message)
 
 
 def _is_usd(path: Path) -> bool:

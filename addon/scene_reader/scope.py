@@ -62,6 +62,10 @@ def _has_geometry_nodes(obj: Any) -> bool:
 def read_nodes(objects: list[Any], reading: Reading, *, physics_only: bool) -> None:
     matrices = {obj: reading.matrices.of(obj) for obj in objects}
     _add_tree(matrices, None, reading.nodes, reading)
+    if any(collection.hide_render for collection in reading.scene.collection.children_recursive):
+        rendered = _rendered_objects(reading.scene.collection)
+        for obj, node in reading.nodes.items():
+            node.collision_only |= obj not in rendered
     if any(obj.is_instancer or _has_geometry_nodes(obj) for obj in objects):
         for instancer, members in _instances(reading, physics_only):
             nodes: dict[Any, Node] = {}
@@ -70,6 +74,11 @@ def read_nodes(objects: list[Any], reading: Reading, *, physics_only: bool) -> N
                 node.instanced = node.parent is reading.nodes[instancer] or has_part(obj, "body")
                 reading.instance_nodes[node] = nodes
                 reading.result.instancers[node] = instancer
+
+
+def _rendered_objects(collection: Any) -> set[Any]:
+    shown = [child for child in collection.children if not child.hide_render]
+    return set(collection.objects).union(*map(_rendered_objects, shown))
 
 
 def _add_tree(matrices: dict[Any, Array], root: Node | None, nodes: dict[Any, Node], reading: Reading) -> None:

@@ -19,6 +19,8 @@ IMPORT_OPTIONS = {
     "apply_unit_conversion_scale": False,
     "set_frame_range": False,
     "create_world_material": False,
+    # Blender binds no material to a Cube or a Sphere, so it would leave theirs out.
+    "import_all_materials": True,
     "validate_meshes": True,
     "mtl_name_collision_mode": "MAKE_UNIQUE",
 }

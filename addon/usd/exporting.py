@@ -82,10 +82,10 @@ def _is_shown(node: Node, obj: Any, shape: str | None, report: Report) -> bool:
         obj.data.shape_keys or any(each.type in ("ARMATURE", "MESH_SEQUENCE_CACHE") for each in obj.modifiers)
     ):
         report.approximated(obj.name, "deformation", "the mesh is written as it is on the current frame")
-    if obj.hide_render and shape is None and not node.source.path:
+    if node.collision_only and shape is None and not node.source.path:
         report.dropped(obj.name, "data", "it is hidden from renders and is no collider, so its geometry is left out")
         return False
-    return not obj.hide_render or shape is None or shape in MESH_SHAPES or node.source.prim_type == "Mesh"
+    return not node.collision_only or shape is None or shape in MESH_SHAPES or node.source.prim_type == "Mesh"
 
 
 def _note_primitive(node: Node, obj: Any, looks: Looks) -> None:

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...io.usd import StageAsset, open_stage, read_stage
 from ...io.usd.opening import path_for_other_readers
-from ...model.asset import Node, UsdSource
+from ...model.asset import Asset, Node, UsdSource
 from ...model.report import Report
 from ..meshes import read_array
 from ..placement import unit_scale
@@ -34,10 +34,13 @@ def import_file(context: Any, path: Path, report: Report) -> list[Any]:
         objects = _objects_by_node(found, prim_map)
         scale = unit_scale(context.scene)
         _drop_file_links(objects, report, keep_meshes=readable.parent != Path(scratch) and found.units.metres == scale)
-        _fit_geometry(found, objects, scale, report)
         looks = _materials_by_path(prim_map, stage)
+        _fit_geometry(found, objects, looks, scale, report)
         materials = {each: looks[each.source.path] for each in found.asset.materials if each.source.path in looks}
-        return list(write_asset(context, found.asset, objects, report, materials).values())
+        objects = write_asset(context, found.asset, objects, report, materials)
+        bpy.data.batch_remove([material for material in looks.values() if not material.users])
+        _settle_names(found.asset, objects)
+        return list(objects.values())
 
 
 def _objects_by_node(found: StageAsset, prim_map: dict[str, list[Any]]) -> dict[Node, Any]:
@@ -48,10 +51,19 @@ def _objects_by_node(found: StageAsset, prim_map: dict[str, list[Any]]) -> dict[
     bpy.data.batch_remove(
         [obj for path, obj in made.items() if obj.type == "EMPTY" and not path.startswith(instancers)]
     )
-    for node, obj in objects.items():
-        if node.name != node.source.path.rsplit("/", 1)[-1]:
-            obj.name = node.name
     return objects
+
+
+def _settle_names(asset: Asset, objects: dict[Node, Any]) -> None:
+    """Where prims share a name, Blender numbers all but one: that one should be the body or joint, or the parent."""
+    first = {part.node for part in (*asset.bodies, *asset.joints)}
+    holders = {obj.name: obj for obj in objects.values()}
+    settled = set()
+    for node in sorted(objects, key=lambda node: (node not in first, node.source.path.count("/"))):
+        obj = objects[node]
+        if obj.name != node.name and node.name not in settled:
+            obj.rename(node.name, mode="ALWAYS" if node.name in holders else "NEVER")
+        settled.add(node.name)
 
 
 def _drop_file_links(objects: dict[Node, Any], report: Report, *, keep_meshes: bool) -> None:
@@ -68,7 +80,9 @@ def _drop_file_links(objects: dict[Node, Any], report: Report, *, keep_meshes: b
     bpy.data.batch_remove([cache for cache in caches if cache and not cache.users])
 
 
-def _fit_geometry(found: StageAsset, objects: dict[Node, Any], scale: float, report: Report) -> None:
+def _fit_geometry(
+    found: StageAsset, objects: dict[Node, Any], looks: dict[str, Any], scale: float, report: Report
+) -> None:
     """Exact primitives for Blender's coarse ones, one mesh for all instances, and Blender units for the stage's."""
     factor = found.units.metres / scale
     shared: dict[str, Any] = {}
@@ -76,7 +90,7 @@ def _fit_geometry(found: StageAsset, objects: dict[Node, Any], scale: float, rep
     for node in found.asset.nodes:
         obj, prototype = objects.get(node), found.prototypes.get(node)
         if node in found.primitives:
-            data = shared.get(prototype or "") or _primitive(node, found, obj, scale)
+            data = shared.get(prototype or "") or _primitive(node, found, obj, looks, scale)
             if obj is None:
                 obj = objects[node] = bpy.data.objects.new(node.name, data)
             if node in found.colours:
@@ -96,10 +110,13 @@ def _fit_geometry(found: StageAsset, objects: dict[Node, Any], scale: float, rep
     bpy.data.batch_remove([data for data in replaced if not data.users])
 
 
-def _primitive(node: Node, found: StageAsset, coarse: Any, scale: float) -> Any:
+def _primitive(node: Node, found: StageAsset, coarse: Any, looks: dict[str, Any], scale: float) -> Any:
+    if coarse:
+        # Frees the name for the exact mesh.
+        coarse.data.name = "coarse"
     mesh = primitive_datablock(node.name, found.primitives[node], scale)
-    for material in coarse.data.materials if coarse else ():
-        mesh.materials.append(material)
+    if look := looks.get(found.looks.get(node, "")):
+        mesh.materials.append(look)
     return mesh
 
 

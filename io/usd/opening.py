@@ -1,17 +1,23 @@
-"""Opening a USD file: refusing what is not one, and turning physical PointInstancers into prims."""
+"""Opening a USD file: refusing what is not one, and preparing the rest to be read."""
 
 import itertools
-import math
+import re
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, UsdUtils
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdUtils
 
 from ...model.report import AssetError, Report
+from .point_instancers import expand, has_physical_prototype
+from .repairs import repair_meshes
 
 MAX_PRIMS = 500_000
 MAX_DEPTH = 256
-BINARY_SIGNATURES = (b"PXR-USDC", b"PK\x03\x04")
+BINARY_FORMATS = {b"PXR-USDC": (".usdc", ".usd"), b"PK\x03\x04": (".usdz",)}
+WINDOWS_INFINITY = re.compile(r"(?<=[-=(, ])1\.#INF0*(?=\s*[,)\n])")
+DECIMAL_COMMA = re.compile(r"= *\(?(-?\d+,\d+)")
 TEXT_ENCODINGS = {b"\xef\xbb\xbf": "utf-8-sig", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
 
 
@@ -29,12 +35,15 @@ def open_stage(path: Path, report: Report) -> Any:
         del listener
     for problem in stage.GetCompositionErrors():
         report.warn(path.name, "", " ".join(str(problem).split()))
-    instancers = [prim for prim in _bounded_prims(stage, path) if prim.GetTypeName() == "PointInstancer"]
-    physical = [UsdGeom.PointInstancer(prim) for prim in instancers if _has_physical_prototype(prim)]
+    prims = _bounded_prims(stage, path)
+    mesh_paths = [prim.GetPath() for prim in prims if prim.GetTypeName() == "Mesh"]
+    instancers = [prim for prim in prims if prim.GetTypeName() == "PointInstancer"]
+    physical = [UsdGeom.PointInstancer(prim) for prim in instancers if has_physical_prototype(prim)]
     if sum(each.GetInstanceCount(start_time(stage)) for each in physical) > MAX_PRIMS:
         raise AssetError(f"{path.name}: its PointInstancers pass the limit of {MAX_PRIMS:,} prims")
+    repair_meshes(stage, mesh_paths, start_time(stage), report)
     for instancer in physical:
-        _expand(instancer, report)
+        expand(instancer, start_time(stage), report)
     if physical:
         _bounded_prims(stage, path)
     return stage
@@ -54,8 +63,10 @@ def _root_layer(path: Path) -> Any:
         raise AssetError(f"{path.name}: the file is empty")
     if head.startswith(b"version https://git-lfs"):
         raise AssetError(f"{path.name}: this is a Git LFS pointer, not the file; run `git lfs pull`")
-    if head.startswith(BINARY_SIGNATURES):
-        return _fresh_layer(path)
+    suffix = path.suffix.lower()
+    for signature, formats in BINARY_FORMATS.items():
+        if head.startswith(signature):
+            return _fresh_layer(path) if suffix in formats else _stand_in(path, _content_under_suffix(path, formats[0]))
     data = path.read_bytes()
     encoding = next((name for mark, name in TEXT_ENCODINGS.items() if data.startswith(mark)), "utf-8")
     try:
@@ -65,12 +76,35 @@ def _root_layer(path: Path) -> Any:
     text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
     if not text.startswith("#usda"):
         raise AssetError(f"{path.name}: not a USD file: it starts with {text[:20]!r}")
-    if text.encode() == data.replace(b"\r\n", b"\n"):
-        return _fresh_layer(path)
-    # USD reads plain UTF-8 only. The copy is never saved, and is named to lie beside the file for relative paths.
-    name = str(path.resolve().with_name(f"{path.stem}.as-utf8.usda"))
+    if WINDOWS_INFINITY.search(text):
+        text = WINDOWS_INFINITY.sub("inf", text)
+    try:
+        if suffix in (".usda", ".usd") and text.encode() == data.replace(b"\r\n", b"\n"):
+            return _fresh_layer(path)
+        content = Sdf.Layer.CreateAnonymous(".usda")
+        content.ImportFromString(text)
+    except Tf.ErrorException:
+        if found := DECIMAL_COMMA.search(text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise AssetError(f"{path.name}: line {line} has a decimal comma ({found[1]}); USD needs a point") from None
+        raise
+    return _stand_in(path, content)
+
+
+def _content_under_suffix(path: Path, suffix: str) -> Any:
+    if suffix == ".usdz":
+        raise AssetError(f"{path.name}: this is a zip archive; if it is a USD package, its name must end in .usdz")
+    with tempfile.TemporaryDirectory() as scratch:
+        content = Sdf.Layer.CreateAnonymous(".usda")
+        content.TransferContent(Sdf.Layer.OpenAsAnonymous(str(shutil.copy(path, Path(scratch, f"copy{suffix}")))))
+        return content
+
+
+def _stand_in(path: Path, content: Any) -> Any:
+    """For a file that USD will not read as it is: a layer never saved, named to lie beside it for relative paths."""
+    name = str(path.resolve().with_name(f"{path.stem}.as-read.usda"))
     layer = Sdf.Layer.Find(name) or Sdf.Layer.New(Sdf.FileFormat.FindByExtension("usda"), name)
-    layer.ImportFromString(text)
+    layer.TransferContent(content)
     return layer
 
 
@@ -97,66 +131,6 @@ def _bounded_prims(stage: Any, path: Path) -> list[Any]:
     if any(prim.GetPath().pathElementCount > MAX_DEPTH for prim in prims):
         raise AssetError(f"{path.name}: its prims nest deeper than the limit of {MAX_DEPTH}")
     return prims
-
-
-def _has_physical_prototype(instancer: Any) -> bool:
-    prototypes = map(
-        instancer.GetStage().GetPrimAtPath, UsdGeom.PointInstancer(instancer).GetPrototypesRel().GetTargets()
-    )
-    return any(
-        prim.HasAPI(UsdPhysics.CollisionAPI) or prim.HasAPI(UsdPhysics.RigidBodyAPI)
-        for prototype in prototypes
-        if prototype
-        for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))
-    )
-
-
-def _expand(instancer: Any, report: Report) -> None:
-    """Make the instancer an Xform with one referencing prim for each point, and hide its prototypes."""
-    prim = instancer.GetPrim()
-    stage, path = prim.GetStage(), prim.GetPath()
-    time = start_time(stage)
-    prototypes = instancer.GetPrototypesRel().GetTargets()
-    indices = instancer.GetProtoIndicesAttr().Get(time) or []
-    listener = UsdUtils.CoalescingDiagnosticDelegate()
-    matrices = instancer.ComputeInstanceTransformsAtTime(time, time, instancer.IncludeProtoXform, instancer.IgnoreMask)
-    listener.TakeUncoalescedDiagnostics()
-    if prim.IsInstanceProxy() or len(matrices) != len(indices):
-        cause = "it lies inside an instance" if prim.IsInstanceProxy() else "its arrays disagree with each other"
-        report.dropped(str(path), "", f"the physics of this PointInstancer is left out: {cause}")
-        return
-    report.approximated(str(path), "", f"the PointInstancer becomes {len(indices)} linked objects")
-    if any(attribute.ValueMightBeTimeVarying() for attribute in prim.GetAuthoredAttributes()):
-        report.dropped(str(path), "positions", "the animation of the points is left out")
-    mask = instancer.ComputeMaskAtTime(time) or [True] * len(indices)
-    velocities = {
-        "physics:velocity": instancer.GetVelocitiesAttr().Get(time) or [],
-        "physics:angularVelocity": instancer.GetAngularVelocitiesAttr().Get(time) or [],
-    }
-    to_world = Gf.Transform(UsdGeom.XformCache(time).GetLocalToWorldTransform(prim)).GetRotation()
-    is_body = [stage.GetPrimAtPath(each).HasAPI(UsdPhysics.RigidBodyAPI) for each in prototypes]
-    has_children = [bool(stage.GetPrimAtPath(each).GetAllChildren()) for each in prototypes]
-    hidden = [*(child.GetPath() for child in prim.GetAllChildren()), *prototypes]
-    layer = stage.GetSessionLayer()
-    with Sdf.ChangeBlock():
-        for each in hidden:
-            Sdf.CreatePrimInLayer(layer, each).specifier = Sdf.SpecifierClass
-        parent = Sdf.CreatePrimInLayer(layer, path)
-        parent.typeName = "Xform"
-        digits = int(math.log10(len(indices) or 1)) + 1
-        for number, (index, matrix) in enumerate(zip(indices, matrices, strict=True)):
-            if not mask[number]:
-                continue
-            spec = Sdf.PrimSpec(parent, f"{prototypes[index].name}_instance{number:0{digits}}", Sdf.SpecifierDef)
-            spec.referenceList.Prepend(Sdf.Reference(primPath=prototypes[index]))
-            spec.instanceable = has_children[index]
-            Sdf.AttributeSpec(spec, "xformOp:transform:point", Sdf.ValueTypeNames.Matrix4d).default = matrix
-            Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = ["xformOp:transform:point"]
-            for name, values in velocities.items():
-                if is_body[index] and number < len(values):
-                    Sdf.AttributeSpec(spec, name, Sdf.ValueTypeNames.Vector3f).default = to_world.TransformDir(
-                        values[number]
-                    )
 
 
 def path_for_other_readers(stage: Any, scratch: Path) -> Path:

@@ -1,1 +1,1 @@
-"""What several test files share. Nothing here imports `bpy`."""
+"""What several test files share."""

@@ -15,6 +15,8 @@ COLLIDER = '(prepend apiSchemas = ["PhysicsCollisionAPI"])'
 def write_usda(folder, prims, metadata='metersPerUnit = 1; upAxis = "Z"', name="asset"):
     """A file whose default prim `/World` holds `prims`."""
     path = folder / f"{name}.usda"
+    # USDA wants a new line before the brace that closes a prim.
+    prims = prims.replace(" }", "\n}")
     path.write_text(
         f'#usda 1.0\n(\ndefaultPrim = "World"; {metadata}\n)\ndef Xform "World"\n{{\n{prims}\n}}\n', "utf-8"
     )

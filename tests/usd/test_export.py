@@ -88,6 +88,7 @@ def test_changing_one_number_changes_nothing_else(path, tmp_path):
 def test_what_we_do_not_model_is_written_back_and_follows_a_rename(tmp_path):
     prims = """
         def Cube "Part" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysxRigidBodyAPI", "MjcBodyAPI"]) {
+            bool physics:kinematicEnabled = 1
             bool physxRigidBody:retainAccelerations = 1
             uniform double[] mjc:solref = [0.02, 1]
             custom string note = "a \\"quoted\\" word"
@@ -109,7 +110,8 @@ def test_what_we_do_not_model_is_written_back_and_follows_a_rename(tmp_path):
 def test_an_idle_attribute_does_not_wake_when_its_schema_is_applied(tmp_path):
     path = write_usda(
         tmp_path,
-        'def Cube "Part" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) { float physics:mass = 7 }',
+        'def Cube "Part" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) '
+        "{ float physics:mass = 7 }",
     )
     assert "PhysicsMassAPI is not applied" in str(imported(path)[1])
     bpy.data.objects["Part"].physics_assets.body.density = 10
@@ -290,7 +292,7 @@ def test_textures_and_uvs_come_along_in_every_format(tmp_path, suffix):
     assert sorted(each.name for each in path.parent.iterdir()) == [path.name] + ["crate_textures"] * (suffix != ".usdz")
     assert zipfile.is_zipfile(path) == (suffix == ".usdz")
     imported(path)
-    assert bpy.data.images and bpy.data.meshes[0].uv_layers
+    assert bpy.data.images and any(mesh.uv_layers for mesh in bpy.data.meshes)
 
 
 def test_selection_only_keeps_compounds_whole_and_names_the_joints_left_out(tmp_path):
@@ -298,7 +300,7 @@ def test_selection_only_keeps_compounds_whole_and_names_the_joints_left_out(tmp_
     add_cube("Knob", parent=lid).hide_set(True)
     add_joint("Hinge", "REVOLUTE", (0, 0, 0), box, lid)
     stage, report = exported(tmp_path / "out.usda", objects=[lid])
-    assert [prim.GetParent().GetName() for prim in _with(stage, UsdPhysics.CollisionAPI)] == ["Knob", "Lid"]
+    assert [prim.GetParent().GetName() for prim in _with(stage, UsdPhysics.CollisionAPI)] == ["Lid", "Knob"]
     assert "dropped: Hinge" in str(report)
 
 

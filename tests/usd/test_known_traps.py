@@ -37,7 +37,8 @@ def test_joint_frames_scale_with_their_bodies(tmp_path):
     path = write_usda(tmp_path, prims)
     joint = imported(path)[0].joints[0]
     np.testing.assert_allclose([joint.frame0[:3, 3], joint.frame1[:3, 3]], [[0, 60, 0]] * 2, atol=1e-4)
-    written = UsdPhysics.Joint(converted(path)[0].GetPrimAtPath("/World/Joint"))
+    stage, _ = converted(path)
+    written = UsdPhysics.Joint(stage.GetPrimAtPath("/World/Joint"))
     assert written.GetLocalPos0Attr().Get()[1] == pytest.approx(0.6)
 
 
@@ -75,7 +76,8 @@ def test_a_drive_under_a_wrong_instance_is_warned_about_and_kept(tmp_path):
     asset, report = imported(path)
     assert not asset.joints[0].settings.angular.drive.enabled
     assert [(entry.subject, entry.field) for entry in report] == [("/World/Joint", "PhysicsDriveAPI:X")]
-    assert converted(path)[0].GetAttributeAtPath("/World/Joint.drive:X:physics:stiffness").Get() == 5
+    stage, _ = converted(path)
+    assert stage.GetAttributeAtPath("/World/Joint.drive:X:physics:stiffness").Get() == 5
 
 
 def test_stage_units(tmp_path):
@@ -95,7 +97,8 @@ def test_stage_units(tmp_path):
 
 @pytest.mark.parametrize("geometry", ["Cube", "Mesh"])
 def test_a_physics_binding_and_a_look_are_both_kept(tmp_path, geometry):
-    triangle = "point3f[] points = [(0,0,0), (1,0,0), (0,1,0)]; int[] faceVertexCounts = [3]; int[] faceVertexIndices = [0,1,2]"
+    triangle = """point3f[] points = [(0,0,0), (1,0,0), (0,1,0)]
+        int[] faceVertexCounts = [3]; int[] faceVertexIndices = [0,1,2]"""
     prims = f"""
         def Material "Paint" {{
             token outputs:surface.connect = </World/Paint/Shader.outputs:surface>

@@ -38,6 +38,19 @@ def read_scene(context: ReadContext) -> None:
 
 
 def read_bodies(context: ReadContext) -> None:
+    _read_parts(context)
+    bodies = {body.node for body in context.asset.bodies}
+    outermost = {}
+    for node in (body.node for body in context.asset.bodies):
+        above = [each for each in node.lineage() if each in bodies][1:]
+        if above and not UsdGeom.Xformable(context.prims[node.source.path].prim).GetResetXformStack():
+            outermost[above[-1]] = None
+    for node in outermost:
+        message = "bodies lie below it without a reset; PhysX 5 and OpenUSD 25.11 keep them apart, older readers do not"
+        context.report.warn(node.source.path, "xformOpOrder", message)
+
+
+def _read_parts(context: ReadContext) -> None:
     for node, prim in context.node_prims():
         if tables.BODY.api in prim.apis and not prim.prim.IsA(UsdGeom.Xformable):
             prim.error(tables.BODY.api, "a body needs a prim with a transform, so PhysX makes none here")

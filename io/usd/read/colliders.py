@@ -18,7 +18,7 @@ SHAPES = {type_name: shape for shape, type_name in tables.PRIMITIVE_TYPES.items(
 def read_colliders(context: ReadContext) -> None:
     # A prim's own collision schema, or else that of the nearest grouping prim above it.
     holders: dict[Node | None, PrimReader | None] = {None: None}
-    meshes: dict[str, tuple[Mesh, Array] | None] = {}
+    meshes: dict[str, tuple[Mesh, Array]] = {}
     bodies = {body.node for body in context.asset.bodies}
     for node, prim in context.node_prims():
         own = prim.has(tables.COLLISION.api)
@@ -52,7 +52,7 @@ def read_primitive(prim: PrimReader, metres: float) -> ColliderSettings | None:
 
 
 def _collider(
-    node: Node, prim: PrimReader, holder: PrimReader, meshes: dict[str, tuple[Mesh, Array] | None], context: ReadContext
+    node: Node, prim: PrimReader, holder: PrimReader, meshes: dict[str, tuple[Mesh, Array]], context: ReadContext
 ) -> Collider | None:
     collider = Collider(node, read_primitive(prim, context.units.metres) or ColliderSettings())
     settings = collider.settings
@@ -62,9 +62,7 @@ def _collider(
         key = prototype_path(prim.prim)
         if key not in meshes:
             meshes[key] = _mesh(prim, context)
-        if (found := meshes[key]) is None:
-            return None
-        collider.mesh, faces = found
+        collider.mesh, faces = meshes[key]
         _read_face_materials(collider, prim, faces, context)
     elif prim.type_name not in SHAPES:
         context.report.dropped(prim.path, tables.COLLISION.api, f"PhysX has no collider for a {prim.type_name}")
@@ -80,24 +78,13 @@ def _collider(
     return collider
 
 
-def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array] | None:
+def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array]:
     """The triangles, and the face that each came from."""
     vertices = np.array(prim.value("points", []), float).reshape(-1, 3) * context.units.metres
     counts = np.array(prim.value("faceVertexCounts", []), int)
     indices = np.array(prim.value("faceVertexIndices", []), int)
-    if not np.isfinite(vertices).all():
-        context.report.dropped(prim.path, "points", "some are not numbers, so the collider is left out")
-        return None
-    if (counts < 0).any() or counts.sum() != len(indices):
-        prim.error("faceVertexCounts", "they do not add up to the number of indices; the faces are left out")
-        counts, indices = counts[:0], indices[:0]
     triangles, faces = fan_triangles(counts, indices)
-    valid = ((triangles >= 0) & (triangles < len(vertices))).all(1)
-    if not valid.all():
-        prim.error("faceVertexIndices", "an index is out of range; its faces are left out")
-    if prim.value("orientation") == "leftHanded":
-        triangles = triangles[:, ::-1]
-    return Mesh(vertices, triangles[valid]), faces[valid]
+    return Mesh(vertices, triangles[:, ::-1] if prim.value("orientation") == "leftHanded" else triangles), faces
 
 
 def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, context: ReadContext) -> None:
@@ -112,7 +99,8 @@ def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, con
     if len(materials) == 1:
         return
     if collider.settings.shape != "TRIANGLE_MESH":
-        context.report.dropped(prim.path, "GeomSubset", "PhysX uses per-face materials on plain triangle meshes only")
+        tell = context.report.error if collider.settings.shape == "SDF" else context.report.dropped
+        tell(prim.path, "GeomSubset", "PhysX uses per-face materials on plain triangle meshes only")
         return
     collider.mesh = Mesh(collider.mesh.vertices, collider.mesh.triangles, slots)
     collider.face_materials = list(materials)

@@ -30,10 +30,12 @@ def prototype_path(prim: Any) -> str:
 
 
 def bound_material(prim: Any, context: ReadContext) -> Material | None:
-    if not context.materials:
-        return None
+    return context.materials.get(bound_path(prim, "physics")) if context.materials else None
+
+
+def bound_path(prim: Any, purpose: str) -> str:
     # USD prints a warning for each binding made without its API, and then honours it.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
-    material, _ = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")
+    material, _ = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial(purpose)
     listener.TakeUncoalescedDiagnostics()
-    return context.materials.get(str(material.GetPath())) if material else None
+    return str(material.GetPath()) if material else ""

@@ -20,7 +20,7 @@ from .context import ReadContext
 from .filters import read_filters
 from .foreign import foreign_text
 from .joints import read_joints
-from .materials import prototype_path, read_materials
+from .materials import bound_path, prototype_path, read_materials
 from .nodes import read_nodes, stand_roots_upright
 
 
@@ -34,6 +34,8 @@ class StageAsset:
     """The exact size of each Cube, Sphere and the like, collider or not."""
     colours: dict[Node, Vector]
     """The display colour of those primitives."""
+    looks: dict[Node, str]
+    """The path of the material that is bound to those primitives."""
     prototypes: dict[Node, str]
     """Equal for nodes whose geometry is one prim, instanced."""
 
@@ -88,12 +90,15 @@ def _drop_plain_default_material(context: ReadContext) -> None:
 
 
 def _with_geometry_notes(context: ReadContext) -> StageAsset:
-    result = StageAsset(context.asset, context.units, {}, {}, {})
+    result = StageAsset(context.asset, context.units, {}, {}, {}, {})
+    has_materials = bool(context.of_type("Material"))
     for node, prim in context.node_prims():
         if primitive := read_primitive(prim, context.units.metres):
             result.primitives[node] = primitive
             if colours := prim.value("primvars:displayColor"):
                 result.colours[node] = tuple(colours[0])
+            if has_materials and (look := bound_path(prim.prim, "")):
+                result.looks[node] = look
         if prim.prim.IsInstanceProxy():
             result.prototypes[node] = prototype_path(prim.prim)
         elif "xformOp:transform:point" in prim.authored:

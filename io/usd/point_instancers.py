@@ -1,0 +1,67 @@
+"""A PointInstancer whose prototypes have physics, as ordinary prims in the stage's session layer."""
+
+import math
+from typing import Any
+
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdUtils
+
+from ...model.report import Report
+
+
+def has_physical_prototype(instancer: Any) -> bool:
+    prototypes = map(
+        instancer.GetStage().GetPrimAtPath, UsdGeom.PointInstancer(instancer).GetPrototypesRel().GetTargets()
+    )
+    return any(
+        prim.HasAPI(UsdPhysics.CollisionAPI) or prim.HasAPI(UsdPhysics.RigidBodyAPI)
+        for prototype in prototypes
+        if prototype
+        for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))
+    )
+
+
+def expand(instancer: Any, time: Any, report: Report) -> None:
+    """Make the instancer an Xform with one referencing prim for each point, and hide its prototypes."""
+    prim = instancer.GetPrim()
+    stage, path = prim.GetStage(), prim.GetPath()
+    prototypes = instancer.GetPrototypesRel().GetTargets()
+    indices = instancer.GetProtoIndicesAttr().Get(time) or []
+    listener = UsdUtils.CoalescingDiagnosticDelegate()
+    matrices = instancer.ComputeInstanceTransformsAtTime(time, time, instancer.IncludeProtoXform, instancer.IgnoreMask)
+    listener.TakeUncoalescedDiagnostics()
+    if prim.IsInstanceProxy() or len(matrices) != len(indices):
+        cause = "it lies inside an instance" if prim.IsInstanceProxy() else "its arrays disagree with each other"
+        report.dropped(str(path), "", f"the physics of this PointInstancer is left out: {cause}")
+        return
+    report.approximated(str(path), "", f"the PointInstancer becomes {len(indices)} linked objects")
+    if any(attribute.ValueMightBeTimeVarying() for attribute in prim.GetAuthoredAttributes()):
+        report.dropped(str(path), "positions", "the animation of the points is left out")
+    mask = instancer.ComputeMaskAtTime(time) or [True] * len(indices)
+    velocities = {
+        "physics:velocity": instancer.GetVelocitiesAttr().Get(time) or [],
+        "physics:angularVelocity": instancer.GetAngularVelocitiesAttr().Get(time) or [],
+    }
+    to_world = Gf.Transform(UsdGeom.XformCache(time).GetLocalToWorldTransform(prim)).GetRotation()
+    is_body = [stage.GetPrimAtPath(each).HasAPI(UsdPhysics.RigidBodyAPI) for each in prototypes]
+    has_children = [bool(stage.GetPrimAtPath(each).GetAllChildren()) for each in prototypes]
+    hidden = [*(child.GetPath() for child in prim.GetAllChildren()), *prototypes]
+    layer = stage.GetSessionLayer()
+    with Sdf.ChangeBlock():
+        for each in hidden:
+            Sdf.CreatePrimInLayer(layer, each).specifier = Sdf.SpecifierClass
+        parent = Sdf.CreatePrimInLayer(layer, path)
+        parent.typeName = "Xform"
+        digits = int(math.log10(len(indices) or 1)) + 1
+        for number, (index, matrix) in enumerate(zip(indices, matrices, strict=True)):
+            if not mask[number]:
+                continue
+            spec = Sdf.PrimSpec(parent, f"{prototypes[index].name}_instance{number:0{digits}}", Sdf.SpecifierDef)
+            spec.referenceList.Prepend(Sdf.Reference(primPath=prototypes[index]))
+            spec.instanceable = has_children[index]
+            Sdf.AttributeSpec(spec, "xformOp:transform:point", Sdf.ValueTypeNames.Matrix4d).default = matrix
+            Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = ["xformOp:transform:point"]
+            for name, values in velocities.items():
+                if is_body[index] and number < len(values):
+                    Sdf.AttributeSpec(spec, name, Sdf.ValueTypeNames.Vector3f).default = to_world.TransformDir(
+                        values[number]
+                    )
