@@ -6,8 +6,9 @@ from ..model.transforms import Array
 from . import plan
 from .algebra import length, rotation_of
 from .articulations import articulated_inertia
-from .constraints.contacts import ContactMemory, Contacts, Patches
+from .constraints.contacts import ContactMemory, Contacts
 from .constraints.joints import Joints
+from .constraints.patches import Patches
 from .constraints.rows import Constraints
 from .group import Group
 from .islands import dynamic_end
@@ -34,8 +35,11 @@ class Dynamics:
 
     def run(
         self, state: State, patches: Patches, holding: Array, island: Array, moving: Array, duration: float
-    ) -> None:
-        """`state.contacts` is in the order of `patches`, and `holding` lists the joints to solve."""
+    ) -> Array:
+        """`state.contacts` is in the order of `patches`, and `holding` lists the joints to solve.
+
+        Returns a mark on the bodies that were swept.
+        """
         bodies, motion, awake = self._setup.bodies, state.motion, state.sleep.awake
         patch_body = dynamic_end(patches.bodies, bodies.dynamic)
         joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
@@ -59,6 +63,7 @@ class Dynamics:
         if len(moving):
             start.displace(duration * start.velocity)
             motion[..., moving] = start
+        return awake & ~direct
 
     def _contacts(
         self, patches: Patches, memory: ContactMemory, which: Array, exact: bool, duration: float
@@ -68,7 +73,11 @@ class Dynamics:
         if len(which) < len(memory.key):
             patches, memory = patches.take(which), memory.take(which)
         bodies = self._setup.bodies
-        memory.colour = np.full(len(which), -1) if exact else recolour(patches.bodies, bodies.dynamic, memory.colour)
+        if exact:
+            memory.colour = np.full(len(which), -1)
+        else:
+            memory.colour = recolour(patches.bodies, bodies.dynamic, memory.colour)
+            patches.to_single_precision()
         return Contacts(patches, memory, bodies, self._setup.asset.settings.bounce_threshold, duration)
 
     def _joints(self, state: State, which: Array, exact: bool, duration: float) -> Joints | None:
@@ -127,7 +136,8 @@ def _move(
         response = group.response(rotation_of(motion.orientation.take(group.members, 1)))
         joints.drive_inertia = articulated_inertia(joints, motion, response)
     grab = state.grab if state.grab and state.grab.body in group.members else None
-    for _ in range(count):
-        group.advance(motion, [each for each in (grab, joints, contacts) if each], substep, moving)
+    constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
+    for index in range(count):
+        group.advance(motion, constraints, substep, moving, first=not (index or state.last_step))
     # Swept contacts are springs that push themselves out.
     project([each for each in (joints, contacts if sweeps == 1 else None) if each], PROJECTION_PASSES)

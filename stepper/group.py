@@ -32,8 +32,14 @@ class Group:
         self._gyroscopic = bool(own.gyroscopic.any())
         self._axis_offsets = (len(members) + 1) * np.arange(3)[:, None]
 
-    def advance(self, motion: Motion, constraints: list[Constraints], duration: float, moving: Array) -> None:
-        """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them."""
+    def advance(
+        self, motion: Motion, constraints: list[Constraints], duration: float, moving: Array, first: bool
+    ) -> None:
+        """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them.
+
+        This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So the `first` substep
+        of a run has gravity for half of one such step less, which makes free fall exact.
+        """
         bodies, own, sweeps = self._bodies, motion.take(self.members), self.solver.sweeps
         rotation, righting = rotation_of(own.orientation), self._righting(constraints)
         own.velocity *= np.exp(-duration * bodies.damping)
@@ -48,7 +54,7 @@ class Group:
         substep = Substep(motion, self._all_gravity, duration, sweeps)
         response = self.response(rotation, righting, duration / sweeps)
         blocks = [each.rows(substep) for each in constraints]
-        kick = duration * self._weight.ravel()
+        kick = duration * (1 - 0.5 * first / sweeps) * self._weight.ravel()
         end, mean = self.solver.solve([rows for each in blocks for rows in each], response, kick, duration)
         for each, solved in zip(constraints, blocks, strict=True):
             each.absorb(substep, solved)
@@ -81,14 +87,19 @@ class Group:
         for rows, home in zip(blocks, homes, strict=True):
             rows.max_force = np.where(faulty.take(home) & (rows.damping == RIGID), rows.max_force, 0)
 
-        own = motion.take(self.members)
-        response = self.response(rotation_of(own.orientation), self._righting(constraints), substep)
-        displacement = response.velocity(self.solver.project(blocks, response))
-        turn = length(displacement[3:])
-        own.displace(displacement * np.minimum(1, MAX_PROJECTED_TURN / (turn + TINY)))
-        motion[..., self.members] = own
+        turn = float(length(self.correct(motion, blocks, self._righting(constraints), substep)[3:]).max())
         # An exact linear correction leaves an error of second order; a few sweeps leave a share of it.
-        return (turn.max() * max(turn.max(), worst) if self.solver.sweeps == 1 else 0.7 * worst) > tolerance
+        return (turn * max(turn, worst) if self.solver.sweeps == 1 else 0.7 * worst) > tolerance
+
+    def correct(self, motion: Motion, blocks: list[Rows], righting: Array | None = None, step: float = 0) -> Array:
+        """Move the bodies as little as brings these rows within their bounds. Returns their displacements."""
+        own = motion.take(self.members)
+        response = self.response(rotation_of(own.orientation), righting, step)
+        displacement = response.velocity(self.solver.project(blocks, response))
+        displacement = displacement * np.minimum(1, MAX_PROJECTED_TURN / (length(displacement[3:]) + TINY))
+        own.displace(displacement)
+        motion[..., self.members] = own
+        return displacement
 
     def response(self, rotation: Array, righting: Array | None = None, step: float = 0) -> Response:
         """A light link between heavy loads would flutter at √(righting / inertia), faster than a step can follow.

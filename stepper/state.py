@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model.report import AssetError
 from ..model.transforms import Array
+from .collision import Manifolds
 from .constraints.contacts import ContactMemory
 from .constraints.grab import Grab
 from .constraints.joints import JointMemory
@@ -35,9 +36,11 @@ class State:
     """Bodies that were put somewhere else since, and wake what they now touch."""
     collider_poses: dict[int, Array] = field(default_factory=dict)
     grab: Grab | None = None
+    upcoming: tuple[Array, Manifolds] | None = None
+    """The contacts for the next step, if the last one had to find them, and the bodies that were awake for it."""
 
     def copy(self) -> "State":
-        # The contacts and `before` are replaced by each step, and never written to.
+        # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
         return replace(
             self,
             motion=self.motion.copy(),

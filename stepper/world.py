@@ -9,18 +9,21 @@ from ..model.transforms import Array
 from .algebra import length, rotation_of, split_poses
 from .bodies import read_masses
 from .collision import CollisionDetector, Manifolds
-from .constraints.contacts import read_patches
+from .constraints.patches import read_patches
 from .constraints.snapping import snap_joints
 from .constraints.surfaces import combine_materials
 from .dynamics import Dynamics
 from .islands import label_islands
 from .motion import Motion
+from .overlaps import part_overlaps
 from .setup import Setup, read_setup, start_state
 from .state import SimulationError
 
 LOOK_AHEAD_SIZES = 4
 LOOK_AHEAD_DISTANCE = 0.25
 """A body without CCD that moves more than both of these in a step (its own sizes; metres) may tunnel, as in PhysX."""
+TUMBLING = 0.03
+"""Radians in a step. Swept bodies that turn faster are checked for overlaps afterwards."""
 BLOW_UP = 1e9
 """A position or velocity beyond this has left physics behind."""
 
@@ -89,24 +92,24 @@ class World:
         patches = read_patches(manifolds, motion, bodies, self._surfaces)
         state.contacts = state.contacts.recall(manifolds.key)
         island = label_islands(np.concatenate([patches.bodies, joint_bodies], 1), bodies.dynamic)
-        self._dynamics.run(state, patches, holding, island, moving, duration)
-        self._snap_and_break(holding)
+        swept = self._dynamics.run(state, patches, holding, island, moving, duration)
         self._check(np.flatnonzero(awake))
+        swept[joint_bodies] = False
+        if swept.any() and duration * np.abs(motion.velocity[3:, swept]).max() > TUMBLING:
+            found = part_overlaps(self._detect(duration, awake), motion, bodies, self._surfaces, swept, duration)
+            state.upcoming = awake.copy(), found
+        self._snap_and_break(holding)
         touches = np.bincount(patches.bodies.ravel(), minlength=len(awake))
         state.sleep.settle(motion, motion.position - origin, bodies, island, touches, duration)
 
     def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""
         state, bodies = self.state, self.setup.bodies
-        motion, sleep = state.motion, state.sleep
+        sleep = state.sleep
         stirring = self._conveyors.copy()
         stirring[[*moving, *state.disturbed]] = True
         if state.grab:
             sleep.wake(np.array([state.grab.body]), bodies.dynamic)
-        rotation = rotation_of(motion.orientation)
-        travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
-        travel *= bodies.continuous | bodies.kinematic | (length(travel) < self._look_ahead)
-        turn = duration * length(motion.velocity[3:])
 
         def wake_neighbours(pairs: Array) -> bool:
             reached = pairs[(sleep.awake | stirring).take(pairs)[::-1] & ~sleep.awake.take(pairs)]
@@ -117,10 +120,20 @@ class World:
             sleepers = bool((bodies.dynamic & ~sleep.awake).any())
             while sleepers and wake_neighbours(joint_bodies):
                 pass
-            active = sleep.awake | stirring
-            manifolds = self.detector.detect(motion.position, rotation, travel * active, turn, active)
+            upcoming, state.upcoming = state.upcoming, None
+            if upcoming and not stirring.any() and np.array_equal(upcoming[0], sleep.awake):
+                manifolds = upcoming[1]
+            else:
+                manifolds = self._detect(duration, sleep.awake | stirring)
             if not (sleepers and wake_neighbours(np.array([manifolds.body_a, manifolds.body_b]))):
                 return manifolds
+
+    def _detect(self, duration: float, active: Array) -> Manifolds:
+        motion, bodies = self.state.motion, self.setup.bodies
+        travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
+        travel *= active & (bodies.continuous | bodies.kinematic | (length(travel) < self._look_ahead))
+        turn = duration * length(motion.velocity[3:])
+        return self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
 
     def _snap_and_break(self, holding: Array) -> None:
         if not len(holding):

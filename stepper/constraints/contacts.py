@@ -14,15 +14,16 @@ import numpy as np
 from ...model.transforms import Array
 from ..algebra import TINY, cross, dot, length, perpendicular
 from ..bodies import Bodies
-from ..collision import Manifolds
 from ..motion import Motion
 from ..table import Table
 from .bounce import next_rebound, start_rebound
+from .patches import Patches, overlap_rows
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
-from .surfaces import Surfaces
 
 LEAST_SLIP = 5e-3
 """m/s. A patch that slips more slowly has static friction."""
+REMEMBERED_ACCELERATION = 100.0
+"""m/s². The load that a new patch is believed at once to bear."""
 
 NORMAL, FRICTION = slice(NORMAL_ROWS), slice(NORMAL_ROWS, None)
 
@@ -61,31 +62,6 @@ class ContactMemory(Table):
         return found
 
 
-@dataclass(eq=False)
-class Patches(Table):
-    """Manifolds as the solver needs them."""
-
-    bodies: Array
-    normal: Array
-    arms: Array
-    """(4, 2, 3, k) from each body's centre of mass to its point."""
-    separation: Array
-    valid: Array
-    push_out: Array
-    surface: Surfaces
-
-
-def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces) -> Patches:
-    pair = np.array([manifolds.body_a, manifolds.body_b])
-    arms = np.empty((NORMAL_ROWS, 2, 3, len(manifolds)))
-    for side, points in enumerate((manifolds.point_a, manifolds.point_b)):
-        np.subtract(points.swapaxes(0, 1), motion.position.take(pair[side], 1), out=arms[:, side])
-    materials = round(len(surfaces.damping) ** 0.5)
-    surface = surfaces.take(manifolds.material_a * materials + manifolds.material_b)
-    push_out = bodies.push_out.take(pair).min(0)
-    return Patches(pair, manifolds.normal, arms, manifolds.separation, manifolds.valid, push_out, surface)
-
-
 class Contacts:
     """The patches of one group of bodies, over one step."""
 
@@ -97,23 +73,25 @@ class Contacts:
         self._bounce_threshold = bounce_threshold
         self._bouncy = bool(patches.surface.restitution.any())
         self._surface_velocity = bodies.surface_velocity
-        self._mass = 1 / (bodies.dynamic / bodies.mass).take(patches.bodies).sum(0)
-        self._separation = np.where(patches.valid, patches.separation, FAR)
+        precision = patches.normal.dtype
+        self._mass = 1 / (bodies.dynamic / bodies.mass).astype(precision).take(patches.bodies).sum(0)
+        self._separation = patches.separation.copy()
         self._normal_jacobian = point_jacobian(patches.normal[None], patches.arms)
         self._any_tangent = perpendicular(patches.normal)
-        memory.normal_force = memory.normal_force * patches.valid
+        memory.normal_force = np.multiply(memory.normal_force, patches.valid, dtype=precision)
+        memory.friction_force = memory.friction_force.astype(precision, copy=False)
         memory.rebound = memory.rebound * patches.valid
 
-        shape = (NORMAL_ROWS + 3, len(memory.key))
-        self._stiffness, self._damping = np.zeros(shape), np.full(shape, RIGID)
+        self._stiffness, self._damping, self._above, self._max_force = (
+            np.full((NORMAL_ROWS + 3, len(memory.key)), value, precision) for value in (0, RIGID, 0, np.inf)
+        )
         self._stiffness[NORMAL], self._damping[NORMAL] = patches.surface.stiffness, patches.surface.damping
-        self._above, self._max_force = np.zeros(shape), np.full(shape, np.inf)
         self._above[NORMAL] = FAR
         self._max_force[NORMAL][~patches.valid] = 0
 
     def rows(self, substep: Substep) -> list[Rows]:
         patches, memory = self._patches, self.memory
-        velocity = by_side(substep.motion.velocity + self._surface_velocity, patches.bodies)
+        velocity = by_side((substep.motion.velocity + self._surface_velocity).astype(self._mass.dtype), patches.bodies)
         normal_rate = rate_of(self._normal_jacobian, velocity)
         centre, radius = self._centre_of_pressure(normal_rate, substep.duration)
 
@@ -183,32 +161,24 @@ class Contacts:
         (rows,), memory = solved, self.memory
         assert rows.friction is not None
         normal, friction = rows.force[NORMAL], rows.force[FRICTION]
+        memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
+        if substep.sweeps == 1:
+            # The force of an impact is no guide to the next substep's, so what is remembered at most doubles.
+            most = 2 * memory.normal_force.sum(0) + REMEMBERED_ACCELERATION * self._mass
+            share = most / np.maximum(normal.sum(0), most)
+            normal, friction = share * normal, share * friction
         memory.normal_force = normal
         memory.friction_force = np.einsum("rk,rik->ik", friction, self._directions)
         memory.twist_torque = dot(friction, self._levers)
-        memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
         self._separation += substep.duration * rows.mean_rate[NORMAL]
         if self._bouncy:
             restitution = self._patches.surface.restitution
             memory.rebound = next_rebound(rows, substep, memory.rebound, restitution, self._bounce_threshold)
 
     def position_rows(self, motion: Motion) -> list[Rows]:
-        zero = np.zeros_like(self._separation)
-        return [
-            Rows(
-                self._patches.bodies,
-                self.memory.colour,
-                self._normal_jacobian,
-                zero,
-                np.minimum(-self._separation, self._step * self._patches.push_out),
-                self._above[NORMAL],
-                zero,
-                self._damping[NORMAL],
-                self._max_force[NORMAL],
-                self.memory.normal_force,
-                push_out=self._patches.push_out,
-            )
-        ]
+        rows = overlap_rows(self._patches, self._normal_jacobian, self._separation, self.memory.colour, self._step)
+        rows.force = self.memory.normal_force
+        return [rows]
 
     def tension(self) -> None:
         return None

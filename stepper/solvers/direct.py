@@ -38,13 +38,16 @@ class DirectSolver:
         below, above, target, stiffness, damping, per_mass = map(
             flat.values, ("below", "above", "target", "stiffness", "damping", "per_mass")
         )
-        resistance = duration * stiffness + damping
-        gain, compliance = stiffness / resistance, (1 / duration) / resistance
-        compliance *= np.where(per_mass, flat.mobility, 1)
+        mass = np.where(per_mass, 1 / flat.mobility, 1)
+        # A spring is taken at x + θ h u. Only a stiff one needs θ = 1 to be stable, and θ = 0 loses no energy.
+        ahead = duration * np.minimum(duration**2 * stiffness * mass * flat.mobility + 1e-3, 1)
+        resistance = ahead * stiffness + damping
+        gain, compliance = stiffness / resistance, 1 / (duration * mass * resistance)
         # Inside its bounds, a row may go as far as the bound in this substep.
         reach = np.where(below == above, gain, 1 / duration)
-        aim = (1 - gain * duration) * target - flat.values("rate")
-        low, high = np.minimum(gain * below, reach * below) + aim, np.maximum(gain * above, reach * above) + aim
+        aim = (1 - gain * ahead) * target - flat.values("rate")
+        low, high = np.where(below > 0, gain, reach) * below + aim, np.where(above < 0, gain, reach) * above + aim
+        low, high = np.where(above < 0, np.minimum(low, high), low), np.where(below > 0, np.maximum(low, high), high)
 
         z, impulse = self._solve(flat, low, high, compliance, duration, kick)
         forces, changes = flat.spread(impulse / duration), flat.spread(flat.rates(z))

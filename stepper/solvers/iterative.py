@@ -19,12 +19,12 @@ HARD_COMPLIANCE = 0.2
 """A hard row's compliance, as a share of its mobility. At rest its stiffness is gain / compliance · mass / h²."""
 MAX_PUSH_OUT = 0.3
 """m/s. An overlap that a contact's load does not explain is taken back no faster, so nothing leaps out of one."""
-PROJECTION_SWEEPS = 4
 
 
 @dataclass(eq=False)
 class IterativeSolver:
     sweeps: int
+    projection_sweeps: int = 4
     precision: type = np.float32
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
@@ -55,7 +55,7 @@ class IterativeSolver:
             rows = sweep.rows
             sweep.prepare(0 * sweep.mobility, 0 * sweep.mobility, sweep.sorted(rows.max_force))
             sweep.low[:], sweep.high[:] = sweep.mass * sweep.sorted(rows.below), sweep.mass * sweep.sorted(rows.above)
-        for _ in range(PROJECTION_SWEEPS):
+        for _ in range(self.projection_sweeps):
             for sweep in sweeps:
                 sweep.run(z)
         return z

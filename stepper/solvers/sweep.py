@@ -8,6 +8,7 @@ Rates and bounds are held multiplied by that mass, which saves a product in the 
 """
 
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from ...model.transforms import Array
 from ..constraints.rows import NORMAL_ROWS, Rows
 from .colouring import SHARED
 from .response import Response, places
+
+_ZERO = np.zeros((), np.float32)
 
 
 class Sweep:
@@ -29,13 +32,13 @@ class Sweep:
         self._in_use = in_use[self._rows].take(self._pairs, -1)
 
         columns = response.column.take(rows.bodies.take(self._pairs, 1))
-        self._places = places(columns)
-        self._reading = self._pushing = response.scale(rows.jacobian[self._rows].take(self._pairs, -1), columns)
+        self.places = places(columns)
+        self._reading = self.pushing = response.scale(rows.jacobian[self._rows].take(self._pairs, -1), columns)
         if rows.mass_scale is not None:
-            self._pushing = self._reading * self.sorted_pairs(rows.mass_scale).reshape(12, -1)
+            self.pushing = self._reading * self.sorted_pairs(rows.mass_scale).reshape(12, -1)
 
         # In the shared colour, a body's mass is split among its pairs, so that together they cannot overshoot.
-        yielding, shared = self._pushing, slice(self._starts[SHARED], None)
+        yielding, shared = self.pushing, slice(self._starts[SHARED], None)
         if columns[:, shared].size:
             yielding = yielding.copy()
             yielding[..., shared] *= np.bincount(columns[:, shared].ravel()).take(columns[:, shared]).repeat(6, 0)
@@ -64,28 +67,29 @@ class Sweep:
         self.low, self.high = np.zeros_like(self.mass), np.zeros_like(self.mass)
 
         # mass · y = matrix · (z, λ), leaving out the impulses of this row and those before it.
-        self._matrix = np.empty((count, 12 + count, pairs), np.float32)
-        np.multiply(self._reading, self.mass[:, None], out=self._matrix[:, :12])
-        np.multiply(self._coupling, -self.mass[:, None], out=self._matrix[:, 12:])
-        self._vector = np.empty((12 + count, pairs), np.float32)
-        self.impulse = self._vector[12:]
+        self.matrix = np.empty((count, 12 + count, pairs), np.float32)
+        np.multiply(self._reading, self.mass[:, None], out=self.matrix[:, :12])
+        np.multiply(self._coupling, -self.mass[:, None], out=self.matrix[:, 12:])
+        self.vector = np.empty((12 + count, pairs), np.float32)
+        self.impulse = self.vector[12:]
         np.multiply(impulse, live, out=self.impulse)
 
         friction = None if self.rows.friction is None else self.sorted_pairs(self.rows.friction)
         limited = (np.isfinite(max_impulse) & live).any(1)
+        limits = [limit if needed else None for limit, needed in zip(max_impulse, limited, strict=True)]
         self._batches = [
-            _Batch(self, slice(start, stop), colour == SHARED, friction, max_impulse, limited)
+            _Batch(self, slice(start, stop), colour == SHARED, friction, limits)
             for colour, (start, stop) in enumerate(pairwise(self._starts))
             if stop > start
         ]
 
     def push(self, size: int) -> Array:
         """Gᵀ λ."""
-        return np.bincount(self._places.ravel(), np.einsum("rik,rk->ik", self._pushing, self.impulse).ravel(), size)
+        return np.bincount(self.places.ravel(), np.einsum("rik,rk->ik", self.pushing, self.impulse).ravel(), size)
 
     def rates(self, z: Array, rows: slice) -> Array:
         """mass · G z."""
-        return np.einsum("rik,ik->rk", self._matrix[rows, :12], z.take(self._places, mode="wrap"))
+        return np.einsum("rik,ik->rk", self.matrix[rows, :12], z.take(self.places, mode="wrap"))
 
     def run(self, z: Array) -> None:
         for batch in self._batches:
@@ -96,27 +100,27 @@ class _Batch:
     """One colour. Views are cut once, since cutting one costs as much as using it."""
 
     def __init__(
-        self, sweep: Sweep, own: slice, shared: bool, friction: Array | None, max_impulse: Array, limited: Array
+        self, sweep: Sweep, own: slice, shared: bool, friction: Array | None, limits: list[Array | None]
     ) -> None:
         self._shared = shared
-        self._places = np.ascontiguousarray(sweep._places[:, own])
-        self._matrix, self._pushing = sweep._matrix[..., own], sweep._pushing[..., own]
-        self._vector = sweep._vector[:, own]
+        self._places = np.ascontiguousarray(sweep.places[:, own])
+        self._matrix, self._pushing = sweep.matrix[..., own], sweep.pushing[..., own]
+        self._vector, self._low = sweep.vector[:, own], sweep.low[:, own]
         self._z, self._impulse = self._vector[:12], self._vector[12:]
         self._rate, self._new = np.empty_like(self._impulse), np.empty_like(self._impulse)
         self._friction = None if friction is None else friction[own]
         self._pressing = self._new[:NORMAL_ROWS]
         self._rows = [
-            (
+            _Row(
                 self._rate[row],
                 self._new[row],
-                sweep.low[row, own],
+                self._low[row],
                 sweep.high[row, own],
-                max_impulse[row, own] if limited[row] else None,
-                self._rate[row + 1 :] if row + 1 < len(limited) else None,
-                self._matrix[row + 1 :, 12 + row],
+                None if limit is None else limit[own],
+                self._rate[row + 1 :] if row + 1 < len(limits) else None,
+                np.ascontiguousarray(self._matrix[row + 1 :, 12 + row]),
             )
-            for row in range(len(limited))
+            for row, limit in enumerate(limits)
         ]
 
     def run(self, z: Array) -> None:
@@ -142,12 +146,25 @@ class _Batch:
                 later -= coupling * new
 
     def _solve_contacts(self, friction: Array) -> None:
-        for rate, new, low, _, _, later, coupling in self._rows[:NORMAL_ROWS]:
-            np.subtract(np.maximum(rate, low), rate, new)
-            later -= coupling * new
+        """No row of a contact has two bounds, so the work is done on the shortfall, low − y."""
+        np.subtract(self._low, self._rate, self._rate)
+        for shortfall, new, _, _, _, later, coupling in self._rows[:NORMAL_ROWS]:
+            later += coupling * np.maximum(shortfall, _ZERO, out=new)
         most = friction * np.add.reduce(self._pressing)
         least = -most
-        for rate, new, low, _, _, later, coupling in self._rows[NORMAL_ROWS:]:
-            np.maximum(np.minimum(low - rate, most), least, out=new)
+        for shortfall, new, _, _, _, later, coupling in self._rows[NORMAL_ROWS:]:
+            np.maximum(np.minimum(shortfall, most), least, out=new)
             if later is not None:
-                later -= coupling * new
+                later += coupling * new
+
+
+class _Row(NamedTuple):
+    rate: Array
+    new_impulse: Array
+    low: Array
+    high: Array
+    limit: Array | None
+    later_rates: Any
+    """Those of the rows that follow; None in the last."""
+    coupling: Array
+    """−mass · how much each of those changes for a unit of this row's impulse."""

@@ -106,7 +106,7 @@ def test_joint_values_change_the_run_and_not_the_asset():
         simulation.set_joint_value(joint, path, value)
         assert simulation.joint_states().position[0, 3] == approx(angle, abs=1e-3) and simulation.asleep()[0]
     assert joint.settings == before
-    with pytest.raises(AssetError, match="no setting angular.colour"):
+    with pytest.raises(AssetError, match=r"no setting angular\.colour"):
         simulation.set_joint_value(joint, "angular.colour", 1)
 
 

@@ -1,0 +1,65 @@
+"""The detector's manifolds as the solvers need them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.transforms import Array
+from ..bodies import Bodies
+from ..collision import Manifolds
+from ..motion import Motion
+from ..table import Table
+from .rows import FAR, NORMAL_ROWS, RIGID, Rows
+from .surfaces import Surfaces
+
+
+@dataclass(eq=False)
+class Patches(Table):
+    bodies: Array
+    """(2, k)."""
+    normal: Array
+    arms: Array
+    """(4, 2, 3, k) from each body's centre of mass to its point."""
+    separation: Array
+    """(4, k), and FAR in an unused slot."""
+    valid: Array
+    push_out: Array
+    surface: Surfaces
+
+    def to_single_precision(self) -> None:
+        for table in (self, self.surface):
+            for name, column in vars(table).items():
+                if isinstance(column, np.ndarray) and column.dtype == np.float64:
+                    setattr(table, name, column.astype(np.float32))
+
+
+def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces) -> Patches:
+    pair = np.array([manifolds.body_a, manifolds.body_b])
+    arms = np.empty((NORMAL_ROWS, 2, 3, len(manifolds)))
+    for side, points in enumerate((manifolds.point_a, manifolds.point_b)):
+        np.subtract(points.swapaxes(0, 1), motion.position.take(pair[side], 1), out=arms[:, side])
+    materials = round(len(surfaces.damping) ** 0.5)
+    surface = surfaces.take(manifolds.material_a * materials + manifolds.material_b)
+    separation = np.where(manifolds.valid, manifolds.separation, FAR)
+    return Patches(
+        pair, manifolds.normal, arms, separation, manifolds.valid, bodies.push_out.take(pair).min(0), surface
+    )
+
+
+def overlap_rows(patches: Patches, jacobian: Array, separation: Array, colour: Array, step: float) -> Rows:
+    """separation ≥ 0 at the hard points, as far as the push-out speed gets in one step."""
+    zero = np.zeros_like(separation)
+    hard = patches.valid & (patches.surface.damping == RIGID)
+    return Rows(
+        patches.bodies,
+        colour,
+        jacobian,
+        rate=zero,
+        below=np.where(hard, np.minimum(-separation, step * patches.push_out), -FAR),
+        above=zero + FAR,
+        stiffness=zero,
+        damping=zero + RIGID,
+        max_force=np.where(hard, np.inf, 0),
+        force=zero,
+        push_out=patches.push_out,
+    )

@@ -1,0 +1,55 @@
+"""Parts the swept bodies that a step has left overlapping.
+
+A step's contacts are linear in the motion, so tumbling bodies can end it some millimetres into each other. Those are
+moved apart before anyone sees them. Like the direct solver's projection, this adds no velocity.
+"""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from ..model.transforms import Array
+from .bodies import Bodies
+from .collision import Manifolds
+from .constraints.patches import overlap_rows, read_patches
+from .constraints.rows import by_side, point_jacobian, rate_of
+from .constraints.surfaces import Surfaces
+from .group import Group
+from .motion import Motion
+from .solvers.colouring import SHARED
+from .solvers.iterative import IterativeSolver
+
+DEEP = 0.0025
+"""m. A deeper overlap is taken back…"""
+SHALLOW = 0.001
+"""…to this, which leaves a contact the sag that its load needs."""
+SWEEPS = 12
+
+
+def part_overlaps(
+    manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces, movable: Array, duration: float
+) -> Manifolds:
+    """Moves the marked bodies, and returns the manifolds with the separations that they then have."""
+    pairs = np.array([manifolds.body_a, manifolds.body_b])
+    depth = np.where(manifolds.valid, -manifolds.separation, -np.inf).max(0)
+    sunk = np.zeros(len(movable), bool)
+    sunk[pairs[:, depth > DEEP]] = True
+    # A body that is far in may be wedged, so those that touch it give way too.
+    wedged = np.zeros(len(movable), bool)
+    wedged[pairs[:, depth > 2 * DEEP]] = True
+    sunk[pairs[:, (wedged & movable).take(pairs).any(0) & (depth > -DEEP)]] = True
+    sunk &= movable
+    if not sunk.any():
+        return manifolds
+    # Their other neighbours hold them, and stay where they are.
+    near = np.flatnonzero(sunk.take(pairs).any(0))
+    chosen = Manifolds(*(getattr(manifolds, each.name).take(near, -1) for each in fields(manifolds)))
+    patches = read_patches(chosen, motion, bodies, surfaces)
+    jacobian = point_jacobian(patches.normal[None], patches.arms)
+    rows = overlap_rows(patches, jacobian, patches.separation + SHALLOW, np.full(len(near), SHARED), duration)
+
+    displacement = np.zeros_like(motion.velocity)
+    displacement[:, sunk] = Group(bodies, np.flatnonzero(sunk), IterativeSolver(SWEEPS, SWEEPS)).correct(motion, [rows])
+    separation = manifolds.separation.copy()
+    separation[:, near] += rate_of(jacobian, by_side(displacement, patches.bodies))
+    return replace(manifolds, separation=separation)
