@@ -86,7 +86,8 @@ DAMAGE = {
     "radius": f'def Sphere "Bad" {BODY} {{ double radius = nan }}',
     "physics:axis": 'def PhysicsRevoluteJoint "Bad" { uniform token physics:axis = "W" }',
     "physics:localPos0": 'def PhysicsFixedJoint "Bad" { point3f physics:localPos0 = (nan, 0, 0) }',
-    "physics:restitution": 'def Material "Bad" (prepend apiSchemas = ["PhysicsMaterialAPI"]) { float physics:restitution = 2 }',
+    "physics:restitution": 'def Material "Bad" (prepend apiSchemas = ["PhysicsMaterialAPI"]) '
+    "{ float physics:restitution = 2 }",
     "faceVertexIndices": f'def Mesh "Bad" {COLLIDER} {{ {FACES}; int[] faceVertexIndices = [0, 1, 2, 0, 1, 900000] }}',
     "faceVertexCounts": f'def Mesh "Bad" {COLLIDER} {{ {FACES}; int[] faceVertexIndices = [0, 1, 2] }}',
     "points": f'def Mesh "Bad" {COLLIDER} {{ point3f[] points = [(nan, 0, 0)] }}',

@@ -1,0 +1,62 @@
+"""Registering and unregistering leave nothing behind."""
+
+import bpy
+
+import physics_assets
+from support.files import PARITY
+
+
+def _blender_state():
+    handlers = {
+        name: list(value)
+        for name in dir(bpy.app.handlers)
+        if isinstance(value := getattr(bpy.app.handlers, name), list)
+    }
+    menus = {
+        name: list(functions)
+        for name in dir(bpy.types)
+        if (functions := getattr(getattr(getattr(bpy.types, name), "draw", None), "_draw_funcs", None))
+    }
+    bases = ("PropertyGroup", "Operator", "Panel", "Menu", "FileHandler", "GizmoGroup", "Gizmo", "USDHook", "UIList")
+    classes = [each for base in bases for each in getattr(bpy.types, base).__subclasses__()]
+    owners = (bpy.types.Object, bpy.types.Scene, bpy.types.Material, bpy.types.Collection, bpy.types.WindowManager)
+    return {
+        "handlers": {name: [each for each in value if _is_ours(each)] for name, value in handlers.items()},
+        "menus": {name: ours for name, functions in menus.items() if (ours := list(filter(_is_ours, functions)))},
+        "classes": sorted(each.__name__ for each in classes if _is_ours(each) and each.is_registered),
+        "properties": [
+            (owner.__name__, name)
+            for owner in owners
+            for name in owner.bl_rna.properties.keys()
+            if "physics_assets" in name
+        ],
+        "drivers": [name for name, value in bpy.app.driver_namespace.items() if _is_ours(value)],
+    }
+
+
+def _is_ours(thing):
+    return str(getattr(thing, "__module__", "")).startswith("physics_assets")
+
+
+def test_register_unregister_and_register_again(scene):
+    from physics_assets.addon import changes, preview
+
+    registered = _blender_state()
+    assert registered["classes"] and registered["menus"] and any(registered["handlers"].values())
+    bpy.ops.physics_assets.import_usd(filepath=str(PARITY / "contact_bounce.usda"))
+    start = bpy.data.objects["Ball"].location.copy()
+    bpy.ops.physics_assets.preview_start()
+    scene.frame_set(8)
+    assert bpy.data.objects["Ball"].location != start
+
+    physics_assets.unregister()
+    gone = _blender_state()
+    assert not any(gone.pop("handlers").values()) and not any(gone.values()), gone
+    assert not changes.listeners and not preview.is_running(scene)
+    assert bpy.data.objects["Ball"].location == start
+    physics_assets.unregister()
+
+    physics_assets.register()
+    physics_assets.register()
+    assert _blender_state() == registered
+    assert bpy.data.objects["Ball"].physics_assets.body.enabled
