@@ -8,10 +8,10 @@ __all__ = ["register", "unregister"]
 
 def register() -> None:
     """Add the properties, operators, panels and handlers to Blender. A second call does nothing."""
-    from . import addon, operators, panels
+    from . import addon, cli, operators, panels
     from .addon import registration
 
-    registration.register_packages(addon, operators, panels)
+    registration.register_packages(addon, operators, panels, cli)
 
 
 def unregister() -> None:

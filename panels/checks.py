@@ -1,0 +1,65 @@
+"""The sidebar's list of mistakes, rule by rule."""
+
+from typing import Any
+
+import bpy
+
+from ..operators.checks import results
+from .fields import draw_text
+
+TRIAL_SECONDS = 5
+MOST_ROWS = 5
+"""For each rule."""
+ICONS = {"error": "CANCEL", "warning": "ERROR"}
+
+
+class PHYSICS_ASSETS_PT_check(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Physics"
+    bl_label = "Check"
+    bl_order = 20
+
+    def draw(self: Any, context: Any) -> None:
+        row = self.layout.row(align=True)
+        row.operator("physics_assets.check", text="Check", icon="VIEWZOOM")
+        row.operator("physics_assets.check", text="Test Run", icon="PLAY").seconds = TRIAL_SECONDS
+        if (last := results.get(context.scene.session_uid)) is None:
+            return
+        if last.is_stale:
+            self.layout.label(text="Edited since this check", icon="FILE_REFRESH")
+        elif not last.findings:
+            self.layout.label(text="It holds and settles" if last.seconds else "No mistakes found", icon="CHECKMARK")
+        by_code: dict[str, list[Any]] = {}
+        for finding in last.findings:
+            by_code.setdefault(finding.code, []).append(finding)
+        for findings in by_code.values():
+            _draw_rule(self.layout.box(), findings)
+
+
+def _draw_rule(box: Any, findings: list[Any]) -> None:
+    first = findings[0]
+    draw_text(box, first.title, ICONS[first.level])
+    for finding in findings[:MOST_ROWS]:
+        _draw_buttons(box, finding.subject, [finding], finding.subject)
+        draw_text(box, f"{finding.problem[0].upper()}{finding.problem[1:]}.")
+    if len(findings) > 1:
+        _draw_buttons(box, f"All {len(findings)}", findings, "")
+    if first.consequence:
+        draw_text(box, f"{first.consequence}.")
+
+
+def _draw_buttons(layout: Any, label: str, findings: list[Any], subject: str) -> None:
+    from ..addon.checking.fixes import FIXES
+
+    column = layout.column(align=True)
+    buttons = [
+        column.operator("physics_assets.select_finding", text=label, icon="RESTRICT_SELECT_OFF", translate=False)
+    ]
+    if fix := next((each.fix for each in findings if each.fix), ""):
+        buttons.append(column.operator("physics_assets.fix_finding", text=FIXES[fix].label, icon="TOOL_SETTINGS"))
+    for button in buttons:
+        button.code, button.subject = findings[0].code, subject
+
+
+CLASSES = (PHYSICS_ASSETS_PT_check,)
