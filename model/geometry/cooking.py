@@ -53,6 +53,8 @@ def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
         return []
     elif dynamic and shape in SURFACE_SHAPES:
         report.approximated(name, "shape", "on a dynamic body a triangle mesh collides as its convex hull")
+    if (dynamic or shape != "TRIANGLE_MESH") and set(collider.face_materials) - {None, collider.material}:
+        report.approximated(name, "material", "only a triangle mesh that is not dynamic has a material for each face")
     return pieces
 
 

@@ -15,7 +15,14 @@ BORDER = 2.3183
 """Cells around the mesh. The odd fraction keeps grid lines off the edges of meshes with round sizes."""
 CHUNK = 100_000
 
-_CELL_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+CELL_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_ASIDE = (
+    (1, 1, np.s_[:, :-1], np.s_[:, 1:]),
+    (1, -1, np.s_[:, 1:], np.s_[:, :-1]),
+    (2, 1, np.s_[..., :-1], np.s_[..., 1:]),
+    (2, -1, np.s_[..., 1:], np.s_[..., :-1]),
+)
+"""The steps within a layer: along which of its axes, which way, from which nodes and to which."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +64,7 @@ def _offsets_near_surface(mesh: Mesh, shape: tuple[int, ...]) -> Array:
     triangle, points = surface_samples(mesh, 0.8)
     strides, count = np.array([shape[1] * shape[2], shape[2], 1]), len(mesh.triangles)
     crossings = _distinct(points.astype(np.int64) @ strides * count + triangle)
-    tests = _distinct((crossings[:, None] + _CELL_CORNERS @ strides * count).ravel())
+    tests = _distinct((crossings[:, None] + CELL_CORNERS @ strides * count).ravel())
     offsets = np.full((3, np.prod(shape)), 1e6, np.float32)
     for start in range(0, len(tests), CHUNK):
         node, triangle = np.divmod(tests[start : start + CHUNK], count)
@@ -76,18 +83,27 @@ def _distinct(keys: Array) -> Array:
 
 
 def _spread(offsets: Array) -> Array:
-    """Sweep both ways along each axis, twice; a node takes its neighbour's nearest point if that is nearer."""
+    """Sweep both ways along each axis. A node takes the nearest point of one of five nodes behind it, if nearer."""
     table = np.concatenate([offsets, np.einsum("ixyz,ixyz->xyz", offsets, offsets)[None]])
-    for axis in (0, 1, 2) * 2:
+    for axis in range(3):
         layers = table.shape[1]
         for step, indices in ((1, range(1, layers)), (-1, range(layers - 2, -1, -1))):
             for index in indices:
-                offered = table[:, index - step].copy()
-                offered[3] += 1 - 2 * step * offered[axis]
-                offered[axis] -= step
-                np.copyto(table[:, index], offered, where=offered[3] < table[3, index])
+                layer, ahead = table[:, index], _stepped(table[:, index - step], axis, step)
+                np.copyto(layer, ahead, where=ahead[3] < layer[3])
+                for side, aside, source, target in _ASIDE:
+                    offered, own = _stepped(ahead[source], (axis + side) % 3, aside), layer[target]
+                    np.copyto(own, offered, where=offered[3] < own[3])
         table = np.ascontiguousarray(np.moveaxis(table, 1, 3))
     return np.sqrt(np.einsum("ixyz,ixyz->xyz", table[:3], table[:3]))
+
+
+def _stepped(table: Array, axis: int, step: int) -> Array:
+    """Offsets and their squared lengths, as seen from one node further along an axis."""
+    table = table.copy()
+    table[3] += 1 - 2 * step * table[axis]
+    table[axis] -= step
+    return table
 
 
 def _inside_along(axis: int, mesh: Mesh, shape: tuple[int, ...]) -> Array:

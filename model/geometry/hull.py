@@ -72,7 +72,8 @@ def thickness(points: Array) -> tuple[float, Array]:
 
 
 def _thickened(points: Array, min_thickness: float) -> Array:
-    least = max(min_thickness, THINNEST * float(np.ptp(points, axis=0).max()) or SMALLEST)
+    resolvable = 1e-10 * float(np.abs(points).max())
+    least = max(min_thickness, resolvable, THINNEST * float(np.ptp(points, axis=0).max()) or SMALLEST)
     for _ in range(3):
         width, normal = thickness(points)
         if width >= least * 0.999:

@@ -1,5 +1,6 @@
 """Cooked pieces, and the quick cooks that give a collider as one convex piece."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,7 @@ class ScaledMesh:
 
     @property
     def key(self) -> tuple[bytes, bytes]:
-        return digest(self.source), (self.scale.round(9) + 0.0).tobytes()
+        return digest(self.source), self.scale.tobytes()
 
     def points(self) -> Array:
         return transform_points(self.scale, self.source.vertices[np.isfinite(self.source.vertices).all(1)])
@@ -57,19 +58,18 @@ def scaled_mesh(collider: Collider) -> ScaledMesh | None:
     if mesh is None or not np.isfinite(matrix).all() or not np.isfinite(mesh.vertices).all(1).any():
         return None
     pose = collider.node.pose
-    return ScaledMesh(mesh, compose(rotation=pose[:3, :3].T @ matrix[:3, :3]), pose)
+    # Blender's matrices are single precision. Six digits leave out the noise, so that turning an object recooks nothing.
+    scale = pose[:3, :3].T @ matrix[:3, :3]
+    scale[np.abs(scale) <= 1e-5 * np.abs(scale).max(0)] = 0
+    rounded = np.array([float(f"{each:.5e}") for each in scale.ravel().tolist()]).reshape(3, 3)
+    return ScaledMesh(mesh, compose(rotation=rounded), pose)
 
 
 def convex_piece(collider: Collider) -> Piece | None:
     """The collider as one convex piece: its primitive, its bounding shape, or else its hull."""
     settings = collider.settings
     if settings.shape in PRIMITIVE_SHAPES:
-        sizes = (*settings.size, *settings.offset, *settings.rotation, settings.radius, settings.height)
-        if not np.isfinite(sum(sizes) + collider.node.matrix.sum()):
-            return None
-        geometry, pose = collider.placed()
-        assert not isinstance(geometry, Mesh)
-        return Piece(geometry, pose)
+        return _primitive_piece(collider)
     if (mesh := scaled_mesh(collider)) is None:
         return None
     if settings.shape in ("BOUNDING_SPHERE", "BOUNDING_CUBE"):
@@ -77,6 +77,19 @@ def convex_piece(collider: Collider) -> Piece | None:
         return Piece(geometry, mesh.pose @ pose)
     limits = settings.hull_vertex_limit, settings.min_thickness
     return Piece(quick_cooks.get(("hull", mesh.key, limits), lambda: _hull(mesh, *limits)), mesh.pose)
+
+
+def _primitive_piece(collider: Collider) -> Piece | None:
+    settings = collider.settings
+    by_shape = {"BOX": settings.size, "SPHERE": (settings.radius,), "PLANE": (0,)}
+    sizes = by_shape.get(settings.shape, (settings.radius, settings.height))
+    if min(sizes) < 0 or not math.isfinite(
+        sum((*sizes, *settings.offset, *settings.rotation, collider.node.matrix.sum()))
+    ):
+        return None
+    geometry, pose = collider.placed()
+    assert not isinstance(geometry, Mesh)
+    return Piece(geometry, pose)
 
 
 def _bounding(shape: str, points: Array) -> tuple[Primitive, Array]:
@@ -89,6 +102,8 @@ def _hull(mesh: ScaledMesh, vertex_limit: int, min_thickness: float) -> Hull:
     points = mesh.points()
     if is_thin(points, min_thickness):
         return convex_hull(points, vertex_limit, max(min_thickness, _flat_thickness(points)))
+    if is_thin(mesh.source.vertices[np.isfinite(mesh.source.vertices).all(1)], 0):
+        return convex_hull(points, vertex_limit)
     # As in PhysX, the hull is reduced before it is scaled.
     key = "unscaled hull", digest(mesh.source), vertex_limit
     return quick_cooks.get(key, lambda: convex_hull(mesh.source.vertices, vertex_limit)).transformed(mesh.scale)

@@ -13,9 +13,14 @@ class Batch:
     def take(self, rows: Array) -> Self:
         return type(self)(*[each.take(rows, -1) if type(each) is np.ndarray else each for each in vars(self).values()])
 
-    def followed_by(self, other: Self) -> Self:
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return type(self)(*[np.concatenate(pair, -1) for pair in pairs])
+    def put(self, rows: Array, part: Self) -> None:
+        for whole, values in zip(vars(self).values(), vars(part).values(), strict=True):
+            whole[..., rows] = values
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*[np.concatenate(column, -1) for column in columns])
 
 
 class Runs:

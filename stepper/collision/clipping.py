@@ -9,10 +9,10 @@ from .distance import Nearest
 from .pairs import Contacts, chosen
 from .solids import Face, Revolved, Solids
 
-FACE_SLACK, LINE_SLACK = 1e-3, 2e-2
+FACE_SLACK, LINE_SLACK = 1e-3, 1e-2
 """As a share of the size: how far outside a's face, or beside its line, a point still counts as over it."""
-SNAP_COSINE = 1 - 5e-5
-"""A normal this near to a flat face's is that face's, so that round shapes roll true."""
+FACE_PREFERENCE = 1e-5
+"""As a share of the size: a face whose gap is this near to the best gives the normal, so that shapes roll true."""
 STEEPEST = 0.05
 """A face whose normal has a smaller cosine with the contact normal gives no heights."""
 
@@ -22,7 +22,8 @@ def face_contacts(a: Solids, b: Solids, nearest: Nearest, size: Array, may_be_lo
     normal = nearest.normal
     face_a = a.face(normal, nearest.point_a, size)
     if isinstance(b, Revolved) and not isinstance(a, Revolved):
-        normal = np.where(dot(face_a.normal, normal) > SNAP_COSINE, face_a.normal, normal)
+        over_face = dot(face_a.normal, b.support(-face_a.normal) - face_a.corners[:, 0])
+        normal = np.where(over_face > nearest.gap - FACE_PREFERENCE * size, face_a.normal, normal)
     face_b = b.face(-normal, nearest.point_b, size)
 
     tangent = perpendicular(normal)

@@ -25,7 +25,7 @@ def skinned_contacts(pairs: Pairs, a: Solids, b: Solids, nearest: Nearest, may_b
     contacts = Contacts.without_points(nearest.normal, nearest.gap - skins)
     near = (contacts.gap < pairs.reach(nearest.normal)).nonzero()[0]
     if len(near):
-        close = Nearest(*(each.take(near, -1) for each in nearest))
+        close = nearest.take(near)
         found = face_contacts(a.take(near), b.take(near), close, pairs.size.take(near), may_be_lone.take(near))
         found.point -= (found.normal * skin_b.take(near)).take(found.owner, -1)
         found.separation -= skins.take(near).take(found.owner)

@@ -20,6 +20,8 @@ from .tracking import Motion, Neighbours, fattened, find_neighbours, follow
 
 TOLERANCE = 4e-3
 """As a share of the size: how far two shapes may move before their contacts are found anew."""
+BATCH = 4000
+"""Most pairs tested at once, so that the arrays stay in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,20 +121,26 @@ class CollisionDetector:
         kept = (known & holds.take(pair) if len(holds) else known).nonzero()[0]
         manifolds = before if len(kept) == len(before.key) else before.take(kept)
 
-        if len(rows := (active & ~holds).nonzero()[0]):
-            a, b = neighbours.a.take(rows), neighbours.b.take(rows)
-            size = np.minimum(shapes.size.take(a), shapes.size.take(b))
-            due[rows] = odometers.take(rows)
-            near = overlap(motion.boxes.take(a, 1), motion.boxes.take(b, 1)) | (shapes.kind.take(a) == PLANE)
-            rows, a, b, size = rows[near], a[near], b[near], size[near]
-            if len(rows):
-                travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
-                margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
-                found, gap = collide(Pairs(shapes, motion.poses, a, b, travel, margin, size), before)
-                due[rows] += np.maximum(gap - margin - length(travel), 0) + TOLERANCE * size
-                manifolds = manifolds.followed_by(found)
-                manifolds = manifolds.take(manifolds.key.argsort(kind="stable"))
+        stale = (active & ~holds).nonzero()[0]
+        due[stale] = odometers.take(stale)
+        boxes = (motion.boxes.take(side.take(stale), 1) for side in (neighbours.a, neighbours.b))
+        stale = stale[overlap(*boxes) | (shapes.kind.take(neighbours.a.take(stale)) == PLANE)]
+        parts = [manifolds]
+        for rows in np.array_split(stale, -(-len(stale) // BATCH)) if len(stale) else ():
+            pairs = self._pairs(motion, neighbours.a.take(rows), neighbours.b.take(rows))
+            found, gap = collide(pairs, before)
+            due[rows] += np.maximum(gap - pairs.margin - length(pairs.travel), 0) + TOLERANCE * pairs.size
+            parts += found
+        if len(parts) > 1:
+            manifolds = Anchored.joined(parts)
+            manifolds = manifolds.take(manifolds.key.argsort(kind="stable"))
         return Neighbours(neighbours.key, neighbours.a, neighbours.b, due), manifolds
+
+    def _pairs(self, motion: Motion, a: Array, b: Array) -> Pairs:
+        size = np.minimum(self._shapes.size.take(a), self._shapes.size.take(b))
+        margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
+        travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
+        return Pairs(self._shapes, motion.poses, a, b, travel, margin, size)
 
 
 def _as_poses(matrices: Array) -> Poses:

@@ -7,12 +7,11 @@ onto M then gives an n of less depth, so no tetrahedron or expanding polytope is
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length
+from ..algebra import TINY, cross, dot, length, perpendicular
 from .batches import Batch, clamp
 from .solids import Solids
 
@@ -21,11 +20,14 @@ HOVER = 0.05
 """How far outside M the target is held, as a share of the size."""
 ACCURACY = 1e-5
 """Of the depth, as a share of the size."""
+DEEP = 0.15
+"""As a share of the size."""
 
 _NEXT = np.array([1, 2, 0])
 
 
-class Nearest(NamedTuple):
+@dataclass(eq=False)
+class Nearest(Batch):
     normal: Array
     gap: Array
     """Negative in an overlap. Where the search gave up because the cores are far apart, a lower bound."""
@@ -53,7 +55,26 @@ class _Search(Batch):
 
 def nearest_features(a: Solids, b: Solids, size: Array, margin: Array, travel: Array) -> Nearest:
     """The search gives up on a pair whose gap along some direction exceeds the margin plus the travel along it."""
-    search = _start(a, b, size, margin, travel)
+    # The likeliest face of each core is often the answer, and is then exact.
+    faces = a.likely_normal(b.position), -b.likely_normal(a.position)
+    nearest = _run(a, b, _start(a, b, faces, size, margin, travel))
+    # A deep overlap may have several ways out that are each better than those around them. Try from the sides too.
+    if len(deep := (nearest.gap < -DEEP * size).nonzero()[0]):
+        normal = nearest.normal.take(deep, -1)
+        across = perpendicular(normal)
+        sides = np.concatenate([across, -across, cross(normal, across), cross(across, normal)], -1)
+        rows = np.tile(deep, 4)
+        a, b = a.take(rows), b.take(rows)
+        search = _start(a, b, (sides, sides), size.take(rows), margin.take(rows), travel.take(rows, -1))
+        search.overlapping[:] = True
+        others = _run(a, b, search)
+        best = others.gap.reshape(4, -1).argmax(0) * len(deep) + np.arange(len(deep))
+        better = others.gap.take(best) > nearest.gap.take(deep) + 0.1 * DEEP * size.take(deep)
+        nearest.put(deep[better], others.take(best[better]))
+    return nearest
+
+
+def _run(a: Solids, b: Solids, search: _Search) -> Nearest:
     normal, gap, nearest = search.normal.copy(), -search.depth, search.nearest.copy()
     for iteration in range(MAX_ITERATIONS):
         point = _support(a, b, search.direction)
@@ -74,9 +95,8 @@ def _support(a: Solids, b: Solids, direction: Array) -> Array:
     return np.concatenate([a.support(direction) - on_b, on_b])
 
 
-def _start(a: Solids, b: Solids, size: Array, margin: Array, travel: Array) -> _Search:
-    """From the likeliest face of each core, which is often the answer, and then exact."""
-    first, second = a.likely_normal(b.position), -b.likely_normal(a.position)
+def _start(a: Solids, b: Solids, guesses: tuple[Array, Array], size: Array, margin: Array, travel: Array) -> _Search:
+    first, second = guesses
     on_first, on_second = _support(a, b, first), _support(a, b, second)
     better = dot(second, on_second[:3]) < dot(first, on_first[:3])
     normal, point = np.where(better, second, first), np.where(better, on_second, on_first)
@@ -130,6 +150,7 @@ def _approach_target(search: _Search, point: Array) -> None:
         sides = dot(cross(u, v), to_target)
         enclosed = ~hovering & ((sides.min(0) > 0) | (sides.max(0) < 0) | (distance < 0.1 * hover))
         search.overlapping = search.overlapping | enclosed
-        # The target moves next time. Until then a point deep in M keeps this search from counting as arrived.
-        search.direction = np.where(enclosed, search.normal, search.direction)
-        search.nearest[:3] -= enclosed * hover * search.normal
+        # Try the way out through the nearest triangle. A point set back into M keeps the search from ending there.
+        way_out = np.where(distance > 1e-6 * hover, -search.direction, search.normal)
+        search.direction = np.where(enclosed, way_out, search.direction)
+        search.nearest[:3] -= enclosed * hover * search.direction

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.geometry.distance_field import DistanceField
+from ...model.geometry.distance_field import CELL_CORNERS, DistanceField
 from ...model.geometry.pieces import Geometry
 from ...model.geometry.ragged import expand, least_of_each, starts_of
 from ...model.geometry.triangles import area_normals, equal_rows, neighbours, surface_samples
@@ -13,8 +13,6 @@ from .batches import clamp
 SAMPLES = 800
 """About the most points on a field's corners, on its sharp edges, and on its faces, each."""
 SHARP_COSINE = 0.95
-
-_CELL_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
 class FieldPool:
@@ -48,7 +46,7 @@ class FieldPool:
         within = clamp(wanted, 0, self._shape.take(entry, -1) - 1.001)
         node = within.astype(int)
         x, y, z = within - node
-        index = self._first_value.take(entry) + (node * strides).sum(0) + _CELL_CORNERS @ strides
+        index = self._first_value.take(entry) + (node * strides).sum(0) + CELL_CORNERS @ strides
         corners = self._values.take(index).astype(float).reshape(2, 2, 2, -1)
         # Trilinear interpolation, one axis at a time, keeping the slope along each.
         on_x, by_x = _between(corners, x)

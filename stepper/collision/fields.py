@@ -1,4 +1,4 @@
-"""Concave against concave: points of one surface are looked up in the other's distance field, or its triangles."""
+"""Distance fields. Against a concave shape, points of each surface are looked up in the other's field or triangles."""
 
 import numpy as np
 
@@ -6,10 +6,10 @@ from ...model.geometry.ragged import expand
 from ...model.transforms import Array
 from ..algebra import dot, length, rotate, unrotate
 from .batches import Runs, clamp, unrotate_each
-from .meshes import SMOOTH_BEND, swept_boxes
+from .meshes import SMOOTH_BEND, mesh_convex, swept_boxes
 from .pairs import Contacts, Pairs
 from .patches import Scattered
-from .solids import Triangles
+from .solids import Triangles, solids
 
 DEEPEST = 0.25
 """As a share of the size: how far behind a triangle a point is still pushed back."""
@@ -40,6 +40,28 @@ def field_field(pairs: Pairs) -> Scattered:
 
 def mesh_field(pairs: Pairs) -> Scattered:
     return _scattered(pairs, [_samples_on_triangles(pairs), _edges_in_field(pairs)])
+
+
+def field_convex(pairs: Pairs) -> Scattered:
+    """The field's triangles give the contacts. A shape whose centre has sunk behind them is led out by the field."""
+    on_surface, (position, rotation), (center, rotation_b) = mesh_convex(pairs), pairs.pose_a(), pairs.pose_b()
+    distance, gradient = pairs.shapes.fields.distance(pairs.a, unrotate(rotation, center - position))
+    if not len(sunk := (distance < 0).nonzero()[0]):
+        return on_surface
+    normal = rotate(rotation, np.where(gradient.any(0), gradient, [[0], [0], [1]]))
+    point = solids(pairs.shapes, pairs.b, center, rotation_b).support(-normal) - normal * pairs.shapes.skin.take(
+        pairs.b
+    )
+    separation = distance + dot(normal, point - center)
+    way_out = Contacts(normal, separation, sunk, point.take(sunk, -1), separation.take(sunk))
+    # One element for each pair follows the triangles', which a sunken shape does without.
+    row, material, contacts = on_surface
+    contacts = contacts.with_points((distance.take(row.take(contacts.owner)) >= 0).nonzero()[0])
+    everything = Contacts.without_points(np.zeros((3, len(row) + len(pairs))), np.zeros(len(row) + len(pairs)))
+    everything.update(np.arange(len(row)), contacts)
+    everything.update(len(row) + np.arange(len(pairs)), way_out)
+    rows, materials = [row, np.arange(len(pairs))], [material, pairs.shapes.material(pairs.a)]
+    return Scattered(np.concatenate(rows), np.concatenate(materials), everything)
 
 
 def _samples_on_triangles(pairs: Pairs) -> Found:

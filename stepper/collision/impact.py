@@ -10,11 +10,15 @@ from collections.abc import Callable
 import numpy as np
 
 from ..algebra import dot
+from .batches import clamp
 from .pairs import Contacts, Pairs
 
 MAX_ADVANCES = 6
-OVERSHOOT = 0.02
-"""As a share of the size. Looking just past the first touch lets a shape slide over a flush seam."""
+OVERSHOOT = (0.02, 0.25)
+"""How far past the first touch to look, at least and at most, as a share of the size.
+
+A box then finds the top of a tile that is flush with the one under it, rather than its side.
+"""
 
 
 def at_impact(collide: Callable[[Pairs], Contacts], pairs: Pairs) -> Contacts:
@@ -26,7 +30,7 @@ def at_impact(collide: Callable[[Pairs], Contacts], pairs: Pairs) -> Contacts:
         return contacts
     present_gap = contacts.gap.copy()
     rest = shapes.rest_offset.take(pairs.a) + shapes.rest_offset.take(pairs.b)
-    overshoot = OVERSHOOT * pairs.size
+    overshoot = clamp(least, OVERSHOOT[0] * pairs.size, OVERSHOOT[1] * pairs.size)
     rows, time, found = np.arange(len(pairs)), np.zeros(len(pairs)), contacts
     for advance in range(MAX_ADVANCES):
         gap, beyond = found.gap - rest.take(rows), overshoot.take(rows)
@@ -41,7 +45,9 @@ def at_impact(collide: Callable[[Pairs], Contacts], pairs: Pairs) -> Contacts:
         shift = later.shift = later.travel * time
         found = collide(later)
         found.point -= shift.take(found.owner, -1)
-        found.separation -= dot(found.normal, shift).take(found.owner)
+        rise = dot(found.normal, shift)
+        found.separation -= rise.take(found.owner)
+        found.slide = shift - found.normal * rise
         outdated = np.zeros(len(pairs), bool)
         outdated[rows] = True
         contacts = contacts.with_points((~outdated.take(contacts.owner)).nonzero()[0])

@@ -44,7 +44,7 @@ class Anchored(Batch):
         (a, b), (radius_a, radius_b), normal = self.shape, self.radius, self.normal
         point_a = poses.position.take(a, -1)[:, None] + rotate_each(poses.rotation.take(a, -1), self.anchor_a)
         point_b = poses.position.take(b, -1)[:, None] + rotate_each(poses.rotation.take(b, -1), self.anchor_b)
-        if shapes.kind[-1:] >= REVOLVED:
+        if self.radius.any():
             point_a += normal[:, None] * radius_a
             point_b -= normal[:, None] * radius_b
         separation = along(normal, point_b - point_a) - shapes.rest_offset.take(self.shape).sum(0)
@@ -72,6 +72,8 @@ def anchor(pairs: Pairs, contacts: Contacts, number: Array, material_a: Array, b
         picks, valid, radius_b = picks.take(order), valid.take(order), radius_b.take(order)
         anchor_b, point_b = anchor_b.reshape(3, -1).take(order, -1), contacts.point.take(picks, -1)
     point_a = point_b - normal[:, None] * contacts.separation.take(picks)
+    if contacts.slide is not None:
+        point_a += contacts.slide.take(rows, -1)[:, None]
     anchor_a, radius_a = _pivots(shapes, pairs.a, pairs.pose_a(), point_a, normal)
     material = np.array([material_a.take(rows), shapes.material(pairs.b)])
     return Anchored(

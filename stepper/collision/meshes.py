@@ -10,12 +10,19 @@ from .distance import Nearest, nearest_features
 from .impact import at_impact
 from .pairs import Contacts, Pairs
 from .patches import Scattered
-from .solids import Polytopes, Triangles, solids
+from .solids import Polytopes, Solids, Triangles, solids
 
-SMOOTH_BEND, FLAT_BEND = 0.05, 1e-4
+SMOOTH_BEND, FLAT_BEND = 0.1, 1e-4
 """Radians. An edge that bends less has no normals of its own for a polytope; or for a round shape."""
 LEAN = 0.02
 """The sine by which a normal may lean over the next face before it counts as catching on the edge."""
+SIDEWAYS = 0.7
+"""A normal with a smaller cosine to its triangle's comes from the side."""
+SHALLOW = 0.2
+"""As a share of the size. A shape that reaches further behind a triangle's plane may be reaching around it."""
+FEW_TRIANGLES = 40
+TILTS = (0.4, 1.2)
+"""Radians. With more than a few triangles, most are ruled out along these axes, which is quicker than a search."""
 
 
 def mesh_convex(pairs: Pairs) -> Scattered:
@@ -51,32 +58,67 @@ def _triangle_convex(pairs: Pairs) -> Contacts:
     triangles = Triangles(corners, rotate(rotation, pool.normal.take(pairs.triangle, -1)))
     cores, normal = solids(shapes, pairs.b, *pairs.pose_b()), triangles.normal
 
-    # Where the shape's lowest point lies over the triangle, or no edge stands out, the normal is the triangle's.
     lowest = cores.support(-normal)
     gap, skin = dot(normal, lowest - corners[:, 0]), shapes.skin.take(pairs.b)
     nearest = Nearest(normal.copy(), gap, lowest - normal * gap, lowest)
     outward = triangles.edge_normals()
-    may_be_lone = dot(outward, lowest - corners.swapaxes(0, 1)).max(0) <= 0
-    stands_out = pool.bend.take(pairs.triangle, -1).max(0) > (
-        SMOOTH_BEND if isinstance(cores, Polytopes) else FLAT_BEND
-    )
-    rows = (stands_out & ~may_be_lone & (gap - skin < pairs.reach(normal))).nonzero()[0]
-    if len(rows):
-        some, faces = pairs.take(rows), triangles.take(rows)
-        found = nearest_features(faces, cores.take(rows), some.size, some.margin + skin.take(rows), some.travel)
-        beyond = rotate_each(rotation.take(rows, -1), pool.beyond.take(pairs.triangle.take(rows), -1))
-        genuine = ~_catches(found, faces, outward.take(rows, -1), beyond, some.size)
-        # A pair that is out of reach keeps the normal that shows it to be.
-        genuine |= found.gap - skin.take(rows) >= some.reach(found.normal)
-        may_be_lone[rows] = genuine
-        gap[rows] = found.gap
-        for whole, part in ((nearest.normal, found.normal), (nearest.point_a, found.point_a), (lowest, found.point_b)):
-            whole[:, rows[genuine]] = part[:, genuine]
+    beside = dot(outward, lowest - corners.swapaxes(0, 1))
+
+    # The normal is the triangle's if the shape is not deep behind it, and is either over it or beside a smooth edge.
+    deep = gap < -SHALLOW * pairs.size
+    may_be_lone = (beside.max(0) <= np.minimum(gap, 0)) & ~deep
+    smooth_bend = SMOOTH_BEND if isinstance(cores, Polytopes) else FLAT_BEND
+    stands_out = pool.bend.take(pairs.triangle, -1).max(0) > smooth_bend
+    rows = (~may_be_lone & (gap - skin < pairs.reach(normal))).nonzero()[0]
+    if len(rows) > FEW_TRIANGLES:
+        rows = rows[~_clear_of_edge(pairs, triangles, cores, outward, beside, nearest, rows)]
+    if len(rows := rows[(stands_out | deep).take(rows)]):
+        found, may_be_lone[rows] = _at_edges(
+            pairs.take(rows), triangles.take(rows), cores.take(rows), nearest.take(rows)
+        )
+        nearest.put(rows, found)
     return skinned_contacts(pairs, triangles, cores, nearest, may_be_lone)
 
 
-def _catches(found: Nearest, triangles: Triangles, outward: Array, beyond: Array, size: Array) -> Array:
-    """Whether a normal is not one of the whole surface: it points backwards, or leans over the next face."""
-    on_edge = dot(outward, found.point_a - triangles.corners.swapaxes(0, 1)) > -1e-3 * size
-    leans = (along(found.normal, beyond) > LEAN) & (dot(outward, found.normal) > LEAN)
-    return (on_edge & leans).any(0) | (dot(found.normal, triangles.normal) < -LEAN)
+def _at_edges(pairs: Pairs, triangles: Triangles, cores: Solids, on_face: Nearest) -> tuple[Nearest, Array]:
+    """The nearest features where their normal is one that the whole surface has, and else those `on_face`.
+
+    Also whether the nearest point is a contact in itself.
+    """
+    assert pairs.triangle is not None
+    skin = pairs.shapes.skin.take(pairs.b)
+    found = nearest_features(triangles, cores, pairs.size, pairs.margin + skin, pairs.travel)
+    outward = triangles.edge_normals()
+    beyond = rotate_each(pairs.pose_a()[1], pairs.shapes.meshes.beyond.take(pairs.triangle, -1))
+    on_edge = dot(outward, found.point_a - triangles.corners.swapaxes(0, 1)) > -1e-3 * pairs.size
+    leans = on_edge & (along(found.normal, beyond) > LEAN) & (dot(outward, found.normal) > LEAN)
+    cosine = dot(found.normal, triangles.normal)
+    # A pair that is out of reach keeps the normal that shows it to be.
+    genuine = (~leans.any(0) & (cosine > -LEAN)) | (found.gap - skin >= pairs.reach(found.normal))
+    # A shape that only brushes the triangle from the side, such as a plank on a table's edge, is the neighbours' matter.
+    brushes = ~genuine & (cosine < SIDEWAYS) & (on_face.gap < 2 * np.minimum(found.gap, 0) - 1e-3 * pairs.size)
+    touches = genuine | ((found.gap < 0) & (cosine >= SIDEWAYS))
+    nearest = Nearest(
+        np.where(genuine, found.normal, on_face.normal),
+        np.where(brushes, np.inf, found.gap),
+        np.where(touches, found.point_a, on_face.point_a),
+        np.where(touches, found.point_b, on_face.point_b),
+    )
+    return nearest, touches
+
+
+def _clear_of_edge(
+    pairs: Pairs, triangles: Triangles, cores: Solids, outward: Array, beside: Array, nearest: Nearest, rows: Array
+) -> Array:
+    """Which of the `rows` are out of reach along an axis tilted over the nearest edge. `nearest` takes that axis."""
+    pairs, cores, normal = pairs.take(rows), cores.take(rows), triangles.normal.take(rows, -1)
+    edge = beside.take(rows, -1).argmax(0)
+    across, on_edge = outward[edge, :, rows].T, triangles.corners[:, edge, rows]
+    clear = np.zeros(len(rows), bool)
+    for tilt in TILTS:
+        axis = np.cos(tilt) * normal + np.sin(tilt) * across
+        gap = dot(axis, cores.support(-axis) - on_edge)
+        shown = gap - pairs.shapes.skin.take(pairs.b) >= pairs.reach(axis)
+        nearest.normal[:, rows[shown]], nearest.gap[rows[shown]] = axis[:, shown], gap[shown]
+        clear |= shown
+    return clear

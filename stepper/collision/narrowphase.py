@@ -7,7 +7,7 @@ import numpy as np
 from ...model.transforms import Array
 from .boxes import box_box
 from .convex import convex_convex
-from .fields import field_field, mesh_field
+from .fields import field_convex, field_field, mesh_field
 from .impact import at_impact
 from .memory import Anchored, anchor
 from .meshes import mesh_convex
@@ -33,8 +33,10 @@ _CONVEX_TESTS: list[tuple[Callable[[Pairs], Contacts], tuple[int, ...], tuple[in
     (convex_convex, _REVOLVED, _REVOLVED),
 ]
 _CONCAVE_TESTS: list[tuple[Callable[[Pairs], Scattered], tuple[int, ...], tuple[int, ...]]] = [
-    (mesh_convex, (MESH, FIELD), _POLYTOPES),
-    (mesh_convex, (MESH, FIELD), _REVOLVED),
+    (mesh_convex, (MESH,), _POLYTOPES),
+    (mesh_convex, (MESH,), _REVOLVED),
+    (field_convex, (FIELD,), _POLYTOPES),
+    (field_convex, (FIELD,), _REVOLVED),
     (mesh_field, (MESH,), (FIELD,)),
     (field_field, (FIELD,), (FIELD,)),
 ]
@@ -43,10 +45,10 @@ for _number, (_, _kinds_a, _kinds_b) in reversed(list(enumerate([*_CONVEX_TESTS,
     _TEST_OF[np.ix_(_kinds_a, _kinds_b)] = _number
 
 
-def collide(pairs: Pairs, before: Anchored) -> tuple[Anchored, Array]:
+def collide(pairs: Pairs, before: Anchored) -> tuple[list[Anchored], Array]:
     """The pairs' manifolds, in no order; and for each pair a distance that its shapes are at least apart."""
     tests = _tests_for(pairs)
-    found, gap = Anchored.empty(), np.zeros(len(pairs))
+    found, gap = [], np.zeros(len(pairs))
     contacts = Contacts.without_points(np.zeros((3, len(pairs))), gap)
     for number in np.bincount(tests).nonzero()[0].tolist():
         rows = (tests == number).nonzero()[0]
@@ -55,12 +57,11 @@ def collide(pairs: Pairs, before: Anchored) -> tuple[Anchored, Array]:
             test = _CONVEX_TESTS[number][0]
             contacts.update(rows, test(some) if test is plane_shape else at_impact(test, some))
         elif patches := merge_patches(some, _CONCAVE_TESTS[number - len(_CONVEX_TESTS)][0](some), before):
-            found = found.followed_by(anchor(*patches, before))
+            found.append(anchor(*patches, before))
     reach = pairs.reach(contacts.normal)
     contacts = contacts.with_points((contacts.separation < reach.take(contacts.owner)).nonzero()[0])
     if len(contacts.owner):
-        convex = anchor(pairs, contacts, np.zeros(len(pairs), int), pairs.shapes.material(pairs.a), before)
-        found = found.followed_by(convex) if len(found.key) else convex
+        found.append(anchor(pairs, contacts, np.zeros(len(pairs), int), pairs.shapes.material(pairs.a), before))
     return found, gap
 
 

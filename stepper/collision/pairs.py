@@ -56,6 +56,8 @@ class Contacts:
     """(3, k) on b's surface."""
     separation: Array
     """(k,)"""
+    slide: Array | None = None
+    """(3, m) how far b moves across the normal before it touches. Its points meet a that much further on."""
 
     @staticmethod
     def without_points(normal: Array, gap: Array) -> "Contacts":
@@ -63,13 +65,15 @@ class Contacts:
 
     def with_points(self, kept: Array) -> "Contacts":
         """Only the points with these indices."""
-        return Contacts(
-            self.normal, self.gap, self.owner.take(kept), self.point.take(kept, -1), self.separation.take(kept)
-        )
+        points = self.owner.take(kept), self.point.take(kept, -1), self.separation.take(kept)
+        return Contacts(self.normal, self.gap, *points, self.slide)
 
     def update(self, rows: Array, part: "Contacts") -> None:
         """Take over the results for the pairs `rows`, and add their points."""
         self.normal[:, rows], self.gap[rows] = part.normal, part.gap
+        if part.slide is not None:
+            self.slide = np.zeros_like(self.normal) if self.slide is None else self.slide
+            self.slide[:, rows] = part.slide
         self.owner = np.concatenate([self.owner, rows.take(part.owner)])
         self.point = np.concatenate([self.point, part.point], -1)
         self.separation = np.concatenate([self.separation, part.separation])

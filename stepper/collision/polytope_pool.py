@@ -31,15 +31,22 @@ class PolytopePool:
         """(3, entries · width)"""
 
         self.face_count = np.array([len(hull.faces) for hull in hulls])
-        self.first_face = starts_of(self.face_count)
-        self.normals = np.concatenate([hull.planes[:, :3] for hull in hulls]).T.copy()
+        faces = [_face_rows(hull, at) for hull, at in hulls.items()]
+        self.faces = np.concatenate(faces).T.copy()
+        """(6, f) each face's normal n, then n * p for a point p of it; so (n * p) · scale is the face's offset."""
+        self.planes = np.array([np.resize(each, (self.face_count.max(), 6)).T for each in faces])
+        """(entries, 6, most faces) the same, repeated to fill each row."""
         self.corner_count = np.array([len(face) for hull in hulls for face in hull.faces])
         self.first_corner = starts_of(self.corner_count)
         self.corners = np.concatenate([np.concatenate(hull.faces) + number[hull] * self.width for hull in hulls])
         """Each face's vertices in turn."""
-        self.on_face = self.vertices[:, self.corners[self.first_corner]]
 
         self.fan_count = np.bincount(self.corners, minlength=self.vertices.shape[1])
         self.first_fan = starts_of(self.fan_count)
         self.fans = np.arange(len(self.corner_count)).repeat(self.corner_count)[np.argsort(self.corners, kind="stable")]
         """The faces around each vertex in turn."""
+
+
+def _face_rows(hull: Hull, origin: Array) -> Array:
+    normals = hull.planes[:, :3]
+    return np.column_stack([normals, normals * (hull.mesh.vertices[[face[0] for face in hull.faces]] - origin)])

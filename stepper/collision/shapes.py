@@ -144,7 +144,7 @@ def _material_table(asset: Asset, parts: list[_Part]) -> tuple[list[MaterialSett
     rows = []
     for part in parts:
         geometry, collider = part.piece.geometry, part.collider
-        slots = geometry.mesh.material_slots if isinstance(geometry, TriangleMesh | DistanceField) else None
+        slots = geometry.mesh.material_slots if isinstance(geometry, TriangleMesh) else None
         by_slot = dict(enumerate(collider.face_materials if slots is not None else ()))
         count = 1 if slots is None else max(int(slots.max()), 0) + 1
         rows.append([by_slot.get(slot) or collider.material for slot in range(count)])

@@ -51,31 +51,31 @@ class Polytopes(Batch):
 
     def likely_normal(self, point: Array) -> Array:
         """The normal of the face whose plane `point` lies farthest outside."""
-        pool = self.pool
-        owner, face = expand(pool.first_face.take(self.entry), pool.face_count.take(self.entry))
-        best = face.take(Runs(owner).argmax(self._above(owner, face, point)))
-        return rotate(self.rotation, pool.normals.take(best, -1))
+        planes = self.pool.planes[self.entry, :, : self.pool.face_count.take(self.entry).max()]
+        best = np.einsum("mif,im->mf", planes, self._against_planes(point)).argmax(1)
+        return rotate(self.rotation, planes[np.arange(len(best)), :3, best].T)
 
     def face(self, direction: Array, point: Array, size: Array) -> Face:
         """The face at the farthest vertex that holds `point` and is squarest to the direction."""
         pool = self.pool
         vertex = self.entry * pool.width + self.heights(direction).argmax(1) % pool.vertex_count.take(self.entry)
         owner, fan = expand(pool.first_fan.take(vertex), pool.fan_count.take(vertex))
+        # score = n · direction + (height of `point` above the face) / size
+        weights = self._against_planes(point) / size
+        weights[:3] += unrotate(self.rotation, direction)
         faces = pool.fans.take(fan)
-        squareness = dot(pool.normals.take(faces, -1), unrotate(self.rotation, direction).take(owner, -1))
-        face = faces.take(Runs(owner).argmax(squareness + self._above(owner, faces, point) / size.take(owner)))
+        face = faces.take(Runs(owner).argmax(dot(pool.faces.take(faces, -1), weights.take(owner, -1))))
         count = pool.corner_count.take(face)
         corners = pool.corners.take(
             pool.first_corner.take(face) + np.minimum(np.arange(count.max())[:, None], count - 1)
         )
         local = pool.vertices.take(corners, -1) * self.scale[:, None]
-        normal = rotate(self.rotation, pool.normals.take(face, -1))
+        normal = rotate(self.rotation, pool.faces[:3].take(face, -1))
         return Face(self.position[:, None] + rotate_each(self.rotation, local), normal, np.zeros(len(face), bool))
 
-    def _above(self, owner: Array, face: Array, point: Array) -> Array:
-        local = unrotate(self.rotation, point - self.position).take(owner, -1)
-        on_face = self.pool.on_face.take(face, -1) * self.scale.take(owner, -1)
-        return dot(self.pool.normals.take(face, -1), local - on_face)
+    def _against_planes(self, point: Array) -> Array:
+        """(6, m) whose product with a face of the pool is the point's height above that face."""
+        return np.concatenate([unrotate(self.rotation, point - self.position), -self.scale])
 
 
 @dataclass(eq=False)
