@@ -13,7 +13,7 @@ from ...model.settings.joint import ANGULAR_AXES, LINEAR_AXES
 CORE_NAMESPACE = "http://www.collada.org/2005/11/COLLADASchema"
 PX_NAMESPACE = "http://www.collada.org/2016/08/COLLADAPhysX3Schema"
 PX_PROFILE = "PhysX_3.x"
-# Our own notes change no motion: they hold a name that is no XML name, and how the objects were arranged.
+# Our own notes, which other readers can do without: a name that is no XML name, and how the scene was arranged.
 NOTES_PROFILE = "PhysicsAssets"
 
 
@@ -46,7 +46,7 @@ PX_MATERIAL: Table = (
     Value("restitution_combine_mode", "restitution_combine", "AVERAGE"),
 )
 
-BODY_FLAGS = Flags(
+_BODY_FLAGS = Flags(
     "rigid_body_flags",
     {
         "KINEMATIC": (),  # Part of `kind`.
@@ -68,7 +68,7 @@ PX_BODY: Table = (
     ),
     Value("dominance_group", "dominance_group", 0),
     Value("owner_client", "owner_client", 0),
-    BODY_FLAGS,
+    _BODY_FLAGS,
     Value("min_ccd_advance_coefficient", "min_ccd_advance", 0.15),
     Value("max_depenetration_velocity", "max_depenetration_velocity", math.inf),
     Value("linear_damping", "linear_damping", 0.0),
@@ -159,11 +159,13 @@ DRIVE_BLOCKS = {
     "twist": ("angular_x.drive",),
     "slerp": ("slerp",),
 }
-DRIVE_FLAGS = Flags("drive_flags", {"ACCELERATION": ()})  # Part of `mode`.
-PX_DRIVE: Table = (*SPRING, Value("force_limit", "max_force", math.inf), DRIVE_FLAGS)
+_DRIVE_FLAGS = Flags("drive_flags", {"ACCELERATION": ()})  # Part of `mode`.
+PX_DRIVE: Table = (*SPRING, Value("force_limit", "max_force", math.inf), _DRIVE_FLAGS)
 
 # Settings of the core schema that take more than a row to convert, with where they go.
 SCENE_CORE = {"steps_per_second": "physics_scene: time_step"}
+SCENE_EXTRAS = {"ccd": "on if any body has the flag ENABLE_CCD", "solver": "physics_scene: a note"}
+MATERIAL_CORE = {"density": "shape: density"}
 BODY_CORE = {
     "kind": "rigid_body: dynamic, with the flag KINEMATIC",
     "mass": "rigid_body: mass",
@@ -174,6 +176,7 @@ BODY_CORE = {
     "principal_axes": "rigid_body: mass_frame/rotate",
     "linear_velocity": "instance_rigid_body: velocity",
     "angular_velocity": "instance_rigid_body: angular_velocity",
+    "local_velocity": "instance_rigid_body: the velocities, in world space",
 }
 COLLIDER_CORE = {
     "shape": "shape: box, sphere, capsule, cylinder, tapered_cylinder, plane or instance_geometry",
@@ -186,6 +189,9 @@ COLLIDER_CORE = {
     "mass": "shape: mass",
     "density": "shape: density",
     "hollow": "shape: hollow",
+    "center_of_mass": "rigid_body: mass_frame/translate",
+    "inertia": "rigid_body: inertia",
+    "principal_axes": "rigid_body: mass_frame/rotate",
 }
 JOINT_CORE = {
     "kind": "rigid_constraint: limits",
@@ -193,6 +199,7 @@ JOINT_CORE = {
     "collide": "rigid_constraint: interpenetrate",
     "axis": "rigid_constraint: rotate, in both attachments",
 }
+JOINT_EXTRAS = {"swing_shape": "rigid_constraint: limits"}
 
 
 @functools.cache

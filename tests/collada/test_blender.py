@@ -58,7 +58,7 @@ def test_a_textured_mesh_shared_by_two_instances(scene, tmp_path, suffix):
     assert normals(mesh)[1] == approx([0.6, 0.8, 0], abs=1e-4)
     assert mesh.uv_layers[0].uv[2].vector[:] == (1, 0.5)
     image = image_of(mesh.materials[0])
-    assert (image.size[:], image.pixels[0], bool(image.packed_file)) == ((4, 4), approx(90 / 255), suffix == ".zae")
+    assert (image.size[:], image.pixels[0], bool(image.packed_file)) == ((4, 4), approx(200 / 255), suffix == ".zae")
     assert not mesh.validate()
 
 

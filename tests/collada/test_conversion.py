@@ -1,8 +1,6 @@
 """Conversion through the Blender scene, to and from USD, with real PhysX as the judge."""
 
 import json
-import shutil
-import subprocess
 
 import bpy
 import pytest
@@ -14,6 +12,9 @@ from physics_assets.model.report import Report
 from support.collada import FIXTURES, load, mass_of, schema_errors
 from support.files import PARITY, SHARED, shared_file
 from support.motion import assert_same_motion
+from support.physx import run_physx
+
+pytestmark = pytest.mark.outside_program
 
 PATTERNS = ("revolute*", "prismatic*", "spherical*", "d6_*", "fixed*", "mass_*", "compound*")
 SCENES = sorted(path for pattern in PATTERNS for path in PARITY.glob(f"{pattern}.usda"))
@@ -32,21 +33,11 @@ def there_and_back(source, folder):
     return convert(convert(source, folder / f"{source.stem}.dae"), folder / source.name)
 
 
-def physx(paths, folder, seconds, substeps):
-    """Trajectories by file stem."""
-    tool = shared_file("tools/physx-run")
-    if not shutil.which("uv"):
-        pytest.skip("physx-run needs uv")
-    command = [tool, *paths, "--out", folder, "--seconds", str(seconds), "--substeps", str(substeps)]
-    subprocess.run(command, check=True, capture_output=True, timeout=900)
-    return {path.stem: json.loads((folder / f"{path.stem}.json").read_text()) for path in paths}
-
-
 @pytest.fixture(scope="module")
 def returned(tmp_path_factory):
     shared_file("tools/physx-run")
     folder = tmp_path_factory.mktemp("returned")
-    return folder, physx([there_and_back(scene, folder) for scene in SCENES], folder, 2, 4)
+    return folder, run_physx([there_and_back(scene, folder) for scene in SCENES], folder, 2, 4)
 
 
 @pytest.mark.parametrize("name", [scene.stem for scene in SCENES])
@@ -59,7 +50,7 @@ def test_parity_scenes_move_the_same_after_collada(returned, name):
 def test_openusds_driven_joint_moves_the_same_after_collada(tmp_path):
     original = shared_file("data/usd/openusd_usdPhysicsJoints.usda")
     back = there_and_back(original, tmp_path).rename(tmp_path / "back.usda")
-    trajectories = physx([original, back], tmp_path, 0.5, 4)
+    trajectories = run_physx([original, back], tmp_path, 0.5, 4)
     assert_same_motion(trajectories[original.stem], trajectories["back"])
 
 
@@ -67,7 +58,7 @@ def test_openusds_driven_joint_moves_the_same_after_collada(tmp_path):
 def converted(tmp_path_factory):
     shared_file("tools/physx-run")
     folder = tmp_path_factory.mktemp("converted")
-    return physx(
+    return run_physx(
         [convert(path, folder / f"{path.stem}.usdc") for path in (*REAL_FILES, FIXTURES / "arm.dae")], folder, 1, 1
     )
 

@@ -81,7 +81,7 @@ def test_every_element_arrives(tmp_path, rewritten):
     for part, expected in parts:
         for path, value in expected.items():
             assert get_value(part.settings, path) == approx(value, abs=1e-7), path
-    assert (asset.settings.steps_per_second, asset.settings.ccd) == (100, True)
+    assert (asset.settings.steps_per_second, asset.settings.ccd, asset.settings.solver) == (100, True, "PGS")
 
 
 def test_every_element_is_written_as_it_was_read(tmp_path):

@@ -16,7 +16,7 @@ from support.files import shared_file, shared_files
 
 FILES = [each for each in shared_files("data/collada", "*.dae", "*.zae") if "handwritten" not in str(each.id)]
 KINEMATICS_JOINTS = {"openrave_pumaarm": 6, "pycollada_wam": 7, "urdf_pr2": 87}
-# Bodies whose shapes the file itself gives another size: a radius of 1 whatever the mesh, or a ramp that is not shown.
+# Bodies whose shapes the file itself gives another size: a radius of 1 whatever the mesh, or a ramp shown elsewhere.
 MISFITS = {
     "bullet_blender241_spherebox": "nxRigidBody[45]",
     "bullet_blender242_jenga": "(Font|Cone|Cylinder).*",
@@ -68,15 +68,18 @@ def test_colliders_lie_on_their_visuals(path):
             assert touched == approx(seen, abs=0.03 * np.ptp(seen, axis=0).max()), body.node.name
 
 
-@pytest.mark.parametrize("name", ["openrave_pumaarm.zae", "pycollada_wam.zae", "urdf_pr2.zae"])
-def test_a_robots_joints_are_at_its_links(name):
+@pytest.mark.parametrize(
+    ("name", "offsets"),
+    [("openrave_pumaarm.zae", None), ("urdf_pr2.zae", None), ("pycollada_wam.zae", [0, 0, 0.552, 0.045, 0.3, 0, 0.06])],
+)
+def test_a_robots_joints_are_at_its_links(name, offsets):
+    """The WAM's links have their origins off their joints, by the lengths of its arm; three PR2 nodes, by 3 cm."""
     asset, _ = load(shared_file(f"data/collada/{name}"))
     for joint in asset.joints:
         assert joint.frame0 == approx(joint.frame1)
         assert joint.target1.parent is joint.target0
-    # A link's origin may lie off its joint, but on these robots most do not.
     gaps = [np.linalg.norm(joint.frame1[:3, 3] - joint.target1.matrix[:3, 3]) for joint in asset.joints]
-    assert np.median(gaps) < 1e-6
+    assert gaps == approx(offsets or [0] * len(gaps), abs=0.03)
 
 
 def test_the_malformed_file_is_refused():

@@ -58,6 +58,12 @@ def test_corner_data_that_only_some_faces_have(tmp_path):
     assert visual.face_slots.tolist() == [0, 1]
 
 
+def test_many_primitives_share_one_decoding_of_a_large_source(tmp_path):
+    part = '<triangles>VERTEX<input semantic="NORMAL" source="#up" offset="0"/><p>0 1 2</p></triangles>'
+    visual, _ = visual_of(tmp_path, part * 1000, sources=source("up", "0 0 2 " * 100_000, "XYZ"))
+    assert visual.normals.tolist() == [[0, 0, 1]] * 3000
+
+
 def test_a_concave_face_is_cut_within_its_outline(tmp_path):
     outline = "2 0 0  2 1 0  1 1 0  1 2 0  0 2 0  0 0 0"
     visual, _ = visual_of(

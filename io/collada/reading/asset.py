@@ -9,7 +9,9 @@ from ....model.asset import Asset
 from ....model.report import AssetError, Report
 from ....model.settings import SceneSettings
 from ....model.settings.declaration import settings_of
+from ....model.settings.scene import SOLVERS
 from ....model.transforms import as_vector
+from ..bounds import has_bouncing_limit
 from ..container import Container
 from ..garbage import collector_paused
 from ..xml_tree import Element
@@ -86,7 +88,7 @@ def _read_asset(document: Document, container: Container, pose_chain: str) -> As
     read_robots(document, tree, instances, asset)
     asset.nodes = list(tree.below(None))
     asset.filtered_pairs = list(dict.fromkeys(asset.filtered_pairs))
-    asset.settings.ccd = any(body.settings.ccd for body in asset.bodies)
+    _infer_scene_settings(physics_scene, asset)
     stand_ins = {each.body for each in instances.bodies if note(each.element, "collider_only")}
     asset.bodies = [body for body in asset.bodies if body not in stand_ins or body.settings.kind != "STATIC"]
     _report_unread(document, instances, asset)
@@ -132,6 +134,15 @@ def _read_scene_settings(document: Document, scene: Element, asset: Asset) -> No
         if not math.isclose(rate * step, 1, rel_tol=1e-3):
             message = f"a step of {step:g} s becomes {rate} steps a second"
             document.report.approximated(document.file_name, "steps_per_second", message)
+
+
+def _infer_scene_settings(scene: Element | None, asset: Asset) -> None:
+    """What the scene must allow for the parts' settings to act, as they do in PhysX 3."""
+    asset.settings.ccd = any(body.settings.ccd for body in asset.bodies)
+    if scene and note(scene, "solver") in SOLVERS:
+        asset.settings.solver = note(scene, "solver")
+    elif any(has_bouncing_limit(joint.settings) for joint in asset.joints):
+        asset.settings.solver = "PGS"
 
 
 def _report_unread(document: Document, instances: Instances, asset: Asset) -> None:

@@ -6,7 +6,8 @@ import math
 from ....model.d6 import target_angles
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value, set_value
-from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularAxis, LinearAxis
+from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularAxis
+from ..bounds import set_axis_bounds
 from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING, TRIPLES
 from ..xml_tree import Element, find_first
 from .document import Document
@@ -22,19 +23,10 @@ def read_limits(document: Document, common: Element | None, settings: JointSetti
         lower, upper = (document.numbers(each, (3,), _ZEROS, infinite=True) for each in bounds)
         factor = document.metres if tag == "linear" else _radians_in_unit(document, lower + upper, px)
         for name, least, most in zip(names, lower, upper, strict=True):
-            set_limit(getattr(settings, name), least * factor, most * factor)
+            set_axis_bounds(getattr(settings, name), least * factor, most * factor)
     swings = settings.angular_y, settings.angular_z
     if px and all(axis.motion == "LIMITED" and math.isclose(-axis.lower, axis.upper, rel_tol=1e-6) for axis in swings):
         settings.swing_shape = "CONE"
-
-
-def set_limit(axis: LinearAxis | AngularAxis, lower: float, upper: float) -> None:
-    if lower > upper or (math.isinf(lower) and math.isinf(upper)):
-        axis.motion = "FREE"
-    elif lower == upper == 0:
-        axis.motion = "LOCKED"
-    else:
-        axis.motion, axis.lower, axis.upper = "LIMITED", lower, upper
 
 
 def _radians_in_unit(document: Document, bounds: list[float], px: bool) -> float:

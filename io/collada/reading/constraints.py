@@ -10,6 +10,7 @@ from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value
 from ....model.settings.joint import LINEAR_AXES
 from ....model.transforms import Array, compose, cycle_axes, decompose
+from ..bounds import axis_bounds
 from ..mapping import DRIVE_BLOCKS, PX_JOINT
 from ..xml_tree import Element, find_first
 from .axes import read_limits, read_px_drives, read_px_limits, read_rest_springs
@@ -45,6 +46,8 @@ class ConstraintReader:
         self._asset = asset
         self._px_chain = px_chain
         self._hosts: set[Node] = set()
+        self._candidates: dict[ModelInstance, tuple[list[_End], Array]] = {}
+        """A model's bodies, and their poses on the standard chain and on the PhysX one."""
 
     def read(self, element: Element, model: ModelInstance) -> None:
         document = self._document
@@ -70,7 +73,8 @@ class ConstraintReader:
             if ends[side].missing or not (attachments[side] or on_px_chain):
                 frames[side] = frames[1 - side].copy()
         if document.habits.loses_first_body and ends[0].node is None and not _meet(settings, *frames):
-            ends[0] = self._find_first_body(element, model, settings, ends, local[0], frames[1], on_px_chain)
+            found = self._find_first_body(element, model, settings, ends[1].node, local[0], frames[1], on_px_chain)
+            ends[0] = found or ends[0]
             frames[0] = _world_frame(ends[0], local[0], on_px_chain)
 
         noted = self._instances.node_for(note(element, "node"), "joint", model.parent)
@@ -127,41 +131,47 @@ class ConstraintReader:
         element: Element,
         model: ModelInstance,
         settings: JointSettings,
-        ends: list[_End],
+        second: Node | None,
         local0: Array,
         frame1: Array,
         on_px_chain: bool,
-    ) -> _End:
+    ) -> _End | None:
         """The body on which frame 0 meets frame 1, and the one on which they are best aligned if there are several."""
-        others = [_End.on(each) for each in dict.fromkeys(model.bodies.values()) if each.body.node is not ends[1].node]
-        frames = [(end, _world_frame(end, local0, on_px_chain)) for end in others]
-        meeting = [(end, frame) for end, frame in frames if _meet(settings, frame, frame1)]
+        if model not in self._candidates:
+            others = [_End.on(each) for each in dict.fromkeys(model.bodies.values())]
+            poses = [[decompose(_base(end, chain))[0] for end in others] for chain in (False, True)]
+            self._candidates[model] = others, np.reshape(poses, (2, -1, 4, 4))
+        others, poses = self._candidates[model]
+        frames = poses[int(on_px_chain)] @ local0
+        meeting = [
+            index for index in np.flatnonzero(_meet(settings, frames, frame1)) if others[index].node is not second
+        ]
         if not meeting:
             self._document.warn(element, "its frames are apart; this writer may have left out the first body")
-            return ends[0]
-        end, _ = min(meeting, key=lambda pair: float(np.abs(pair[1] - frame1).sum()))
+            return None
+        end = others[min(meeting, key=lambda index: float(np.abs(frames[index] - frame1).sum()))]
         assert end.node
         self._document.warn(element, f"names no first body, but its frames meet on '{end.node.name}', which is taken")
         return end
 
 
+def _base(end: _End, on_px_chain: bool) -> Array:
+    return end.px_frame if on_px_chain and end.px_frame is not None else end.core_frame
+
+
 def _world_frame(end: _End, local: Array, on_px_chain: bool) -> Array:
-    base = end.px_frame if on_px_chain and end.px_frame is not None else end.core_frame
+    base = _base(end, on_px_chain)
     pose = decompose(base)[0] @ decompose(local)[0]
     pose[:3, 3] = (base @ local)[:3, 3]
     return pose
 
 
-def _meet(settings: JointSettings, frame0: Array, frame1: Array) -> bool:
-    """Whether the origins are as close as the linear limits ask, to a millimetre or the digits printed."""
-    gaps = (frame1[:3, 3] - frame0[:3, 3]) @ frame0[:3, :3]
+def _meet(settings: JointSettings, frames0: Array, frame1: Array) -> Array:
+    """For one frame 0 or many: whether the origins are as close as the linear limits ask, to the digits printed."""
+    gaps = np.einsum("...i,...ij->...j", frame1[:3, 3] - frames0[..., :3, 3], frames0[..., :3, :3])
     slack = 1e-3 + 2e-5 * float(np.abs(frame1[:3, 3]).max())
-    for name, gap in zip(LINEAR_AXES, gaps, strict=True):
-        axis = getattr(settings, name)
-        lower, upper = (0, 0) if axis.motion == "LOCKED" else (axis.lower, axis.upper)
-        if axis.motion != "FREE" and not lower - slack <= gap <= upper + slack:
-            return False
-    return True
+    lower, upper = np.transpose([axis_bounds(getattr(settings, name)) for name in LINEAR_AXES])
+    return np.all((lower - slack <= gaps) & (gaps <= upper + slack), axis=-1)
 
 
 def _has_forces(settings: JointSettings) -> bool:

@@ -12,10 +12,12 @@ from ..numbers import parse_array
 from ..xml_tree import Element
 from .document import Document, name_of
 from .polygons import keep_faces, triangulate, without_collapsed_corners
+from .sources import Sources, whole_number
 
+_FARTHEST = 1e9
+"""Metres. A vertex beyond this is damage, such as FLT_MAX."""
 _FACES = ("triangles", "polylist", "polygons", "trifans", "tristrips")
 _LINES = ("lines", "linestrips")
-_FILLERS = {"POSITION": (0, 0, 0), "NORMAL": (0, 0, 0), "TEXCOORD": (0, 0), "COLOR": (0, 0, 0, 1)}
 
 
 @dataclass(eq=False)
@@ -78,12 +80,12 @@ class Geometries:
             return None
         shared = mesh.find_all("vertices/input")
         position = next((each for each in shared if each.get("semantic") == "POSITION"), None)
-        positions = self._values(position, mesh) if position else None
-        if positions is None or not len(positions):
+        sources = Sources(document, mesh, self._arrays)
+        if position is None or (positions := sources.rows(position)) is None:
             document.warn(mesh, "has no vertex positions, and is left out")
             return None
         positions = positions * document.metres
-        sound: Array = np.abs(positions).max(axis=1) < 1e15
+        sound: Array = np.abs(positions).max(axis=1) < _FARTHEST
         none = np.zeros(0, int)
         points = Visual(name_of(element) or "Mesh", np.where(sound[:, None], positions, 0), none, none, none)
 
@@ -91,22 +93,24 @@ class Geometries:
         inputs = [*shared, *(each for primitive in primitives for each in primitive.find_all("input"))]
         uv_sets = list(dict.fromkeys(each.get("set") for each in inputs if each.get("semantic") == "TEXCOORD"))
         symbols = {symbol: slot for slot, symbol in enumerate(dict.fromkeys(p.get("material") for p in primitives))}
-        parts = [self._primitive(primitive, mesh, shared, points, sound) for primitive in primitives]
+        parts = [self._primitive(primitive, sources, shared, points, sound) for primitive in primitives]
         visual = replace(join_visuals(parts or [points], same_vertices=True), looks=[None] * max(len(symbols), 1))
         slots = np.array([symbols[primitive.get("material")] for primitive in primitives], int)
         visual.face_slots = np.repeat(slots, [len(part.face_sizes) for part in parts])
         if not sound.all():
             # Left in, they would lie at the origin and stretch a hull.
-            document.error(mesh, f"{np.count_nonzero(~sound)} vertices are NaN or not numbers, and are left out")
+            document.error(
+                mesh, f"{np.count_nonzero(~sound)} vertices are NaN, infinite or not numbers, and are left out"
+            )
             renumbered = np.cumsum(sound) - 1
             visual.positions, visual.corners = visual.positions[sound], renumbered[visual.corners]
             visual.lines = renumbered[visual.lines]
         return Geometry(visual, list(symbols) or [""], uv_sets) if sound.any() else None
 
     def _primitive(
-        self, element: Element, mesh: Element, shared: list[Element], points: Visual, sound: Array
+        self, element: Element, sources: Sources, shared: list[Element], points: Visual, sound: Array
     ) -> Visual:
-        inputs = [(each, _whole(each.get("offset"), 0)) for each in element.find_all("input")]
+        inputs = [(each, whole_number(each, "offset")) for each in element.find_all("input")]
         vertex_offset = next((offset for each, offset in inputs if each.get("semantic") == "VERTEX"), None)
         if vertex_offset is None:
             self._document.warn(element, "has no VERTEX input, and is left out")
@@ -117,7 +121,7 @@ class Geometries:
         in_range = (corners >= 0) & (corners < len(sound))
         if not in_range.all():
             self._document.error(element, f"index {corners[~in_range][0]} is out of range; its faces are left out")
-        usable = in_range if sound.all() else in_range & sound[np.where(in_range, corners, 0)]
+        usable = in_range & sound.take(corners, mode="clip")
         if element.tag in _LINES:
             lines = corners.reshape(-1, 2)
             return replace(points, lines=lines[usable.reshape(-1, 2).all(axis=1) & (lines[:, 0] != lines[:, 1])])
@@ -126,10 +130,10 @@ class Geometries:
         for source, offset in inputs + [(each, vertex_offset) for each in shared]:
             semantic = source.get("semantic")
             if semantic == "NORMAL" and visual.normals is None:
-                visual.normals = self._by_corner(source, mesh, rows[:, offset])
+                visual.normals = sources.by_corner(source, rows[:, offset])
             elif semantic == "COLOR" and visual.colors is None:
-                visual.colors = self._by_corner(source, mesh, rows[:, offset])
-            elif semantic == "TEXCOORD" and (uv_map := self._by_corner(source, mesh, rows[:, offset])) is not None:
+                visual.colors = sources.by_corner(source, rows[:, offset])
+            elif semantic == "TEXCOORD" and (uv_map := sources.by_corner(source, rows[:, offset])) is not None:
                 visual.uv_maps.append(uv_map)
         if not usable.all():
             faces = np.repeat(np.arange(len(sizes)), sizes)
@@ -160,64 +164,10 @@ class Geometries:
             self._document.warn(element, "the indices do not add up to whole faces; the remainder is left out")
         return rows[: fitting.sum()], fitting
 
-    def _by_corner(self, source: Element, mesh: Element, indices: Array) -> Array | None:
-        values = self._values(source, mesh)
-        if values is None or not len(values):
-            return None
-        self._document.count_mesh_values(len(indices) * values.shape[1])
-        kind = source.get("semantic")
-        sound = np.abs(values) < 1e15
-        if not sound.all():
-            self._document.warn(source, f"{kind} values that are NaN or not numbers are read as zero")
-            values[~sound] = 0
-        if kind == "NORMAL":
-            values /= np.maximum(np.sqrt(np.einsum("ij,ij->i", values, values)), 1e-30)[:, None]
-        # The last row stands in for a bad index. -1 is how some writers say "none".
-        values = np.vstack([values, np.zeros(values.shape[1])], dtype=np.float32)
-        outside = (indices < -1) | (indices >= len(values) - 1)
-        if outside.any():
-            self._document.warn(source, f"{kind} index {indices[outside][0]} is out of range, and is read as zero")
-            indices = np.where(outside, -1, indices)
-        return values.take(indices, axis=0)
-
-    def _values(self, reference: Element, mesh: Element) -> Array | None:
-        """The rows of the source that an input names, as wide as its semantic needs."""
-        document = self._document
-        wanted = reference.get("source").strip().lstrip("#")
-        # The mesh's own source comes first, since some writers give every mesh the same ids.
-        source = next((each for each in mesh.find_all("source") if each.get("id") == wanted), None)
-        if not (source := source or document.follow(reference, "source", "source", "float_array")):
-            return None
-        accessor = source.find("technique_common/accessor")
-        array = source if source.tag == "float_array" else source.find("float_array") or source.find("int_array")
-        if not (array := array or (accessor and document.follow(accessor, "source", "float_array", "int_array"))):
-            return None
-        if array not in self._arrays:
-            self._arrays[array] = parse_array(array.text, float)
-            document.notice_commas(array.text)
-        values, filler = self._arrays[array], _FILLERS[reference.get("semantic")]
-        layout = accessor.attributes if accessor else {}
-        stride = _whole(layout.get("stride", ""), len(filler)) or len(filler)
-        values = values[_whole(layout.get("offset", ""), 0) :]
-        # Counts are often too large, so the data decides; a smaller one marks off a part of a shared array.
-        count = min(len(values) // stride, _whole(layout.get("count", ""), 0) or len(values))
-        params = accessor.find_all("param")[:stride] if accessor else []
-        columns = [index for index, param in enumerate(params) if param.get("name")] or range(min(stride, len(filler)))
-        columns = list(columns[: len(filler)])
-        document.count_mesh_values(count * len(filler))
-        rows = np.tile(np.array(filler, float), (count, 1))
-        rows[:, : len(columns)] = values[: count * stride].reshape(count, stride)[:, columns]
-        return rows
-
 
 def _has_points(hull: Element) -> bool:
     """Beside `convex_hull_of`, ColladaMaya writes an empty source."""
     return bool(hull.find("source/float_array") or (hull.find("vertices") and not hull.get("convex_hull_of")))
-
-
-def _whole(text: str, default: int) -> int:
-    text = text.strip()
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
 
 
 def _unstrip(tag: str, lengths: Array) -> Array:

@@ -114,7 +114,7 @@ class Instances:
             if element not in sizes:
                 sizes[element] = len(element.children) + len(element.find_all("rigid_body/technique_common/shape"))
             bindings = handed_down + instance.find_all("instance_rigid_body")
-            size += 1 + sizes[element] + len(handed_down)
+            size += 1 + sizes[element] + len(bindings)
             limits.INSTANCES.check(size, document.file_name)
             limits.DEPTH.check(depth + 1, document.file_name)
             nested = element.find_all("instance_physics_model")

@@ -100,7 +100,7 @@ class NodeTree:
             element, parent_index, depth = waiting.pop()
             while len(path) > depth:
                 path.popitem()
-            size += 1
+            size += 1 + len(element.children) // 16  # A node that shows many meshes counts as several.
             limits.INSTANCES.check(size, document.file_name)
             limits.DEPTH.check(depth + 1, document.file_name)
             if element in path:

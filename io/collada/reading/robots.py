@@ -10,8 +10,8 @@ from ....model.settings import BodySettings, JointSettings
 from ....model.settings.joint import D6_AXES
 from ....model.transforms import Array, compose, cycle_axes, decompose, invert_pose, rotation_about
 from .. import limits
+from ..bounds import set_axis_bounds
 from ..xml_tree import Element
-from .axes import set_limit
 from .document import Document, name_of
 from .joint_kinds import simplify
 from .models import Instances
@@ -186,7 +186,7 @@ class _RobotReader:
             factor = math.pi / 180 if turning else document.metres
             lower = document.number(motion.find("limits/min"), -math.inf, infinite=True) * factor
             upper = document.number(motion.find("limits/max"), math.inf, infinite=True) * factor
-            set_limit(block, *((lower, upper) if direction[index] > 0 else (-upper, -lower)))
+            set_axis_bounds(block, *((lower, upper) if direction[index] > 0 else (-upper, -lower)))
             block.start_position = position or None
         node = self._tree.add(name_of(element) or "Joint", first, frame0 @ turn)
         joint = Joint(node, settings, first, second, frame0 @ turn, frame1 @ turn)

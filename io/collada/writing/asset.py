@@ -4,15 +4,16 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
-from ....model.settings.declaration import changed_settings
+from ..bounds import has_bouncing_limit
 from ..container import is_archive, write_container
 from ..garbage import collector_paused
-from ..mapping import SCENE_CORE
+from ..mapping import SCENE_CORE, SCENE_EXTRAS
 from ..numbers import format_number, format_numbers
 from ..xml_tree import Element
 from .actors import Actor, find_actors
 from .bodies import BodyWriter
 from .constraints import ConstraintWriter
+from .elements import add_notes
 from .looks import LookWriter
 from .materials import MaterialWriter
 from .meshes import MeshWriter
@@ -51,9 +52,7 @@ def _write_physics(output: Output, asset: Asset, actors: list[Actor], nodes: Nod
     constraints.write_filtered_pairs()
     for constraint in model.find_all("rigid_constraint"):
         instance.add("instance_rigid_constraint", constraint=constraint.get("sid"))
-    if not materials.is_written(materials.default):
-        for path in changed_settings(asset.default_material):
-            output.report.dropped(materials.default.name, path, "no collider uses the default material")
+    materials.report_default()
 
     scene = output.libraries["physics_scenes"].add("physics_scene", id=output.ids.new(_SCENE, "physics"))
     if model.children:
@@ -62,6 +61,7 @@ def _write_physics(output: Output, asset: Asset, actors: list[Actor], nodes: Nod
     common = scene.add("technique_common")
     common.add("gravity", format_numbers(asset.gravity))
     common.add("time_step", format_number(1 / asset.settings.steps_per_second))
+    add_notes(scene, solver=asset.settings.solver if output.extras else "")
     output.scene.children.insert(0, Element("instance_physics_scene", {"url": f"#{scene.get('id')}"}))
 
 
@@ -70,7 +70,11 @@ def _report_unwritten(output: Output, asset: Asset) -> None:
     swept = output.extras and any(body.settings.ccd for body in asset.bodies)
     if swept and not asset.settings.ccd:
         report.approximated(_SCENE, "ccd", "COLLADA has no switch for the scene, so bodies with CCD will use it")
-    output.report_unwritten(_SCENE, asset.settings, {*SCENE_CORE, *(["ccd"] if swept else [])})
+    elif asset.settings.ccd and not swept:
+        report.dropped(_SCENE, "ccd", "COLLADA has it only in the PhysX extras of bodies that use it")
+    if output.extras and asset.settings.solver != "PGS" and any(has_bouncing_limit(j.settings) for j in asset.joints):
+        report.warn(_SCENE, "solver", "limits with restitution do not bounce with TGS, but will in PhysX 3")
+    output.report_unwritten(_SCENE, asset.settings, {*SCENE_CORE, *(SCENE_EXTRAS if output.extras else ["ccd"])})
     for articulation in asset.articulations:
         report.approximated(articulation.node.name, "articulation", "its joints are written as ordinary joints")
         output.report_unwritten(articulation.node.name, articulation.settings, ())

@@ -8,7 +8,8 @@ from typing import Any
 from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value
-from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularAxis, LinearAxis
+from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES
+from ..bounds import axis_bounds
 from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING, TRIPLES
 from ..numbers import format_number, format_numbers
 from ..xml_tree import Element
@@ -19,15 +20,9 @@ def add_limits(common: Element, settings: JointSettings, slots: str) -> None:
     limits = common.add("limits")
     for tag, names in TRIPLES[slots].items():
         factor = 1.0 if tag == "linear" else 180 / math.pi
-        element, bounds = limits.add(tag), [_bounds(getattr(settings, name)) for name in names]
+        element, bounds = limits.add(tag), [axis_bounds(getattr(settings, name)) for name in names]
         element.add("min", format_numbers(lower * factor for lower, _ in bounds))
         element.add("max", format_numbers(upper * factor for _, upper in bounds))
-
-
-def _bounds(axis: LinearAxis | AngularAxis) -> tuple[float, float]:
-    if axis.motion == "LOCKED":
-        return 0.0, 0.0
-    return (axis.lower, axis.upper) if axis.motion == "LIMITED" and axis.lower <= axis.upper else (-math.inf, math.inf)
 
 
 def add_rest_springs(common: Element, settings: JointSettings) -> None:
@@ -85,7 +80,7 @@ def warn_of_physx3_limits(report: Report, name: str, settings: JointSettings) ->
     """PhysX 3 has symmetric swing limits, and one distance for all the limited linear axes."""
 
     def limited(names: Sequence[str]) -> list[tuple[float, float]]:
-        bounds = (_bounds(getattr(settings, each)) for each in names)
+        bounds = (axis_bounds(getattr(settings, each)) for each in names)
         return [pair for pair in bounds if pair not in ((0, 0), (-math.inf, math.inf))]
 
     if any(not math.isclose(-lower, upper, rel_tol=1e-6) for lower, upper in limited(LIMIT_AXES["swing"])):

@@ -145,7 +145,7 @@ class BodyWriter:
             report.approximated(name, "face_materials", "the mesh is written as one shape for each material")
         elif any(collider.face_materials):
             report.dropped(name, "face_materials", "only a triangle mesh has materials by face")
-        self._output.report_unwritten(name, settings, {*COLLIDER_CORE, *_SHAPE_MASS, *cooked}, PX_SHAPE)
+        self._output.report_unwritten(name, settings, {*COLLIDER_CORE, *cooked}, PX_SHAPE)
 
 
 def _add_mass(common: Element, actor: Actor, shapes: list[Shape]) -> None:

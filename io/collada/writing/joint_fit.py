@@ -12,7 +12,7 @@ from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import blocks_of, changed_settings, get_value, same_value, settings_of
 from ....model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE, D6_AXES, LINEAR_AXES, RotationDrive
-from ..mapping import JOINT_CORE, LIMIT_AXES, PX_JOINT, PX_LIMIT, SPRING
+from ..mapping import JOINT_CORE, JOINT_EXTRAS, LIMIT_AXES, PX_JOINT, PX_LIMIT, SPRING
 from .output import Output
 
 _RESPONSE = tuple(row.setting for row in (*PX_LIMIT, *SPRING))
@@ -102,7 +102,8 @@ def _fit_core(settings: JointSettings) -> None:
     for names in (LINEAR_AXES, ANGULAR_AXES):
         drives = [axis.drive for axis in (getattr(settings, name) for name in names) if axis.motion != "LOCKED"]
         # A motor without its speed would be a brake.
-        springs = [d for d in drives if d.enabled and d.mode == "FORCE" and (d.stiffness or not d.target_velocity)]
+        pulling = [drive for drive in drives if drive.stiffness or (drive.damping and not drive.target_velocity)]
+        springs = [drive for drive in pulling if drive.enabled and drive.mode == "FORCE"]
         shared = springs[0] if springs and len(springs) == len(drives) else None
         for name in names:
             axis = getattr(settings, name)
@@ -118,7 +119,7 @@ def _fit_swing_shape(output: Output, name: str, settings: JointSettings, kind: s
     for axis in swings if cone and limited else ():
         axis.lower = -axis.upper
     symmetric = limited and all(math.isclose(-axis.lower, axis.upper, rel_tol=1e-6) for axis in swings)
-    field = "kind" if kind == "SPHERICAL" else "swing_shape"
+    field = "cone" if kind == "SPHERICAL" else "swing_shape"
     if symmetric and output.extras and not cone:
         output.report.approximated(name, field, "to PhysX 3, two symmetric swing limits are a cone")
     elif cone and limited and not output.extras:
@@ -161,7 +162,9 @@ def _report_unused(output: Output, joint: Joint) -> None:
         if block not in BLOCKS_IN_USE[settings.kind] or half_cone:
             for path in _changed_in(settings, block):
                 output.report.dropped(name, path, "it has no effect on this joint")
-    written = {*JOINT_CORE, *(["swing_shape"] if settings.kind == "D6" else [])}
+        elif settings.kind != "D6" and getattr(getattr(settings, block), "motion", "") == "LOCKED":
+            output.report.approximated(name, f"{block}.motion", "with its one axis locked, it is a fixed joint")
+    written = {*JOINT_CORE, *(JOINT_EXTRAS if settings.kind == "D6" else ())}
     output.report_unwritten(name, settings, written, PX_JOINT)
 
 

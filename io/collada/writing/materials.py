@@ -1,7 +1,8 @@
 """Physics materials, in a library."""
 
 from ....model.asset import Asset, Material
-from ..mapping import MATERIAL, PX_MATERIAL, settings_in
+from ....model.settings.declaration import changed_settings
+from ..mapping import MATERIAL, MATERIAL_CORE, PX_MATERIAL, settings_in
 from ..xml_tree import Element
 from .elements import add_notes, add_px, add_rows, xml_name
 from .output import Output
@@ -19,8 +20,13 @@ class MaterialWriter:
     def add_instance(self, holder: Element, material: Material | None) -> None:
         holder.add("instance_physics_material", url=f"#{self._id(material or self.default)}")
 
-    def is_written(self, material: Material) -> bool:
-        return material in self._ids
+    def report_default(self) -> None:
+        report, name = self._output.report, self.default.name
+        for path in changed_settings(self.default.settings):
+            if self.default not in self._ids:
+                report.dropped(name, path, "no collider uses the default material")
+            elif path in settings_in(MATERIAL) and not self._output.extras:
+                report.approximated(name, path, "the default material is written on the colliders that have none")
 
     def _id(self, material: Material) -> str:
         if material in self._ids:
@@ -37,6 +43,6 @@ class MaterialWriter:
         add_notes(element, name, scene_default="true" * (material is self.default and output.extras))
         if settings.density is not None and material is not self.default:
             output.report.approximated(name, "density", "it is written on the shapes that use it")
-        written = settings_in(MATERIAL) | ({"density"} if material is not self.default else set())
+        written = settings_in(MATERIAL) | set(MATERIAL_CORE if material is not self.default else ())
         output.report_unwritten(name, settings, written, PX_MATERIAL)
         return identifier
