@@ -76,7 +76,10 @@ class Edit:
     def store(self, value: float) -> None:
         changes = self._handle.changes(value).items()
         self._write(
-            {path: new if isinstance(new, bool) else np.multiply(new, self._factor).tolist() for path, new in changes}
+            {
+                path: new if isinstance(new, bool | str) else np.multiply(new, self._factor).tolist()
+                for path, new in changes
+            }
         )
 
     def revert(self) -> None:
@@ -89,4 +92,4 @@ class Edit:
 
 
 def _copied(value: Any) -> Any:
-    return value if isinstance(value, bool | float) else list(value)
+    return value if isinstance(value, bool | str | float) else list(value)

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...model.asset import Body, Node
 from ...model.transforms import Array, invert_pose
-from ...stepper.algebra import rotation_of
 from ..meshes import read_array
 from ..placement import unit_scale
 from ..scene_reader import SceneAsset
@@ -22,7 +21,7 @@ class Frames:
     def __init__(self, parts: list[Part]) -> None:
         self.parts = parts
         self.anchors = np.array([part.key.anchor for part in parts], np.int32)
-        self._local = np.array([part.into_anchor @ part.poses() for part in parts]).reshape(-1, 2, 4, 4)
+        self._local = np.array([part.on_anchor for part in parts]).reshape(-1, 2, 4, 4)
         self._joints = np.flatnonzero([isinstance(part, JointPart) for part in parts])
         self._idle = np.array([_is_idle(part) for part in parts], bool)
         self._run: _Run | None = None
@@ -101,6 +100,8 @@ class _Run:
         return self._numbers[body], invert_pose(body.node.pose) @ pose if body else pose
 
     def apply(self, simulation: Any, frames: Array, dimmed: Array) -> None:
+        from ...stepper.algebra import rotation_of  # A preview has loaded the stepper; a mere redraw should not.
+
         part, frame, body = self._held
         if len(part):
             poses = np.tile(np.eye(4), (len(self._numbers), 1, 1))

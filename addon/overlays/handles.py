@@ -43,7 +43,7 @@ def joint_handles(layout: JointLayout) -> list[Handle]:
     handles = _distance_handles(layout)
     for axis in layout.turns + layout.slides:
         in_cone = layout.is_cone and axis in layout.swings
-        handles += _cone_handles(layout, axis) if in_cone else [_limit_handle(layout, axis, end) for end in axis.ends]
+        handles += (_cone_handles if in_cone else _limit_handles)(layout, axis)
         if layout.has_target(axis):
             handles.append(_target_handle(layout, axis))
     return handles
@@ -52,23 +52,30 @@ def joint_handles(layout: JointLayout) -> list[Handle]:
 def _label(layout: JointLayout, axis: Axis, what: str) -> str:
     if layout.joint.settings.kind != "D6":
         return what
-    return f"{axis.name} {'Rotation' if axis.is_angular else 'Travel'} {what}"
+    return f"{'Turn' if axis.is_angular else 'Slide'} {axis.name} {what}"
 
 
-def _limit_handle(layout: JointLayout, axis: Axis, end: str) -> Handle:
-    lower, upper = axis.settings.lower, axis.settings.upper
+def _limit_handles(layout: JointLayout, axis: Axis) -> list[Handle]:
+    """A free hinge or slider has them too, greyed, and dragging one turns its limit on."""
+    path, lower, upper = f"joint.{axis.path}", axis.settings.lower, axis.settings.upper
     most = math.pi if axis.is_angular else math.inf
-    return Handle(
-        f"joint.{axis.path}.{end}",
-        _label(layout, axis, f"{end.title()} Limit"),
-        "limits",
-        axis.name,
-        axis.ends[end],
-        lambda values: layout.positions(axis, values),
-        (min(-most, lower), upper) if end == "lower" else (lower, max(most, upper)),
-        axis.is_angular,
-        layout.frame_of(axis),
-    )
+    bounds = {"lower": (min(-most, lower), upper), "upper": (lower, max(most, upper))}
+    offered = layout.joint.settings.kind in ("REVOLUTE", "PRISMATIC")
+    return [
+        Handle(
+            f"{path}.{end}",
+            _label(layout, axis, f"{end.title()} Limit"),
+            "limits",
+            axis.name if axis.ends else "inactive",
+            value,
+            lambda values: layout.positions(axis, values),
+            bounds[end],
+            axis.is_angular,
+            layout.frame_of(axis),
+            lambda value, end=end: {f"{path}.{end}": value, f"{path}.motion": "LIMITED"},
+        )
+        for end, value in (axis.stored_ends if offered else axis.ends).items()
+    ]
 
 
 def _cone_handles(layout: JointLayout, axis: Axis) -> list[Handle]:

@@ -47,10 +47,16 @@ class Axis:
         return self.settings.motion == "LIMITED" and self.settings.lower <= self.settings.upper
 
     @property
+    def stored_ends(self) -> dict[str, float]:
+        """The limits that would act if the motion were limited, by the name of their setting."""
+        lower, upper = self.settings.lower, self.settings.upper
+        return {
+            name: end for name, end in (("lower", lower), ("upper", upper)) if lower <= upper and abs(end) < ENDLESS
+        }
+
+    @property
     def ends(self) -> dict[str, float]:
-        """The limits that act, by the name of their setting."""
-        ends = {"lower": self.settings.lower, "upper": self.settings.upper}
-        return {name: value for name, value in ends.items() if self.is_limited and abs(value) < ENDLESS}
+        return self.stored_ends if self.is_limited else {}
 
 
 class JointLayout:

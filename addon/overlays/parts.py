@@ -72,6 +72,10 @@ class Part:
         """(2, 4, 4) its first two frames in the world, as it was read."""
         raise NotImplementedError
 
+    @functools.cached_property
+    def on_anchor(self) -> Array:
+        return self.into_anchor @ self.poses()
+
     def handles(self) -> list[Handle]:
         return []
 

@@ -66,7 +66,7 @@ class PhysicsAssetsOverlays(bpy.types.PropertyGroup):
     )
     normal_length: _shown(
         bpy.props.FloatProperty,
-        "Normals",
+        "Normal Length",
         "Length of mesh normals and contact normals",
         0.05,
         min=0,
@@ -76,7 +76,7 @@ class PhysicsAssetsOverlays(bpy.types.PropertyGroup):
     )
     velocity_time: _shown(
         bpy.props.FloatProperty,
-        "Arrows",
+        "Arrow Time",
         "A velocity arrow shows how far its body would move or turn in this time",
         0.25,
         min=0,

@@ -56,7 +56,7 @@ def test_every_handle_ends_under_the_mouse_and_cancels_cleanly(scene, lens, unit
             edit.revert()
             assert place(*handles(obj)[name]) == pytest.approx(place(handle, frame), abs=1e-6), name
             count += 1
-    assert count == 5 * 6 + 3 + 3 + 4 + 8 + 4 + 2
+    assert count == 5 * 6 + 3 + 2 + 3 + 4 + 8 + 4 + 2
 
 
 @pytest.mark.parametrize("shape", ["BOX", "SPHERE", "CAPSULE"])
@@ -92,6 +92,16 @@ def test_dragging_a_fitted_face_turns_the_fit_off_and_leaves_the_other_faces(sce
 @pytest.fixture
 def hinge(scene):
     return handles(joint("Hinge", (0, 0, 0), "REVOLUTE", None, axis="Z", **limit("angular", -30, 45)))
+
+
+def test_dragging_a_free_hinges_handle_limits_it(scene):
+    obj = joint("Hinge", (0, 0, 0), "REVOLUTE", None)
+    axis = obj.physics_assets.joint.angular
+    edit = Edit(obj, handles(obj)["joint.angular.upper"][0], 1)
+    edit.store(1.0)
+    assert (axis.motion, axis.upper) == ("LIMITED", 1)
+    edit.revert()
+    assert axis.motion == "FREE"
 
 
 def test_a_limit_stops_at_the_other_one_and_at_half_a_turn(hinge):

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -10,7 +11,8 @@ import pytest
 
 from .files import ROOT, SHARED
 
-SCREEN = "1600x1000x24"
+SCREEN = (1920, 1200)
+FINISHED = "The script ran to its end"
 INSTALL_SECONDS = 1200
 
 
@@ -28,10 +30,31 @@ def blender_command(*args, window=False):
         return command
     command.insert(1, "--enable-event-simulate")
     if xvfb := shutil.which("xvfb-run"):
-        return [xvfb, "-a", "-s", f"-screen 0 {SCREEN}", *command]
+        return [xvfb, "-a", "-s", "-screen 0 {}x{}x24".format(*SCREEN), *command]
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         pytest.skip("no display for Blender's window: install xvfb")
     return command
+
+
+def run_in_window(script, folder, size=(1100, 700), seconds=400):
+    """Run a script that `tests/window/scripts/driver.py` plays, with a folder for its files and Blender's own."""
+    arguments = "--factory-startup", "--window-geometry", 0, 0, *size, "--python", script, "--", folder
+    environment = os.environ | {
+        "BLENDER_USER_RESOURCES": str(folder),
+        "TMPDIR": str(folder),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    command = blender_command("--python-exit-code", 1, *arguments, window=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True, **pipes) as process:
+        try:
+            output = process.communicate(timeout=seconds)[0]
+        except subprocess.TimeoutExpired:
+            # Blender and the virtual screen are children of the process that was started.
+            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            output = process.communicate()[0] + f"\nStopped after {seconds} s"
+    faults = [line for line in output.splitlines() if "Traceback" in line or line.startswith(("rna_ui", "RNA_"))]
+    assert FINISHED in output and not faults, output
 
 
 @functools.cache

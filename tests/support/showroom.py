@@ -100,3 +100,34 @@ def build():
         if name.startswith("show"):
             setattr(switches, name, True)
     switches.slice_axis = "Z"
+
+
+def furnish():
+    """The rest of what the panels can show."""
+    objects = bpy.data.objects
+    joint(
+        "Gear",
+        (4, 1, 3),
+        "GEAR",
+        objects["Motor Arm"],
+        objects["Hinge Arm"],
+        coupled0=objects["Hinge"],
+        coupled1=objects["Motor"],
+    )
+    joint(
+        "Rack",
+        (4, 1, 2),
+        "RACK_AND_PINION",
+        objects["Slider Arm"],
+        objects["Motor Arm"],
+        coupled0=objects["Motor"],
+        coupled1=objects["Slider"],
+    )
+    part("Simplified", (3, -0.8, 0.35), "SIMPLIFIED_MESH", "STATIC", MONKEY)
+    box, material = objects["Box"], bpy.data.materials.new("Rubber")
+    material.physics_assets.enabled = box.users_collection[0].physics_assets.enabled = True
+    box.data.materials.append(material)
+    # Rendering its icon would take half a minute without a graphics card.
+    picture = material.preview_ensure()
+    picture.icon_size = picture.image_size = (1, 1)
+    box.physics_assets.filtered.add().object = objects["Sphere"]

@@ -15,6 +15,8 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[3]
+sys.path.insert(0, str(ROOT / "tests"))
+
 FINISHED = "The script ran to its end"
 PATIENCE_SECONDS = 90
 
@@ -32,6 +34,7 @@ def run(script):
     preferences = bpy.context.preferences
     preferences.use_preferences_save = preferences.view.show_splash = preferences.view.show_tooltips = False
     preferences.view.smooth_view = 0
+    preferences.view.filebrowser_display_type = "SCREEN"
     preferences.system.viewport_aa = "OFF"
     for obj in list(bpy.data.objects):
         bpy.data.objects.remove(obj)
@@ -138,6 +141,40 @@ class User:
         for letter in text:
             self.send("SPACE" if letter == " " else letter.upper(), "PRESS", unicode=letter)
             self.send("SPACE" if letter == " " else letter.upper(), "RELEASE")
+        yield from settle()
+
+    def search(self, text):
+        """Run a menu entry through Blender's search."""
+        yield from self.press("F3")
+        yield from self.type(text)
+        yield from self.press("RET")
+
+    def push(self, operator):
+        """Click the sidebar's button for an operator. Blender tells only which button the mouse is on, so it looks."""
+        region = self.region("UI")
+        for y in range(region.y + region.height - 40, region.y, -18):
+            yield from self.move((region.x + region.width // 3, y))
+            with bpy.context.temp_override(window=self.window, area=self.area(), region=region):
+                if not bpy.ops.ui.copy_python_command_button.poll():
+                    continue
+                bpy.ops.ui.copy_python_command_button()
+            if f".{operator}(" in bpy.context.window_manager.clipboard:
+                yield from self.press("LEFTMOUSE")
+                return
+        raise AssertionError(f"the sidebar shows no button for {operator}")
+
+    def handle(self, name, value=None):
+        """Where one of the active object's handles is, or would be at a value."""
+        from physics_assets.addon.overlays.handlers import sheet_of
+
+        handle, frame = next(each for each in sheet_of(bpy.context).handles(bpy.context) if each[0].name == name)
+        return self.pixel((frame @ (*handle.track([handle.value if value is None else value])[0], 1))[:3])
+
+    def sidebar(self):
+        self.space.show_region_ui = True
+        yield from settle()
+        self.region("UI").active_panel_category = "Physics"
+        self.region("UI").tag_redraw()
         yield from settle()
 
     def select(self, *objects):
