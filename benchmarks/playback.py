@@ -1,0 +1,198 @@
+"""Plays each benchmark scene through `scene.frame_set`, with the preview and with Blender's own Bullet world.
+
+    python benchmarks/playback.py [SCENE...] [--frames 240] [--physx PROGRAM] [--no-bullet] [--cpu-time]
+
+Prints two Markdown tables: milliseconds a frame, and each scene's error, measured on the objects themselves.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bullet import add_bullet_world
+from errors import MEASURES, Measure
+from measuring import (
+    FRAME_RATE,
+    SCENES,
+    Stopwatch,
+    argument_parser,
+    chatter_to_stderr,
+    describe_machine,
+    figure,
+    new_scene,
+    read_benchmark,
+    table,
+    verdict,
+)  # fmt: skip
+from terrain import ground_height, terrain_asset
+
+import physics_assets
+from physics_assets.addon import preview
+from physics_assets.addon.meshes import read_array
+from physics_assets.addon.scene_reader import SceneAsset, read_scene
+from physics_assets.model.asset import Asset
+from physics_assets.model.report import Report
+from physics_assets.model.transforms import Array, compose, rotation_from_quaternion, transform_points
+from physics_assets.stepper import Simulation
+from physics_assets.stepper.algebra import quaternion_of
+
+DEFAULT_PHYSX = Path(__file__).resolve().parents[2] / "shared" / "tools" / "physx-run"
+TARGETS = {
+    "pyramid": (2, "Bullet"),
+    "pile": (2.5, "Bullet"),
+    "crowd": (3, "Bullet"),
+    "terrain": (1, "Bullet"),
+    "stack": (5, "real time"),
+    "ragdoll": (4, "real time"),
+    "chain": (5, "real time"),
+}
+"""How many times as fast as what the preview is to be."""
+ABSENT = "–"
+
+
+def depth_in_terrain(asset: Asset, positions: Array, orientations: Array) -> float:
+    """The farthest that a rock's corner ends below the hills."""
+    depth, compounds = 0.0, asset.colliders_by_body()
+    for body, position, orientation in zip(asset.bodies, positions[-1], orientations[-1], strict=True):
+        pose = compose(position, rotation_from_quaternion(orientation))
+        x, y, z = transform_points(pose, compounds[body][0].mesh.vertices).T
+        depth = max(depth, float((ground_height(x, y) - z).max()))
+    return depth
+
+
+ERRORS = {"terrain": Measure("final depth in the ground", depth_in_terrain, 0.01)} | MEASURES
+
+
+@dataclass
+class Run:
+    milliseconds: float
+    error: float
+    """In metres."""
+
+
+@dataclass
+class Result:
+    asset: Asset
+    ours: Run
+    awake: float
+    """Milliseconds of the preview in the frames in which any body is awake."""
+    stepper: float
+    bullet: Run | None = None
+    physx: Run | None = None
+
+
+def load(name: str, frames: int) -> tuple[Any, SceneAsset]:
+    scene = new_scene(frames, terrain_asset() if name == "terrain" else None)
+    if name != "terrain":
+        bpy.ops.physics_assets.import_usd(filepath=str(SCENES / f"{name}.usdc"))
+    return scene, read_scene(bpy.context, physics_only=True)
+
+
+def play(name: str, scene: Any, found: SceneAsset, stopwatch: Stopwatch) -> tuple[Run, Array]:
+    """Also returns each frame's milliseconds. Reading the poses back is not timed."""
+    place = {obj: index for index, obj in enumerate(bpy.data.objects)}
+    bodies = [place[found.objects[body.node]] for body in found.asset.bodies]
+    times, positions, orientations = [], [], []
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        times.append(1e3 * stopwatch.seconds(scene.frame_set, frame))
+        columns = read_array(bpy.data.objects, "matrix_world", 16, np.float32).reshape(-1, 4, 4)[bodies].astype(float)
+        axes = columns[:, :3, :3] / np.linalg.norm(columns[:, :3, :3], axis=2, keepdims=True)
+        positions.append(columns[:, 3, :3])
+        orientations.append(quaternion_of(axes.transpose(2, 1, 0)).T)
+    error = ERRORS[name].of(found.asset, np.array(positions), np.array(orientations))
+    return Run(float(np.mean(times[1:])), error), np.array(times[1:])
+
+
+def measure(name: str, frames: int, stopwatch: Stopwatch, *, with_bullet: bool) -> Result:
+    scene, found = load(name, frames)
+    simulation, awake, stepping = Simulation(found.asset), [], 0.0
+    for _ in range(frames):
+        awake.append(not simulation.asleep().all())
+        stepping += stopwatch.seconds(simulation.advance, 1 / FRAME_RATE)
+
+    session = preview.start(bpy.context)
+    ours, times = play(name, scene, found, stopwatch)
+    if session.error:
+        sys.exit(f"{name}: {session.error}")
+    preview.stop(scene)
+    result = Result(found.asset, ours, float(times[awake].mean()), 1e3 * stepping / frames)
+    if with_bullet:
+        scene.frame_set(scene.frame_start)
+        add_bullet_world(scene, found)
+        result.bullet = play(name, scene, found, stopwatch)[0]
+    return result
+
+
+def add_physx(results: dict[str, Result], program: Path, frames: int) -> None:
+    """`program FILE... --out FOLDER --seconds S` writes NAME.json trajectories, and prints its time a frame."""
+    from physics_assets.io.usd import write_file
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {name: (Path(folder) if name == "terrain" else SCENES) / f"{name}.usdc" for name in results}
+        if "terrain" in paths:
+            write_file(terrain_asset(), paths["terrain"], Report())
+        command = [program, *paths.values(), "--out", folder, "--seconds", str(frames / FRAME_RATE)]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        if run.returncode:
+            print(f"PhysX failed: {run.stderr[-500:]}", file=sys.stderr)
+        for name, milliseconds in re.findall(r"(\w+)\.usdc: \d+ bodies, ([\d.]+) ms", run.stdout):
+            asset = terrain_asset() if name == "terrain" else read_benchmark(name)
+            tracks = json.loads(Path(folder, f"{name}.json").read_text())["bodies"]
+            by_name = {track["name"].rpartition("/")[2]: track for track in tracks}
+            poses = (
+                np.stack([by_name[body.node.name][key] for body in asset.bodies], 1)
+                for key in ("position", "orientation")
+            )
+            results[name].physx = Run(float(milliseconds), ERRORS[name].of(asset, *poses))
+
+
+def speed_row(name: str, result: Result) -> list[str]:
+    factor, rival = TARGETS[name]
+    ours, bullet = result.ours.milliseconds, result.bullet and result.bullet.milliseconds
+    speeds = {"Bullet": bullet and bullet / ours, "real time": 1e3 / FRAME_RATE / ours}
+    figures = ours, result.awake, result.stepper, bullet, result.physx and result.physx.milliseconds, *speeds.values()
+    met = ABSENT if (speed := speeds[rival]) is None else verdict(speed >= factor)
+    cells = [ABSENT if each is None else figure(each) for each in figures]
+    return [f"`{name}`", str(len(result.asset.bodies)), *cells, f"{factor:g} × {rival}", met]
+
+
+def error_row(name: str, result: Result) -> list[str]:
+    cells = [figure(1e3 * run.error) if run else ABSENT for run in (result.ours, result.bullet, result.physx)]
+    kind = ERRORS[name]
+    return [f"`{name}`", kind.name, *cells, f"{1e3 * kind.bound:g}", verdict(result.ours.error < kind.bound)]
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(TARGETS)}; all by default")
+    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
+    parser.add_argument("--no-physx", action="store_true")
+    parser.add_argument("--no-bullet", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.scenes) - set(TARGETS):
+        parser.error(f"there is no scene {', '.join(sorted(unknown))}")
+    physics_assets.register()
+    bpy.utils.expose_bundled_modules()
+    stopwatch, names = Stopwatch(options.cpu_time), options.scenes or TARGETS
+    with chatter_to_stderr():
+        results = {name: measure(name, options.frames, stopwatch, with_bullet=not options.no_bullet) for name in names}
+    if options.physx.exists() and not options.no_physx:
+        add_physx(results, options.physx, options.frames)
+
+    print(f"{describe_machine(stopwatch)} Milliseconds a frame, over {options.frames} frames.\n")
+    times = "Preview", "While awake", "Stepper alone", "Bullet", "PhysX"
+    header = "Scene", "Bodies", *times, "× Bullet", "× real time", "Target", "Met"
+    print(table(header, [speed_row(*each) for each in results.items()]), end="\n\n")
+    header = "Scene", "Error, mm", "Preview", "Bullet", "PhysX", "Bound", "Met"
+    print(table(header, [error_row(*each) for each in results.items()]))
+
+
+if __name__ == "__main__":
+    main()
