@@ -17,10 +17,14 @@ MAX_SECONDS = 3600.0
 USD, COLLADA = "USD", "COLLADA"
 # The options that only one format has.
 IMPORT_OPTIONS = {"pose_chain": COLLADA, "ignore_unit": COLLADA}
-EXPORT_OPTIONS = dict.fromkeys(
-    ("meters_per_unit", "kilograms_per_unit", "up_axis", "nested_bodies", "resolve_mass"), USD
-)
-EXPORT_OPTIONS["extras"] = COLLADA
+EXPORT_OPTIONS = {
+    "meters_per_unit": USD,
+    "kilograms_per_unit": USD,
+    "up_axis": USD,
+    "nested_bodies": USD,
+    "resolve_mass": USD,
+    "extras": COLLADA,
+}
 
 _command: Any = None
 

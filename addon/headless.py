@@ -46,7 +46,7 @@ def load(path: Path, report: Report, **options: Any) -> None:
     except RuntimeError as error:
         raise AssetError(f"{path.name}: Blender cannot open it: {' '.join(str(error).split())}") from error
     if warning := newer_warning():
-        report.warn(bpy.context.scene.name, "", warning)
+        report.warn(path.name, "", warning)
 
 
 def save(path: Path, report: Report, **options: Any) -> None:

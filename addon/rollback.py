@@ -17,16 +17,16 @@ def _datablocks() -> set[Any]:
 
 
 @contextmanager
-def all_or_nothing() -> Iterator[None]:
+def all_or_nothing(view_layer: Any) -> Iterator[None]:
     """If the block raises, remove every datablock that it made, and restore the selection."""
     before = _datablocks()
-    objects = bpy.context.view_layer.objects
+    objects = view_layer.objects
     active, selected = objects.active, list(objects.selected)
     try:
         yield
     except BaseException:
-        bpy.data.batch_remove(_datablocks() - before)
-        bpy.context.view_layer.update()
+        bpy.data.batch_remove(list(_datablocks() - before))
+        view_layer.update()
         objects.active = active
         for obj in objects:
             obj.select_set(obj in selected)
@@ -40,4 +40,4 @@ def scratch_data() -> Iterator[None]:
     try:
         yield
     finally:
-        bpy.data.batch_remove(_datablocks() - before)
+        bpy.data.batch_remove(list(_datablocks() - before))

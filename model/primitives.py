@@ -62,20 +62,20 @@ def fitted(settings: ColliderSettings, vertices: Array, scale: Numbers = (1, 1, 
     points = vertices @ rotation
     low, high = points.min(0), points.max(0)
     size, center = high - low, (low + high) / 2
-    scale = np.maximum(np.linalg.norm(np.asarray(scale)[:, None] * rotation, axis=0), 1e-30)
+    stretch = np.maximum(np.linalg.norm(np.asarray(scale)[:, None] * rotation, axis=0), 1e-30)
     along = "XYZ".index(settings.axis)
     across = [0, 1, 2] if settings.shape == "SPHERE" else [(along + 1) % 3, (along + 2) % 3]
-    world_radius = (size * scale)[across].max() / 2
+    world_radius = (size * stretch)[across].max() / 2
     height = size[along]
     if settings.shape == "CAPSULE":
-        height = max(0.0, height - 2 * world_radius / scale[along])
+        height = max(0.0, height - 2 * world_radius / stretch[along])
     if settings.shape == "PLANE":
         center[along] = high[along]
     return dataclasses.replace(
         settings,
         size=as_vector(size),
         offset=as_vector(rotation @ center),
-        radius=float(world_radius / scale[across].max()),
+        radius=float(world_radius / stretch[across].max()),
         height=float(height),
     )
 

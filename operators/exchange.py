@@ -30,6 +30,10 @@ def run_reported(operator: Any, title: str, job: Callable[[Report], Any]) -> boo
     return True
 
 
+# Blender's stubs give its helpers and its operators signatures that disagree.
+# pyright: reportIncompatibleMethodOverride=false
+
+
 class Importer(ImportHelper):
     bl_options = {"REGISTER", "UNDO", "PRESET"}
 

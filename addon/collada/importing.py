@@ -21,7 +21,7 @@ def import_collada(
 ) -> list[Any]:
     """Add a file's objects to the active collection and return them. If it fails, the scene is as it was."""
     asset = read_file(path, report, pose_chain=pose_chain, ignore_unit=ignore_unit)
-    with all_or_nothing():
+    with all_or_nothing(context.view_layer):
         maker, scale = MaterialMaker(), unit_scale(context.scene)
         meshes: dict[tuple[Visual, ...], Any] = {}
         objects: dict[Node, Any] = {}

@@ -28,7 +28,7 @@ class MaterialMaker:
             return self._materials[look]
         material: Any = bpy.data.materials.new(look.name)
         self._materials[look] = material
-        shader: Any = PrincipledBSDFWrapper(material, is_readonly=False)
+        shader: Any = PrincipledBSDFWrapper(material, is_readonly=False)  # pyright: ignore[reportCallIssue]
         shader.base_color, shader.alpha, shader.roughness = look.color, look.alpha, look.roughness
         material.diffuse_color = (*look.color, look.alpha)
         if any(look.emission) or "emission" in look.textures:

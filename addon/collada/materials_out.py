@@ -36,7 +36,7 @@ class LookReader:
         return self._looks[material]
 
     def _read(self, material: Any, mesh: Any) -> Look:
-        shader: Any = PrincipledBSDFWrapper(material, is_readonly=True)
+        shader: Any = PrincipledBSDFWrapper(material, is_readonly=True)  # pyright: ignore[reportCallIssue]
         if not (principled := shader.node_principled_bsdf):
             if material.node_tree and material.node_tree.links:
                 self._report.approximated(

@@ -134,8 +134,9 @@ def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
 
 
 def _groups(reading: Reading) -> list[Group]:
+    everything: Any = bpy.data.collections
     collections = [
-        each for each in bpy.data.collections if each.is_property_set("physics_assets") and each.physics_assets.enabled
+        each for each in everything if each.is_property_set("physics_assets") and each.physics_assets.enabled
     ]
     if not collections:
         return []

@@ -35,7 +35,8 @@ def make_objects(
     joints = {joint.node for joint in asset.joints}
     meshes: dict[Any, Any] = {}
     objects = {}
-    linked = set(bpy.context.scene.collection.all_objects)
+    scene: Any = bpy.context.scene
+    linked = set(scene.collection.all_objects)
     for node in asset.nodes:
         obj = given.get(node)
         if obj is None:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...model.asset import Asset, Collider, Joint, Material, Node, UsdSource
+from ...model.asset import Asset, Collider, Group, Joint, Material, Node, UsdSource
 from ...model.report import Report
 from ...model.transforms import euler_from_rotation, invert_pose
 from ..meshes import read_array
@@ -28,7 +28,8 @@ def write_materials(asset: Asset, given: dict[Material, Any]) -> dict[Material, 
     used = {material for collider in asset.colliders for material in (collider.material, *collider.face_materials)}
     materials = {}
     for material in asset.materials:
-        datablock = materials[material] = given.get(material) or bpy.data.materials.new(material.name)
+        datablock: Any = given.get(material) or bpy.data.materials.new(material.name)
+        materials[material] = datablock
         _enable(datablock.physics_assets, material.settings, 1)
         store_source(datablock, material.source)
         datablock.use_fake_user = material not in used
@@ -107,7 +108,7 @@ def _write_face_materials(obj: Any, collider: Collider, materials: dict[Material
 
 
 def write_groups(asset: Asset, objects: dict[Node, Any], parent: Any) -> None:
-    collections = {group: bpy.data.collections.new(group.name) for group in asset.groups}
+    collections: dict[Group, Any] = {group: bpy.data.collections.new(group.name) for group in asset.groups}
     for group, collection in collections.items():
         parent.children.link(collection)
         stored = collection.physics_assets

@@ -50,11 +50,12 @@ def _prim_map_hook(prim_map: dict[str, list[Any]]) -> Iterator[None]:
             prim_map.update({str(path): list(made) for path, made in import_context.get_prim_map().items()})
             return True
 
-    bpy.utils.register_class(PhysicsAssetsPrimMap)
+    hook: Any = PhysicsAssetsPrimMap
+    bpy.utils.register_class(hook)
     try:
         yield
     finally:
-        bpy.utils.unregister_class(PhysicsAssetsPrimMap)
+        bpy.utils.unregister_class(hook)
 
 
 def import_visuals(path: Path, name: str) -> dict[str, list[Any]]:

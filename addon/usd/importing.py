@@ -28,7 +28,7 @@ def import_file(context: Any, path: Path, report: Report) -> list[Any]:
     found = read_stage(stage, path, report)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    with all_or_nothing(), tempfile.TemporaryDirectory() as scratch:
+    with all_or_nothing(context.view_layer), tempfile.TemporaryDirectory() as scratch:
         readable = path_for_other_readers(stage, Path(scratch))
         prim_map = import_visuals(readable, path.name)
         objects = _objects_by_node(found, prim_map)
@@ -134,7 +134,8 @@ def _rescale(data: Any, factor: float) -> None:
     elif isinstance(data, bpy.types.Curves | bpy.types.PointCloud):
         for name, field, width in (("position", "vector", 3), ("radius", "value", 1), ("scale", "vector", 3)):
             if name in data.attributes:
-                values: Any = data.attributes[name].data
+                attribute: Any = data.attributes[name]
+                values = attribute.data
                 values.foreach_set(field, (read_array(values, field, width, np.float32) * np.float32(factor)).ravel())
 
 

@@ -27,7 +27,7 @@ def open_stage(path: Path, report: Report) -> Any:
     # USD prints its diagnostics unless something listens; the ones that matter are reported below.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
     try:
-        stage = Usd.Stage.Open(_root_layer(path), Usd.Stage.LoadAll)
+        stage: Any = Usd.Stage.Open(_root_layer(path), Usd.Stage.LoadAll)
     except Tf.ErrorException as error:
         raise AssetError(f"{path.name}: not a readable USD file: {_cause(error)}") from None
     finally:

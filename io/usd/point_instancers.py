@@ -13,7 +13,7 @@ def has_physical_prototype(instancer: Any) -> bool:
         instancer.GetStage().GetPrimAtPath, UsdGeom.PointInstancer(instancer).GetPrototypesRel().GetTargets()
     )
     return any(
-        prim.HasAPI(UsdPhysics.CollisionAPI) or prim.HasAPI(UsdPhysics.RigidBodyAPI)
+        prim.HasAPI("PhysicsCollisionAPI") or prim.HasAPI("PhysicsRigidBodyAPI")
         for prototype in prototypes
         if prototype
         for prim in Usd.PrimRange(prototype, Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))

@@ -51,7 +51,7 @@ def _mend(mesh: Any, points: Array, counts: Array, indices: Array) -> None:
     counts = np.maximum(counts, 0)
     counts = counts[np.cumsum(counts) <= len(indices)]
     indices = indices[: counts.sum()]
-    finite = np.isfinite(points).all(1)
+    finite = np.asarray(np.isfinite(points).all(1))
     usable = np.append(finite, False)[np.where((indices >= 0) & (indices < len(points)), indices, -1)]
     faces = np.repeat(np.arange(len(counts)), counts)
     kept = np.bincount(faces[~usable], minlength=len(counts)) == 0

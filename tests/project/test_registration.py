@@ -25,10 +25,10 @@ def _blender_state():
         "menus": {name: ours for name, functions in menus.items() if (ours := list(filter(_is_ours, functions)))},
         "classes": sorted(each.__name__ for each in classes if _is_ours(each) and each.is_registered),
         "properties": [
-            (owner.__name__, name)
+            (owner.__name__, each.identifier)
             for owner in owners
-            for name in owner.bl_rna.properties.keys()
-            if "physics_assets" in name
+            for each in owner.bl_rna.properties
+            if "physics_assets" in each.identifier
         ],
         "drivers": [name for name, value in bpy.app.driver_namespace.items() if _is_ours(value)],
     }

@@ -59,7 +59,7 @@ def shapes_of(
         if isinstance(piece.geometry, Hull | TriangleMesh):
             url = meshes.collider_id(piece.geometry.mesh, name, isinstance(piece.geometry, Hull))
             shapes.append(Shape(collider, _instance(url), piece.pose, piece.pose, collider.material, exact=False))
-        else:
+        elif isinstance(piece.geometry, Primitive):
             element, pose, px_pose = _primitive(piece.geometry, piece.pose)
             shapes.append(
                 Shape(collider, element, pose, px_pose, collider.material, settings.shape in PRIMITIVE_SHAPES)

@@ -38,7 +38,7 @@ class PrimWriter:
     def set(self, name: str, type_name: str, value: Any, *, uniform: bool = False) -> Any:
         self.remove(name)
         variability = Sdf.VariabilityUniform if uniform else Sdf.VariabilityVarying
-        attribute = Sdf.AttributeSpec(self.spec, name, Sdf.ValueTypeNames.Find(type_name), variability)
+        attribute = Sdf.AttributeSpec(self.spec, name, Sdf.ValueTypeNames.Find(type_name), variability)  # pyright: ignore[reportCallIssue]
         attribute.default = value
         return attribute
 
