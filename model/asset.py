@@ -47,6 +47,8 @@ class UsdSource:
     """`guide`, `proxy`, `render` or `invisible`, inherited or not."""
     foreign: str = ""
     """Physics schemas and properties that we do not model, as USDA text. Other formats report it as dropped."""
+    ignored_material: str = ""
+    """The path of the material that a collider was bound to inside an instance, where PhysX does not see it."""
 
 
 @dataclass(eq=False)

@@ -1,9 +1,39 @@
-"""Collision groups, reduced to what PhysX reads: one group for each collider, and plain lists."""
+"""Collision groups and filtered pairs, reduced to what PhysX reads: one group for each collider, and plain lists."""
 
 import numpy as np
 
+from .articulations import joint_trees
 from .asset import Asset, Collider, Group, Node
 from .transforms import Array
+
+
+def covered_colliders(asset: Asset) -> dict[Node, list[int]]:
+    """For each node of a filtered pair, the colliders that it stands for, by index.
+
+    As in PhysX, an articulation root stands for all its links, and a body for its own colliders, without those of
+    the bodies under it. Any other node stands for all below it.
+    """
+    covered: dict[Node, list[int]] = {node: [] for pair in asset.filtered_pairs for node in pair}
+    if not covered:
+        return covered
+    owners, bodies = asset.owners(), {body.node: body for body in asset.bodies}
+    root_of = {link: tree.articulation.node for tree in joint_trees(asset) for link in tree.links}
+    roots = set(root_of.values())
+    for number, collider in enumerate(asset.colliders):
+        owner = owners[collider.node]
+        above = [node for node in collider.node.lineage() if node not in roots and bodies.get(node, owner) is owner]
+        if owner in root_of:
+            above.append(root_of[owner])
+        for node in above:
+            if node in covered:
+                covered[node].append(number)
+    return covered
+
+
+def filtered_colliders(asset: Asset) -> list[tuple[list[int], list[int]]]:
+    """Each filtered pair as two lists of collider indices."""
+    covered = covered_colliders(asset)
+    return [(covered[first], covered[second]) for first, second in asset.filtered_pairs]
 
 
 def members(group: Group, colliders: list[Collider]) -> list[Collider]:

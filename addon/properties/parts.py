@@ -48,6 +48,9 @@ class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
     foreign: bpy.props.StringProperty(
         name="Other Schemas", description="USD data that is kept and written back as it is"
     )
+    ignored_material: bpy.props.StringProperty(
+        name="Ignored Material", description="The material bound inside the instance, which PhysX does not see"
+    )
     instanced: bpy.props.BoolProperty(name="Instanceable", description="Export what lies below as a shared prototype")
 
 

@@ -45,4 +45,4 @@ def usd_source(datablock: Any) -> UsdSource:
     ):
         return UsdSource()
     usd = datablock.physics_assets.usd
-    return UsdSource(usd.path, usd.prim_type, usd.given_name, usd.purpose, usd.foreign)
+    return UsdSource(usd.path, usd.prim_type, usd.given_name, usd.purpose, usd.foreign, usd.ignored_material)

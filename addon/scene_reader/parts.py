@@ -23,7 +23,8 @@ from .context import Reading, usd_source
 from .scope import has_part
 
 
-def read_parts(reading: Reading) -> None:
+def read_parts(reading: Reading, *, unused_materials: bool) -> None:
+    """`unused_materials` adds the imported physics materials that no collider uses, so that they go out again."""
     asset = reading.result.asset
     materials: dict[Any, Material] = {}
     joints: dict[Node, Joint] = {}
@@ -46,6 +47,9 @@ def read_parts(reading: Reading) -> None:
             stored = reading.result.objects[node].physics_assets.joint
             found = [reading.find(each, node) for each in (stored.coupled0, stored.coupled1)]
             joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
+    for datablock in bpy.data.materials if unused_materials else ():
+        if datablock.use_fake_user and usd_source(datablock).path:
+            _material(datablock, materials, reading)
     asset.joints = list(joints.values())
     asset.materials = list(materials.values())
     reading.result.materials = {material: datablock for datablock, material in materials.items()}

@@ -46,7 +46,7 @@ def read_scene(
             visit(scene.frame_start)
         read_nodes(chosen, reading, physics_only=physics_only)
         _refuse_broken_transforms(reading)
-        read_parts(reading)
+        read_parts(reading, unused_materials=objects is None and not physics_only)
         _read_scene_settings(reading)
         if animation:
             sample_animation(reading, visit)

@@ -16,7 +16,7 @@ def store_source(datablock: Any, source: UsdSource) -> None:
     if source.path:
         usd = datablock.physics_assets.usd
         usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
-        usd.purpose, usd.foreign = source.purpose, source.foreign
+        usd.purpose, usd.foreign, usd.ignored_material = source.purpose, source.foreign, source.ignored_material
 
 
 def _enable(group: Any, settings: Any, scale: float) -> None:

@@ -7,6 +7,12 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdUtils
 
 from ...model.report import Report
 
+POINT_TRANSFORM = "xformOp:transform:point"
+
+
+def is_expanded_point(prim: Any) -> bool:
+    return prim.HasAttribute(POINT_TRANSFORM)
+
 
 def has_physical_prototype(instancer: Any) -> bool:
     prototypes = map(
@@ -58,8 +64,8 @@ def expand(instancer: Any, time: Any, report: Report) -> None:
             spec = Sdf.PrimSpec(parent, f"{prototypes[index].name}_instance{number:0{digits}}", Sdf.SpecifierDef)
             spec.referenceList.Prepend(Sdf.Reference(primPath=prototypes[index]))
             spec.instanceable = has_children[index]
-            Sdf.AttributeSpec(spec, "xformOp:transform:point", Sdf.ValueTypeNames.Matrix4d).default = matrix
-            Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = ["xformOp:transform:point"]
+            Sdf.AttributeSpec(spec, POINT_TRANSFORM, Sdf.ValueTypeNames.Matrix4d).default = matrix
+            Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = [POINT_TRANSFORM]
             for name, values in velocities.items():
                 if is_body[index] and number < len(values):
                     Sdf.AttributeSpec(spec, name, Sdf.ValueTypeNames.Vector3f).default = to_world.TransformDir(

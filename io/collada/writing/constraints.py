@@ -1,11 +1,11 @@
 """Joints as rigid constraints, and filtered pairs as constraints that hold nothing."""
 
 import itertools
-from collections import defaultdict
 
 import numpy as np
 
-from ....model.asset import Asset, Collider, Joint, Node
+from ....model.asset import Asset, Joint, Node
+from ....model.filtering import covered_colliders
 from ....model.settings.joint import JOINT_KINDS
 from ....model.transforms import Array, compose, cycle_axes, invert_pose
 from ..mapping import PX_JOINT
@@ -46,16 +46,12 @@ class ConstraintWriter:
     def write_filtered_pairs(self) -> None:
         """Two bodies that a joint connects do not collide, even if the joint leaves all six axes free."""
         asset, report = self._asset, self._output.report
-        named = {node for pair in asset.filtered_pairs for node in pair}
-        covered: dict[Node, set[Collider]] = defaultdict(set)
-        order = {collider: index for index, collider in enumerate(asset.colliders)}
-        for collider in asset.colliders if named else ():
-            for node in named.intersection(collider.node.lineage()):
-                covered[node].add(collider)
+        covered = covered_colliders(asset)
 
         def whole_actors(node: Node) -> list[Actor]:
-            actors = dict.fromkeys(self._actors[each.node] for each in sorted(covered[node], key=order.__getitem__))
-            return list(actors) if all(covered[node].issuperset(actor.colliders) for actor in actors) else []
+            colliders = dict.fromkeys(asset.colliders[number] for number in covered[node])
+            actors = dict.fromkeys(self._actors[each.node] for each in colliders)
+            return list(actors) if all(each in colliders for actor in actors for each in actor.colliders) else []
 
         for first, second in asset.filtered_pairs:
             ours, theirs = whole_actors(first), whole_actors(second)

@@ -124,6 +124,8 @@ def _fit_swing_shape(output: Output, name: str, settings: JointSettings, kind: s
         output.report.approximated(name, field, "to PhysX 3, two symmetric swing limits are a cone")
     elif cone and limited and not output.extras:
         output.report.approximated(name, field, "without the PhysX extras, the cone is read as a pyramid")
+        if kind == "SPHERICAL":
+            output.report.approximated(name, "kind", "with that pyramid, it is read as a D6 joint")
     elif cone and not limited and kind == "D6":
         output.report.dropped(name, field, "a cone needs both swing axes limited")
 

@@ -10,7 +10,7 @@ from ....model.transforms import Array, as_vector
 from .. import tables
 from ..polygons import fan_triangles
 from .context import PrimReader, ReadContext
-from .materials import bound_material, prototype_path
+from .materials import bound_material, material_in_physx, prototype_path
 
 SHAPES = {type_name: shape for shape, type_name in tables.PRIMITIVE_TYPES.items()}
 
@@ -74,7 +74,11 @@ def _collider(
     if tuning and not holder.read(tuning, settings) and settings.shape == "SDF":
         prim.warn(tuning.api, "it is missing, so PhysX bakes no SDF; the resolution is set to 0")
         settings.sdf_resolution = 0
-    collider.material = bound_material(prim.prim, context)
+    collider.material = material_in_physx(prim.prim, context)
+    bound = bound_material(prim.prim, context) if prim.prim.IsInstanceProxy() else None
+    if bound and bound is not collider.material:
+        prim.warn("material:binding", f"PhysX ignores {bound.name} here, inside an instance, and so does the preview")
+        node.source.ignored_material = bound.source.path
     return collider
 
 
@@ -89,10 +93,10 @@ def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array]:
 
 def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, context: ReadContext) -> None:
     assert collider.mesh is not None
-    whole = bound_material(prim.prim, context)
+    whole = material_in_physx(prim.prim, context)
     slots, materials = np.zeros(len(faces), int), [None]
     for subset in UsdGeom.Subset.GetGeomSubsets(UsdGeom.Imageable(prim.prim), "face"):
-        material = bound_material(subset.GetPrim(), context)
+        material = material_in_physx(subset.GetPrim(), context)
         if material is not None and material is not whole:
             slots[np.isin(faces, np.array(subset.GetIndicesAttr().Get(context.time) or [], int))] = len(materials)
             materials = [*materials, material]

@@ -6,6 +6,9 @@ from ....model.asset import Group, Node
 from .. import tables
 from .context import PrimReader, ReadContext
 
+PAIRS_API = "PhysicsFilteredPairsAPI"
+PAIR_HOLDERS = ("PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsArticulationRootAPI")
+
 
 def read_filters(context: ReadContext) -> None:
     groups = {prim.path: _group(prim, context) for prim in context.of_type("PhysicsCollisionGroup")}
@@ -18,10 +21,15 @@ def read_filters(context: ReadContext) -> None:
                 prim.warn("physics:filteredGroups", f"its target {target} is not a collision group")
     context.asset.groups = list(groups.values())
     for node, prim in context.node_prims():
-        if prim.has("PhysicsFilteredPairsAPI"):
-            context.asset.filtered_pairs += [
-                (node, other) for other in context.target_nodes(prim, "physics:filteredPairs")
-            ]
+        if PAIRS_API not in prim.apis:
+            continue
+        if not any(api in prim.apis for api in PAIR_HOLDERS):
+            prim.warn(
+                PAIRS_API, "PhysX reads it on a body, a collider or an articulation only; it is kept, and ignored"
+            )
+        elif prim.has(PAIRS_API):
+            others = context.target_nodes(prim, "physics:filteredPairs")
+            context.asset.filtered_pairs += [(node, other) for other in others]
 
 
 def _group(prim: PrimReader, context: ReadContext) -> Group:

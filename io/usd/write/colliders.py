@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from ....model.asset import Collider
+from ....model.asset import Collider, Material
 from ....model.settings.collider import MESH_SHAPES
 from ....model.transforms import (
     as_vector,
@@ -52,14 +52,22 @@ def write_collider(collider: Collider, part: Part, prim: PrimWriter, context: Wr
     if has_own_mass(collider):
         prim.write(tables.MASS, settings)
 
-    if collider.material:
-        prim.bind(context.material_paths[collider.material], "physics")
+    if material := collider.material or _ignored_material(collider, context):
+        prim.bind(context.material_paths[material], "physics")
     if collider.face_materials and settings.shape == "TRIANGLE_MESH":
         _write_face_materials(collider, part, prim, context)
     elif collider.face_materials:
         context.report.dropped(name, "face_materials", "PhysX uses per-face materials on plain triangle meshes only")
     is_dynamic = body is not None and body.settings.kind == "DYNAMIC"
     context.report_unsaid(name, settings, UNSAID if is_dynamic else (*UNSAID, "hollow"))
+
+
+def _ignored_material(collider: Collider, context: WriteContext) -> Material | None:
+    """An imported binding that PhysX does not see goes back, for other readers, as long as it stays unseen."""
+    path = collider.node.source.ignored_material
+    if not (path and any(each in context.layout.prototypes for each in collider.node.lineage())):
+        return None
+    return next((each for each in context.material_paths if each.source.path == path), None)
 
 
 def _write_face_materials(collider: Collider, part: Part, prim: PrimWriter, context: WriteContext) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from ....model.asset import Node
-from ....model.filtering import plain_groups
+from ....model.filtering import covered_colliders, plain_groups
 from .. import tables
 from .context import WriteContext
 from .foreign import write_foreign
@@ -64,15 +64,12 @@ def write_filtered_pairs(context: WriteContext) -> None:
     """PhysX reads a pair only on a body, a collider or an articulation, so other nodes give their colliders."""
     asset = context.asset
     holders = {each.node for each in (*asset.bodies, *asset.articulations)}
-    below: dict[Node, list[Node]] = defaultdict(list)
-    for collider in asset.colliders if asset.filtered_pairs else ():
-        for above in collider.node.lineage():
-            below[above].append(collider.node)
+    covered = covered_colliders(asset)
 
     def prims_of(node: Node) -> list[Any]:
-        return (
-            [context.layout.paths[node]] if node in holders else [_collider_path(each, context) for each in below[node]]
-        )
+        if node in holders:
+            return [context.layout.paths[node]]
+        return [_collider_path(asset.colliders[number].node, context) for number in covered[node]]
 
     targets: dict[Any, list[Any]] = defaultdict(list)
     for first, second in asset.filtered_pairs:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from ....model.articulations import joint_trees
-from ....model.asset import Asset, Collider, Group, Node
+from ....model.asset import Asset, Collider, Group, Material, Node
 from ....model.report import Report
 from ....model.transforms import invert
 from .options import Looks
@@ -16,6 +16,16 @@ def listed_members(group: Group) -> list[Node]:
         return group.includes
     members = set(group.includes)
     return [node for node in group.includes if not (node.parent and members.intersection(node.parent.lineage()))]
+
+
+def materials_below(asset: Asset) -> dict[Node, set[Material | None]]:
+    """The materials of the colliders at or below each instanced node. None is the default material."""
+    materials: dict[Node, set[Material | None]] = defaultdict(set)
+    for collider in asset.colliders:
+        for node in collider.node.lineage():
+            if node.instanced:
+                materials[node] |= {collider.material, *collider.face_materials}
+    return materials
 
 
 def prototype_keys(asset: Asset, looks: Looks, report: Report) -> dict[Node, Hashable]:
@@ -35,6 +45,8 @@ def prototype_keys(asset: Asset, looks: Looks, report: Report) -> dict[Node, Has
     named |= {node for node in asset.nodes if node.animation}
     whole = {above for node in named if node.parent for above in node.parent.lineage()}
     links = {body.node for tree in joint_trees(asset) for body in tree.links}
+
+    materials = materials_below(asset)
 
     def contents(node: Node) -> Hashable:
         into_node = invert(node.matrix)
@@ -63,10 +75,17 @@ def prototype_keys(asset: Asset, looks: Looks, report: Report) -> dict[Node, Has
             report.approximated(node.name, "instanceable", "PhysX cannot instance an articulation's link; it is a copy")
         elif node in whole and node.source.path:
             report.approximated(node.name, "instanceable", "something inside it has state of its own; it is a copy")
+        elif node not in whole and len(materials[node]) > 1:
+            report.approximated(node.name, "instanceable", "PhysX gives an instance one physics material; it is a copy")
         elif node not in whole:
             keys[node] = contents(node)
     return keys
 
 
 def _collider_key(collider: Collider | None) -> Hashable:
-    return collider and (repr(collider.settings), collider.mesh, collider.material, tuple(collider.face_materials))
+    return collider and (
+        repr(collider.settings),
+        collider.mesh,
+        collider.material,
+        collider.node.source.ignored_material,
+    )

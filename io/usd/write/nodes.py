@@ -10,6 +10,7 @@ from .colliders import has_own_mass, write_collider
 from .context import WriteContext
 from .foreign import write_foreign
 from .geometry import Part, needs_no_transform, plan_parts, write_part
+from .instancing import materials_below
 from .layout import GROUPING_TYPES
 from .prims import PrimWriter
 
@@ -18,6 +19,7 @@ def write_nodes(context: WriteContext) -> None:
     layout = context.layout
     colliders = {collider.node: collider for collider in context.asset.colliders}
     joints = {joint.node: joint for joint in context.asset.joints}
+    materials = materials_below(context.asset)
     if layout.prototype_folder:
         context.define(layout.prototype_folder, "Scope").spec.specifier = Sdf.SpecifierClass
     for node, path in layout.paths.items():
@@ -35,6 +37,9 @@ def write_nodes(context: WriteContext) -> None:
         if node in layout.prototypes:
             prim.spec.referenceList.Prepend(Sdf.Reference(primPath=layout.prototypes[node]))
             prim.spec.instanceable = True
+            # PhysX sees no binding inside an instance.
+            for material in filter(None, materials[node]):
+                prim.bind(context.material_paths[material], "physics")
         context.label(prim, node.name, node.source)
         context.prims[node] = prim
 
