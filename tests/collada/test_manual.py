@@ -1,15 +1,12 @@
-"""The manual's tables follow the mapping. `WRITE_DOCS=1` rewrites them."""
+"""The manual's tables follow the mapping."""
 
 import math
-import os
-import re
 
 from physics_assets.io.collada import limits, mapping
 from physics_assets.model.settings import BodySettings, ColliderSettings, JointSettings, MaterialSettings, SceneSettings
 from physics_assets.model.settings.declaration import settings_of
-from support.files import ROOT
+from support.manual import assert_tables_are_current
 
-PAGE = ROOT / "docs" / "collada.md"
 PARTS = {
     "Scene": (SceneSettings, mapping.SCENE_CORE | mapping.SCENE_EXTRAS, {}),
     "Body": (BodySettings, mapping.BODY_CORE, {"px_rigid_body": mapping.PX_BODY}),
@@ -57,11 +54,4 @@ def limits_table():
 
 
 def test_the_tables_are_current():
-    expected = text = PAGE.read_text("utf-8")
-    for name, lines in (("settings", settings_tables()), ("limits", limits_table())):
-        table = "\n".join(lines).strip()
-        expected, count = re.subn(f"(?s)(<!-- {name} -->).*?(<!-- end -->)", rf"\1\n{table}\n\2", expected)
-        assert count == 1
-    if os.environ.get("WRITE_DOCS"):
-        PAGE.write_text(text := expected, "utf-8")
-    assert text == expected
+    assert_tables_are_current("collada.md", settings=settings_tables(), limits=limits_table())

@@ -23,7 +23,7 @@ def _blender_state():
     return {
         "handlers": {name: [each for each in value if _is_ours(each)] for name, value in handlers.items()},
         "menus": {name: ours for name, functions in menus.items() if (ours := list(filter(_is_ours, functions)))},
-        "classes": sorted(each.__name__ for each in classes if _is_ours(each) and each.is_registered),
+        "classes": sorted(each.__name__ for each in classes if _is_ours(each) and "bl_rna" in vars(each)),
         "properties": [
             (owner.__name__, each.identifier)
             for owner in owners
