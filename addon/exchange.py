@@ -35,11 +35,11 @@ def export_file(context: Any, path: Path, report: Report, *, objects: list[Any] 
         from .usd import export_usd as export
     else:
         from .collada import export_collada as export
-    from ..model.checks import check_asset
+    from .checking import check_read_asset
 
     with preview.authored_pose():
         asset = export(context, path, report, objects=objects, **options)
-    for finding in check_asset(asset):
+    for finding in check_read_asset(context, asset):
         tell = report.error if finding.level == "error" else report.warn
         tell(finding.subject, f"check {finding.code}", finding.message)
 

@@ -21,7 +21,7 @@ class PhysicsAssetsObject(Stored, bpy.types.PropertyGroup):
     joint: pointer(parts.PhysicsAssetsJoint)
     articulation: pointer(parts.PhysicsAssetsArticulation)
     filtered: reference_list(
-        parts.PhysicsAssetsObjectReference, "Passes Through", "Objects that this one, with all below it, never touches"
+        parts.PhysicsAssetsObjectReference, "Passes Through", "Objects that this one, with its colliders, never touches"
     )
     use_part_density: switch("use_part_density", "Density", "Give a density to the colliders below this object")
     part_density: bpy.props.FloatProperty(

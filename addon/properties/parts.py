@@ -25,7 +25,9 @@ def vector(name: str, label: str, description: str, subtype: Any, **details: Any
 
 
 class PhysicsAssetsObjectReference(bpy.types.PropertyGroup):
-    object: reference("object", "Object", "The object, with everything below it")
+    object: reference(
+        "object", "Object", "The object, with its colliders; one that is no body brings everything below it"
+    )
 
 
 class PhysicsAssetsGroupReference(bpy.types.PropertyGroup):

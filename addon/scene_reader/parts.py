@@ -126,7 +126,7 @@ def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
         setattr(joint, f"target{side}", found)
         if found or not (target or name):
             continue
-        if target and target.name in reading.depsgraph.view_layer.original.objects:
+        if target and target.name in reading.depsgraph.view_layer.objects:
             reading.report.dropped(node.name, f"body{side}", f"{target.name} is left out, and so is this joint")
             return None
         joint.missing_targets.append(target.name if target else name)

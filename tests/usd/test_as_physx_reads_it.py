@@ -66,7 +66,8 @@ def test_the_prototype_of_a_point_instancer_keeps_its_material(tmp_path):
     def PointInstancer "Points" {{
         rel prototypes = </World/Points/Kit>; int[] protoIndices = [0]; point3f[] positions = [(0, 0, 1)]
         def Xform "Kit" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {{
-            def Cube "Shape" (prepend apiSchemas = ["PhysicsCollisionAPI", "MaterialBindingAPI"]) {{ {ON_ICE} }} }} }}"""
+            def Cube "Shape" (prepend apiSchemas = ["PhysicsCollisionAPI", "MaterialBindingAPI"]) {{ {ON_ICE} }}
+        }} }}"""
     assert imported(write_usda(tmp_path, prims))[0].colliders[0].material.name == "Ice"
 
 
