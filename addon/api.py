@@ -1,4 +1,4 @@
-"""The script API: `from physics_assets.addon import api`. docs/scripting.md shows it in use.
+"""The script API. docs/scripting.md shows how to import it, and shows it in use.
 
 Functions work on the current scene, with no window or selection. Lengths are in Blender units and angles in radians.
 `settings` are stored properties by name; a dictionary sets a nested block. Bad input raises `AssetError`.
@@ -14,9 +14,12 @@ from ..model.report import AssetError, Report
 from . import exchange, preview
 from .authoring import bodies, colliders, drives, filters, joints, materials, native, ragdoll
 from .checking import Finding, check_scene
+from .checking.fixes import apply_fixes
+from .preview.drag import Drag
 
 __all__ = [
     "AssetError",
+    "Report",
     "add_body",
     "add_collider",
     "add_ground_plane",
@@ -29,6 +32,8 @@ __all__ = [
     "couple_joints",
     "export_file",
     "filter_pairs",
+    "fix",
+    "grab",
     "hold_pose",
     "import_file",
     "remove_physics",
@@ -147,6 +152,19 @@ def remove_physics(objects: Objects, part: str = "ALL") -> None:
 def check(simulate_seconds: float = 0.0) -> list[Finding]:
     """The scene's mistakes, errors first. With a time, also what goes wrong when it is simulated for that long."""
     return check_scene(bpy.context, simulate_seconds=simulate_seconds)
+
+
+def fix(findings: Finding | Iterable[Finding]) -> None:
+    """Apply the fixes of findings whose `fix` is not empty. If any cannot be applied, the rest still are."""
+    with preview.authored_pose():
+        failures = apply_fixes([findings] if isinstance(findings, Finding) else list(findings))
+    if failures:
+        raise AssetError("; ".join(map(str, failures)))
+
+
+def grab(obj: Any, point: Sequence[float] | None = None) -> Drag:
+    """Take hold of a dynamic body in the running preview, at a point in the world or at its center of mass."""
+    return preview.grab(obj, point)
 
 
 def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 shop = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("workshop.py"))))
 api, Matrix, Vector = shop.api, shop.Matrix, shop.Vector
 
-HEIGHT, TOP, FOOT, LEG = 0.72, 0.09, 0.17, 0.014
+HEIGHT, TOP, FOOT, LEG = 0.72, 0.09, 0.17, 0.02
 CORNERS = [(1, 1), (-1, 1), (-1, -1), (1, -1)]
 
 
@@ -18,7 +18,7 @@ def leg_point(corner: tuple[int, int], height: float) -> Any:
     return Vector((corner[0] * spread, corner[1] * spread, height))
 
 
-def build(tilt: float = math.radians(18)) -> Any:
+def build(tilt: float = math.radians(17)) -> Any:
     """Add the stool, standing on two legs, and a floor. Returns the stool's body."""
     wood = shop.look("Pine", (0.62, 0.42, 0.2), preset="PINE")
     stone = shop.look("Granite", (0.08, 0.09, 0.1), preset="GRANITE")
@@ -26,7 +26,7 @@ def build(tilt: float = math.radians(18)) -> Any:
     for number, corner in enumerate(CORNERS, 1):
         shop.rod(f"Leg {number}", leg_point(corner, 0), leg_point(corner, HEIGHT), LEG, wood, parent=seat)
         ends = leg_point(corner, 0.25), leg_point(CORNERS[number % 4], 0.25)
-        shop.rod(f"Rung {number}", *ends, 0.009, wood, parent=seat)
+        shop.rod(f"Rung {number}", *ends, 0.013, wood, parent=seat)
 
     # One body on the parent and a collider on each mesh. The densities put the center of mass just under the seat,
     # so the stool tips at 15 degrees; all of one material, it would stand until 19.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .primitives import fitted
 from .report import AssetError
 from .settings import ColliderSettings
 from .shapes import Box, Capsule, Cone, Cylinder, Mesh, Sphere
-from .transforms import Array, Numbers, compose, cycle_axes, euler_from_rotation, rotation_about
+from .transforms import Array, Numbers, compose, cycle_axes, euler_from_rotation, rotation_about, rotation_from_euler
 
 SOLID_PRIMITIVES = ("BOX", "SPHERE", "CYLINDER", "CAPSULE", "CONE")
 """In order of preference, where two fit equally well."""
@@ -24,6 +25,8 @@ CONCAVE = 0.2
 """The share of its hull that a mesh must leave empty to count as concave."""
 FLAT = 1e-5
 """The thickness, as a share of the length, below which a shape has no volume."""
+UNEVEN = 1.01
+"""The ratio of two scales above which a round shape is out of round."""
 _TIE = 5e-4
 
 
@@ -47,10 +50,28 @@ def best_primitive(vertices: Array, scale: Numbers, shape: str = "AUTO") -> tupl
     for rotation in rotations:
         for candidate in _candidates(shapes, rotation):
             candidate = fitted(candidate, extremes, scale)
+            if shape == "AUTO" and not _is_worth_choosing(candidate, scale):
+                continue
             misfit = float(np.mean(np.abs(_reach(candidate, scale, directions) - reach) / width))
             if misfit < least - _TIE or least == math.inf:
                 best, least = candidate, misfit
     return best, least
+
+
+def is_out_of_round(settings: ColliderSettings, linear: Array) -> bool:
+    """Whether this 3x3 transform of its node would squash a round shape."""
+    if settings.shape in ("BOX", "PLANE"):
+        return False
+    scales = np.linalg.norm(linear @ rotation_from_euler(settings.rotation), axis=0).tolist()
+    if settings.shape != "SPHERE":
+        del scales["XYZ".index(settings.axis)]
+    return max(scales) > UNEVEN * min(scales)
+
+
+def _is_worth_choosing(settings: ColliderSettings, scale: Array) -> bool:
+    """The facets of a sphere's mesh make it a little longer one way, which is no reason for a capsule."""
+    is_sphere_in_disguise = settings.shape == "CAPSULE" and settings.height < 2 * CLOSE_FIT * settings.radius
+    return not (is_sphere_in_disguise or is_out_of_round(settings, np.diag(scale)))
 
 
 def is_flat(points: Array) -> bool:
@@ -118,11 +139,19 @@ def _rotations(points: Array, extremes: Array, scale: Array) -> Iterator[Array]:
     centred = points - points.mean(0)
     spreads = (centred.T @ centred, mesh_moments(hull, hollow=False).covariance)
     for axes in (_flush_axes(hull), *(np.linalg.eigh(spread)[1] for spread in spreads)):
-        axes = axes * (1, 1, np.sign(np.linalg.det(axes)))
+        axes = _least_turned(axes)
         # The node's scale must not shear the turned shape.
         stretched = axes.T @ np.diag(scale) @ axes
         if np.abs(stretched - np.diag(stretched.diagonal())).max() <= 1e-5 * scale.max():
             yield axes
+
+
+def _least_turned(axes: Array) -> Array:
+    """The same three lines as a rotation, named so that each lies nearest the node's axis of that name."""
+    orders = (axes[:, order] for order in permutations(range(3)))
+    axes = max(orders, key=lambda each: np.abs(each.diagonal()).sum())
+    axes = axes * np.copysign(1, axes.diagonal())
+    return axes * (1, 1, np.sign(np.linalg.det(axes)))
 
 
 def _flush_axes(hull: Mesh) -> Array:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .articulations import joint_trees
 from .asset import Asset, Body, Joint
 from .d6 import D6_BLOCK, D6_KINDS, as_d6, target_angles
 from .mass import mass_properties
@@ -73,6 +74,7 @@ class Mechanism:
             if joint.settings.active and joint.settings.kind in D6_KINDS:
                 self._links[first].append((joint, second))
                 self._links[second].append((joint, first))
+        self._in_trees = {joint for tree in joint_trees(asset) for joint in tree.joints}
         self._pieces: dict[Body, _Piece] = {}
 
     def joints_around(self, body: Body) -> list[Joint]:
@@ -89,6 +91,18 @@ class Mechanism:
         if block == "distance":
             return 1 / sum(1 / piece.mass for piece in pieces)
         return _inertia_about(joint, D6_BLOCK.get(block, block), pieces)
+
+    def drive_inertia(self, joint: Joint, block: str) -> float:
+        """What PhysX multiplies the gains of an acceleration drive by.
+
+        Outside an articulation that is the inertia of the joint's own two bodies, as if nothing held them.
+        """
+        if joint in self._in_trees:
+            return self.effective_inertia(joint, block)
+        frame = as_d6(joint).frame0
+        response = np.sum([self._piece(body).inverse_mass(frame) for body in self._ends[joint] if body], axis=0)
+        axes = ANGULAR_AXES if block == "slerp" else [D6_BLOCK.get(block, block)]
+        return float(np.mean([1 / response.diagonal()[D6_AXES.index(axis)] for axis in axes]))
 
     def holding_gains(self, joint: Joint, block: str, sag: float) -> tuple[float, float]:
         """Critically damped gains under which the load, at its worst, turns the joint by `sag` radians.

@@ -1,12 +1,12 @@
 """Running the checks, going to what they found, and fixing it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import changes
+from ..addon import changes, preview
 from ..model.report import AssetError
 from .editing import UNSAVED, Edit, counted, select_only
 
@@ -25,7 +25,7 @@ results: dict[int, Results] = {}
 def _check(context: Any, seconds: float) -> list[Any]:
     from ..addon.checking import check_scene
 
-    findings = [replace(each, node=None) for each in check_scene(context, simulate_seconds=seconds)]
+    findings = check_scene(context, simulate_seconds=seconds)
     results[context.scene.session_uid] = Results(findings, seconds)
     for area in context.screen.areas if context.screen else ():
         area.tag_redraw()
@@ -80,7 +80,7 @@ class PHYSICS_ASSETS_OT_select_finding(bpy.types.Operator):
         return f"Select {properties.subject}" if properties.subject else "Select every object with this mistake"
 
     def execute(self, context: Any) -> Any:
-        from ..addon.checking.fixes import objects_of
+        from ..addon.checking.subjects import objects_of
 
         objects = [obj for each in _matching(context, self.code, self.subject) for obj in objects_of(each)]
         if not objects:
@@ -143,6 +143,15 @@ def _mark_stale(*_: Any) -> None:
 
 
 @bpy.app.handlers.persistent
+def _on_update(scene: Any, depsgraph: Any) -> None:
+    """Selecting is no edit, nor is what a preview moves."""
+    last = results.get(scene.session_uid)
+    if last and not last.is_stale and not preview.is_running(scene):
+        is_reshaped = any(each.is_updated_transform or each.is_updated_geometry for each in depsgraph.updates)
+        last.is_stale = is_reshaped or depsgraph.id_type_updated("COLLECTION")
+
+
+@bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
     results.clear()
 
@@ -150,7 +159,11 @@ def _forget(*_: Any) -> None:
 def _listeners() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
     stale = (changes.listeners, handlers.undo_post, handlers.redo_post)
-    return [(handlers.load_post, _forget), *((each, _mark_stale) for each in stale)]
+    return [
+        (handlers.load_post, _forget),
+        (handlers.depsgraph_update_post, _on_update),
+        *((each, _mark_stale) for each in stale),
+    ]
 
 
 def register() -> None:

@@ -13,7 +13,7 @@ from ...model.settings.collider import MESH_SHAPES
 from ...model.shapes import Mesh
 from ...model.transforms import Array, decompose
 from .objects import Geometry, editable_physics, is_dynamic
-from .settings import assign
+from .settings import assign, validate
 
 DIMENSIONS = ("size", "radius", "height", "offset")
 THINNEST = 0.01
@@ -22,6 +22,7 @@ THINNEST = 0.01
 
 def add_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None, **settings: Any) -> Any:
     stored = editable_physics(obj).collider
+    validate(stored, settings if shape == "AUTO" else {"shape": shape, **settings})
     geometry = geometry or Geometry()
     mesh, scale = geometry.mesh(obj), scale_of(obj, geometry)
     if mesh is None and shape in MESH_SHAPES:

@@ -36,13 +36,16 @@ def tune_spring(obj: Any, frequency: float, damping_ratio: float = 1.0, block: s
         offer = f"choose from {', '.join(springs)}" if springs else "it has none"
         raise AssetError(f"{obj.name}: this kind of joint has no {block} spring; {offer}".replace("  ", " "))
     stored = getattr(editable_physics(obj).joint, block)
-    inertia = Mechanism(read.asset).effective_inertia(joint, block)
+    mechanism = Mechanism(read.asset)
+    inertia = mechanism.effective_inertia(joint, block)
     if block == "distance":
         stiffness, damping = spring_gains(inertia, frequency, damping_ratio)
         assign(stored, {"spring": True, "spring_stiffness": stiffness, "spring_damping": damping})
     else:
         drive = stored if block == "slerp" else stored.drive
-        stiffness, damping = spring_gains(inertia if drive.mode == "FORCE" else 1, frequency, damping_ratio)
+        if drive.mode == "ACCELERATION":
+            inertia /= mechanism.drive_inertia(joint, block)
+        stiffness, damping = spring_gains(inertia, frequency, damping_ratio)
         assign(drive, {"enabled": True, "stiffness": stiffness, "damping": damping})
     return stiffness, damping
 

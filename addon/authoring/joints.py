@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Vector
 
@@ -13,7 +14,7 @@ from ..scene_reader.scope import has_part
 from .bodies import add_compounds
 from .meeting import hinge_direction, joined, principal_axes, touching_points
 from .objects import Family, Geometry, body_of, lineage, new_object
-from .settings import assign
+from .settings import assign, validate
 
 COUPLINGS = {("REVOLUTE", "REVOLUTE"): "GEAR", ("REVOLUTE", "PRISMATIC"): "RACK_AND_PINION"}
 ALIGNED = 0.996
@@ -47,8 +48,10 @@ def add_joint(
         raise AssetError(f"{kind} is no kind of joint between bodies; gears and racks couple two joints")
     if first == second:
         raise AssetError("a joint needs two different objects, or one and the world")
-    geometry, family = Geometry(), Family()
     moving = first if second is None else second
+    if location is not None and not _is_vector(location):
+        raise AssetError(f"{location} is no location for a joint")
+    geometry, family = Geometry(), Family()
     pose = decompose(geometry.matrix(moving))[0]
     meshes = [_surface(obj, geometry, family) for obj in (first, second)]
     is_automatic = isinstance(axis, str) and axis == "AUTO"
@@ -64,6 +67,7 @@ def add_joint(
     if location is not None:
         frame[:3, 3] = location
     joint = new_joint(name or f"{moving.name} {JOINT_KINDS[kind][0]}", kind, first, second, frame)
+    _validate_or_remove(joint, settings)
     if own:
         joint.empty_display_size = float(np.ptp(own.vertices, axis=0).max()) / 3
     stored = joint.physics_assets.joint
@@ -105,8 +109,22 @@ def couple_joints(first: Any, second: Any, ratio: float | None = None, name: str
     settings = {"kind": kind, "body0": bodies[0], "body1": bodies[1], "coupled0": first, "coupled1": second}
     if ratio is not None:
         settings["gear_ratio" if kind == "GEAR" else "rack_ratio"] = ratio
+    _validate_or_remove(joint, settings)
     assign(joint.physics_assets.joint, {"enabled": True, **settings})
     return joint
+
+
+def _validate_or_remove(joint: Any, settings: dict[str, Any]) -> None:
+    try:
+        validate(joint.physics_assets.joint, settings)
+    except AssetError:
+        bpy.data.objects.remove(joint)
+        raise
+
+
+def _is_vector(values: Any) -> bool:
+    array = np.array(values)
+    return array.shape == (3,) and array.dtype.kind in "iuf" and bool(np.isfinite(array).all())
 
 
 def _span(joint: Any, start: Array, end: Array) -> None:
@@ -143,9 +161,9 @@ def _given_axis(axis: str | Numbers) -> tuple[Array, str]:
         if axis not in ("X", "Y", "Z"):
             raise AssetError(f"a joint's axis is AUTO, X, Y, Z or a direction, and not {axis}")
         return np.eye(3), axis
-    direction = np.array(axis, float)
-    if direction.shape != (3,) or not np.linalg.norm(direction) > 0:
+    if not (_is_vector(axis) and any(axis)):
         raise AssetError(f"{axis} is no direction for a joint's axis")
+    direction = np.array(axis, float)
     nearest = int(np.abs(direction).argmax())
     return _turned(np.eye(3), nearest, direction), "XYZ"[nearest]
 

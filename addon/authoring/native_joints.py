@@ -1,6 +1,7 @@
 """Blender's own rigid body constraints, converted to joints on the same objects.
 
-Blender measures an angle from the second body to the first, so angular limits and motors change sign.
+Blender measures angles, and a motor's speed, from the second body to the first, so these change sign. Only a piston's
+angle runs our way.
 """
 
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from ...model.report import Report
 from ...model.transforms import decompose
 from ..placement import unit_scale
+from ..timeline import frames_per_second
 from .objects import Geometry, lineage, new_object, set_parent
 from .settings import assign
 
@@ -64,7 +66,7 @@ def _limit(native: Any, kind: str, axis: str) -> dict[str, Any]:
     lower, upper = getattr(native, f"{name}_lower"), getattr(native, f"{name}_upper")
     if not getattr(native, f"use_{name}") or lower > upper:
         return {"motion": "FREE"}
-    if kind == "angular":
+    if kind == "angular" and native.type != "PISTON":
         lower, upper = -upper, -lower
     return {"motion": "LIMITED", "lower": lower, "upper": upper}
 
@@ -85,8 +87,9 @@ def _motor(native: Any, kind: str, direction: float) -> dict[str, Any]:
     prefix = PREFIXES[kind]
     if not getattr(native, f"use_motor_{prefix}"):
         return {}
-    speed = getattr(native, f"motor_{prefix}_target_velocity") * direction * (-1 if kind == "angular" else 1)
-    force = _force(getattr(native, f"motor_{prefix}_max_impulse"), kind)
+    speed = -getattr(native, f"motor_{prefix}_target_velocity") * direction
+    # Despite its name, Blender applies it as a force.
+    force = _in_si(getattr(native, f"motor_{prefix}_max_impulse"), kind)
     return {"enabled": True, "target_velocity": speed, "max_force": force, "damping": MOTOR_GAIN * force}
 
 
@@ -110,6 +113,9 @@ def _force(impulse: float, kind: str) -> float:
     """The force or torque, in SI, that gives this impulse in one of Blender's steps."""
     scene = bpy.context.scene
     substeps = scene.rigidbody_world.substeps_per_frame if scene.rigidbody_world else 10
-    return (
-        impulse * substeps * scene.render.fps / scene.render.fps_base * unit_scale(scene) ** (1 + (kind == "angular"))
-    )
+    return _in_si(impulse * substeps * frames_per_second(scene), kind)
+
+
+def _in_si(effort: float, kind: str) -> float:
+    """A force or a torque that is given in kilograms and Blender units."""
+    return effort * unit_scale(bpy.context.scene) ** (1 + (kind == "angular"))

@@ -1,24 +1,75 @@
-"""Setting and copying stored properties by name."""
+"""Setting, resetting and copying stored properties by name."""
 
+import math
 from typing import Any
 
+import numpy as np
+
 from ...model.report import AssetError
+from ...model.settings.declaration import settings_of
 
 
 def assign(group: Any, settings: dict[str, Any]) -> None:
-    """A dictionary sets a nested block, and None switches an optional setting off."""
+    """A dictionary sets a nested block, and None or infinity switches an optional setting off. All is set, or none."""
+    validate(group, settings)
+    _store(group, settings)
+
+
+def validate(group: Any, settings: dict[str, Any]) -> None:
+    """Blender would clamp a number that is out of range, without a word."""
     for name, value in settings.items():
-        if name not in group.bl_rna.properties:
+        declared = group.bl_rna.properties.get(name)
+        if declared is None or name == "rna_type":
             raise AssetError(f"{group.id_data.name}: {group.path_from_id()} has no setting called {name}")
-        try:
-            if isinstance(value, dict):
-                assign(getattr(group, name), value)
-            elif value is None and hasattr(group, f"use_{name}"):
-                setattr(group, f"use_{name}", False)
-            else:
-                setattr(group, name, value)
-        except (TypeError, ValueError, AttributeError) as error:
-            raise AssetError(f"{group.id_data.name}: {name} cannot be {value!r}: {error}") from None
+        if declared.type == "POINTER" and declared.is_readonly and isinstance(value, dict):
+            validate(getattr(group, name), value)
+        elif not _switches_off(group, name, value) and (wanted := _unmet(declared, value)):
+            raise AssetError(f"{group.id_data.name}: {name} cannot be {value!r}; it takes {wanted}")
+
+
+def _switches_off(group: Any, name: str, value: Any) -> bool:
+    return (value is None or (isinstance(value, float) and value == math.inf)) and hasattr(group, f"use_{name}")
+
+
+def _unmet(declared: Any, value: Any) -> str:
+    """What the property takes, if this value is not that."""
+    if declared.type == "ENUM":
+        choices = declared.enum_items.keys()
+        return "" if isinstance(value, str) and value in choices else f"one of {', '.join(choices)}"
+    if declared.type == "STRING":
+        return "" if isinstance(value, str) else "text"
+    if declared.type == "POINTER":
+        if declared.is_readonly:
+            return "a dictionary of settings"
+        is_right = value is None or getattr(value, "bl_rna", None) == declared.fixed_type
+        return "" if is_right else f"None or one of the file's {declared.fixed_type.name.lower()}s"
+    return _unmet_numbers(declared, value)
+
+
+def _unmet_numbers(declared: Any, value: Any) -> str:
+    length = declared.array_length
+    low, high = (0, 1) if declared.type == "BOOLEAN" else (declared.hard_min, declared.hard_max)
+    low, high = -math.inf if low < -1e38 else low, math.inf if high > 1e38 else high
+    try:
+        numbers = np.array(value)
+    except ValueError:
+        numbers = np.array(None)
+    is_numeric = numbers.dtype.kind in ("biuf" if declared.type == "FLOAT" else "biu")
+    if is_numeric and numbers.shape == (length,) * bool(length) and ((low <= numbers) & (numbers <= high)).all():
+        return ""
+    noun = {"BOOLEAN": "truth value", "INT": "whole number", "FLOAT": "number"}[declared.type]
+    span = f" from {low:g}" * (low > -math.inf) + f" to {high:g}" * (high < math.inf)
+    return (f"{length} {noun}s" if length else f"a {noun}") + span * (declared.type != "BOOLEAN")
+
+
+def _store(group: Any, settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            _store(getattr(group, name), value)
+        elif _switches_off(group, name, value):
+            setattr(group, f"use_{name}", False)
+        else:
+            setattr(group, name, value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
 def copy_group(source: Any, target: Any, skip: tuple[str, ...] = ()) -> None:
@@ -33,3 +84,10 @@ def copy_group(source: Any, target: Any, skip: tuple[str, ...] = ()) -> None:
                 copy_group(getattr(source, name), getattr(target, name))
         elif source.is_property_set(name) or target.is_property_set(name):
             setattr(target, name, getattr(source, name))
+
+
+def reset(group: Any, name: str) -> None:
+    declared = settings_of(group.settings_class)[name]
+    setattr(group, name, declared.example)
+    if declared.has_switch and declared.default == declared.when_off:
+        setattr(group, f"use_{name}", False)

@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import bpy
+
+from ...model.asset import Asset
 from ...model.checks import Finding, check_asset, errors_first
 from ...model.report import AssetError, Report
 from ..scene_reader import read_scene
@@ -11,7 +14,9 @@ from .kept_usd import kept_mistakes
 from .objects import check_objects
 from .trial import check_by_trial
 
-__all__ = ["Finding", "check_scene", "findings_from_report"]
+__all__ = ["Finding", "check_read_asset", "check_scene", "findings_from_report"]
+
+BODY_FIELDS = ("body0", "body1")
 
 
 def check_scene(context: Any, *, simulate_seconds: float = 0.0) -> list[Finding]:
@@ -25,8 +30,17 @@ def check_scene(context: Any, *, simulate_seconds: float = 0.0) -> list[Finding]
         subject, _, problem = str(error).rpartition(": ")
         return [Finding("bad-transform", subject, problem)]
     read.asset.name = context.scene.name
-    findings = [*check_asset(read.asset), *check_objects(read, report)]
-    findings += [finding for _, _, finding in kept_mistakes(context)]
+    findings = check_read_asset(context, read.asset)
+    # A joint's missing body has a rule of its own.
+    findings += [Finding("left-out", each.subject, each.message) for each in report if each.field not in BODY_FIELDS]
     if simulate_seconds:
         findings += check_by_trial(read.asset, simulate_seconds)
     return errors_first(findings)
+
+
+def check_read_asset(context: Any, asset: Asset) -> list[Finding]:
+    """For an asset that was read from this scene or a part of it, as an export does."""
+    by_name = {obj.name: obj for obj in (*bpy.data.objects, *context.view_layer.objects)}
+    objects = list(dict.fromkeys(by_name[node.name] for node in asset.nodes if node.name in by_name))
+    kept = [finding for _, _, finding in kept_mistakes(context)]
+    return errors_first([*check_asset(asset), *check_objects(objects), *kept])

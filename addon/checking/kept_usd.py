@@ -9,6 +9,8 @@ import bpy
 from ...model.checks import Finding
 from ..scene_reader.context import usd_source
 
+CUSTOM_GEOMETRY = "physxCollision:customGeometry"
+
 
 def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
     """Each with its prim's path, and the attribute or schema."""
@@ -27,12 +29,14 @@ def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
 def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
     from ...io.usd.read.foreign import APIS_BY_ATTRIBUTE, SPELLINGS
 
-    apis, names = _contents(text)
-    for name in names:
+    apis, values = _contents(text)
+    for name in values:
         if (api := APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
             yield name, "ignored-usd", f"{name} is set, but {api} is not applied"
         elif SPELLINGS.get(name.lower(), name) != name:
             yield name, "ignored-usd", f"{name} should be spelled {SPELLINGS[name.lower()]}"
+        elif name == CUSTOM_GEOMETRY and values[name]:
+            yield name, "cpu-contacts", "it asks older versions of PhysX for custom geometry"
     joint = datablock.physics_assets.joint if isinstance(datablock, bpy.types.Object) else None
     for api in apis:
         schema, _, instance = api.partition(":")
@@ -53,7 +57,7 @@ def _has_instance(joint: Any, instance: str) -> bool:
     return bool(joint and joint.enabled) and instance in map(INSTANCES.get, BLOCKS_IN_USE[joint.kind])
 
 
-def _contents(text: str) -> tuple[list[str], list[str]]:
+def _contents(text: str) -> tuple[list[str], dict[str, Any]]:
     """The applied schemas and the properties of the one prim that has any; nothing if the text is damaged."""
     from pxr import Sdf, Tf  # pyright: ignore[reportMissingImports]
 
@@ -61,9 +65,9 @@ def _contents(text: str) -> tuple[list[str], list[str]]:
     try:
         layer.ImportFromString(text)
     except Tf.ErrorException:
-        return [], []
+        return [], {}
     prim = layer.pseudoRoot
     while prim.nameChildren:
         prim = prim.nameChildren[0]
     apis = prim.GetInfo("apiSchemas").GetAddedOrExplicitItems() if prim.HasInfo("apiSchemas") else []
-    return list(apis), [each.name for each in prim.properties]
+    return list(apis), {each.name: getattr(each, "default", None) for each in prim.properties}

@@ -1,22 +1,29 @@
-"""Mistakes that only show in Blender: what else moves a body, and what could not be read."""
+"""Mistakes that only show in Blender: what else moves a body, and a fit with nothing to fit to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ...model.checks.findings import Finding, about
-from ...model.report import Report
-from ..scene_reader import SceneAsset
+from ...model.checks import Finding
+from ...model.settings.collider import MESH_SHAPES
+from ..authoring.objects import Geometry
+from ..meshes import MESH_LIKE, is_plain
+from ..scene_reader.scope import has_part
 
 
-def check_objects(read: SceneAsset, report: Report) -> Iterator[Finding]:
-    for body in read.asset.bodies:
-        obj = read.objects[body.node]
-        if body.settings.kind != "DYNAMIC":
-            continue
-        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
-            yield about(body.node, "two-simulations", "it also has Blender's own rigid body")
-        if constraint := next((each for each in obj.constraints if each.enabled), None):
-            yield about(body.node, "constrained-body", f"it is dynamic, but has the constraint {constraint.name}")
-    for entry in report:
-        # A joint's missing body has a rule of its own.
-        if entry.field not in ("body0", "body1"):
-            yield Finding("left-out", entry.subject, entry.message)
+def check_objects(objects: Iterable[Any]) -> Iterator[Finding]:
+    geometry = Geometry()
+    for obj in objects:
+        if has_part(obj, "body") and obj.physics_assets.body.kind == "DYNAMIC":
+            yield from _other_movers(obj)
+        if has_part(obj, "collider") and obj.type in MESH_LIKE:
+            stored = obj.physics_assets.collider
+            is_fitted = stored.fit and stored.shape not in (*MESH_SHAPES, "PLANE")
+            if is_fitted and not (len(obj.data.vertices) if is_plain(obj) else geometry.mesh(obj)):
+                yield Finding("nothing-to-fit", obj.name, "its collider is fitted to a mesh with no vertices")
+
+
+def _other_movers(obj: Any) -> Iterator[Finding]:
+    if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
+        yield Finding("two-simulations", obj.name, "it also has Blender's own rigid body")
+    if constraint := next((each for each in obj.constraints if each.enabled and each.influence > 0), None):
+        yield Finding("constrained-body", obj.name, f"it is dynamic, but has the constraint {constraint.name}")

@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 from mathutils import Euler, Matrix, Quaternion, Vector
 
+from ..authoring.overrides import match_groups
+
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 
@@ -32,6 +34,7 @@ def store(obj: Any) -> None:
     stored.rotation = (*getattr(obj, rotation_path(mode)), 0)[:4]
     stored.rotation_mode = mode
     stored.previewing = True
+    match_groups(obj)
 
 
 def store_parent_inverse(obj: Any) -> None:
@@ -62,7 +65,11 @@ def restore(objects: Iterable[Any] | None = None) -> None:
 
 def forget(obj: Any) -> None:
     """The pose that is shown becomes the authored one."""
-    obj.physics_assets.property_unset("authored")
+    if obj.override_library:
+        # An override can only differ from its source in values.
+        obj.physics_assets.authored.previewing = obj.physics_assets.authored.has_parent_inverse = False
+    else:
+        obj.physics_assets.property_unset("authored")
 
 
 def keep_location(obj: Any) -> None:

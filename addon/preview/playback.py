@@ -15,6 +15,7 @@ from ...stepper.algebra import rotation_of
 from ..placement import unit_scale
 from ..scene_reader import SceneAsset
 from ..timeline import current_frame, frames_per_second, visiting_frames
+from . import authored
 from .cues import CueReader, Grip
 from .followers import body_followers, joint_followers
 from .history import History
@@ -59,6 +60,12 @@ class Playback:
 
     def moves(self, obj: Any) -> bool:
         return obj.session_uid in self._moved
+
+    def adopt_duplicates(self) -> None:
+        """A duplicate has its original's authored pose. If it was moved since, it is meant to be where it is now."""
+        for obj in self._source.scene.objects:
+            if not self.moves(obj) and authored.is_previewing(obj) and not self.writer.has_written(obj.location):
+                authored.keep_location(obj)
 
     def follow(self, nodes: set[Node]) -> None:
         """These were moved by hand, and act from the next tick on."""

@@ -15,6 +15,7 @@ from ..scene_reader import SceneAsset, read_scene
 from ..timeline import current_frame, frames_per_second, is_visiting, visiting_frames
 from . import authored, tuning
 from .cooking import Cooking
+from .deferred import Deferred
 from .drag import Drag
 from .edits import EditWatcher
 from .live_state import tag_watched
@@ -53,9 +54,7 @@ class Session:
         self._is_busy = False
         self._pauses = 0
         self._tick = 0
-        self._due = 0.0
-        # Blender knows a timer by the identity of its function, and each look-up makes a new bound method.
-        self._timer = self._on_timer
+        self._later = Deferred(self._catch_up)
 
     @property
     def scene_asset(self) -> SceneAsset | None:
@@ -103,7 +102,7 @@ class Session:
 
     def _after_edit(self) -> None:
         if self._watcher and self._watcher.has_edits():
-            self._set_timer(AFTER_EDIT)
+            self._later.run_in(AFTER_EDIT)
 
     def on_frame(self, depsgraph: Any, *, by_user: bool) -> None:
         if self._is_busy or self.error:
@@ -157,7 +156,7 @@ class Session:
             self._tick = playback.history.tick
         self.revision += 1
         if self.is_behind:
-            self._set_timer(0.01 if self.playback else 0.1)
+            self._later.run_in(0.01 if self.playback else 0.1)
 
     def _act_on_edits(self, tick: int) -> None:
         """Live edits change the run from here on. What lies before is then no longer what the scene would do."""
@@ -222,13 +221,8 @@ class Session:
         tag_watched()
 
     def _adopt_duplicates(self) -> None:
-        """A duplicate has its original's authored pose. If it was moved since, it is meant to be where it is now."""
-        if self.playback is None or self.is_gone():
-            return
-        writer = self.playback.writer
-        for obj in self.scene.objects:
-            if not self.playback.moves(obj) and authored.is_previewing(obj) and not writer.has_written(obj.location):
-                authored.keep_location(obj)
+        if self.playback and not self.is_gone():
+            self.playback.adopt_duplicates()
 
     def _is_shown_elsewhere(self, obj: Any) -> bool:
         return any(each is not self and each.playback and each.playback.moves(obj) for each in sessions.values())
@@ -257,27 +251,12 @@ class Session:
                 self.refresh(wait=not self.is_behind)
 
     def close(self) -> None:
-        if bpy.app.timers.is_registered(self._timer):
-            bpy.app.timers.unregister(self._timer)
+        self._later.cancel()
         self._discard()
         if not self.is_gone():
             self._source.view_layer.update()
         redraw()
 
-    def _set_timer(self, seconds: float) -> None:
-        self._due = time.monotonic() + seconds
-        if not bpy.app.timers.is_registered(self._timer):
-            bpy.app.timers.register(self._timer, first_interval=seconds)
-
-    def _on_timer(self) -> float | None:
-        if self.is_gone():
-            return None
-        if time.monotonic() < self._due or bpy.app.is_job_running("RENDER") or _is_transforming():
-            return 0.05
-        self.refresh(wait=False)
-        return max(self._due - time.monotonic(), 0) if self.is_behind else None
-
-
-def _is_transforming() -> bool:
-    windows = bpy.context.window_manager.windows if bpy.context.window_manager else ()
-    return any(each.bl_idname.startswith("TRANSFORM_OT") for window in windows for each in window.modal_operators)
+    def _catch_up(self) -> None:
+        if not self.is_gone():
+            self.refresh(wait=False)

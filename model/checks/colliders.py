@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..asset import Collider
-from ..best_fit import CONCAVE, FLAT, count_corners, empty_share, is_flat
+from ..best_fit import CONCAVE, FLAT, count_corners, empty_share, is_flat, is_out_of_round
 from ..geometry.cache import digest, quick_cooks
 from ..geometry.cooking import SURFACE_SHAPES
 from ..geometry.hull import VERTEX_LIMITS, convex_hull
@@ -22,7 +22,6 @@ from .survey import Survey
 GPU_HULL_VERTICES = 60
 OBLONG = 100
 """A hull that is longer than this many times its inscribed radius, before scaling, is cooked for the CPU only."""
-UNEVEN = 1.01
 DIMENSIONS = {
     "SPHERE": ("radius",),
     "CAPSULE": ("radius",),
@@ -84,17 +83,14 @@ def _primitive(collider: Collider) -> Iterator[Finding]:
     )
     if 0 <= min(sizes) <= FLAT * max(sizes):
         yield about(node, "flat-collider", f"its {settings.shape.lower()} has no volume", "collider.size")
+    if not np.isfinite(settings.rotation).all():
+        return
     linear = node.matrix[:3, :3]
-    if any(settings.rotation) and np.isfinite(settings.rotation).all():
-        linear = linear @ rotation_from_euler(settings.rotation)
-        if settings.shape == "BOX" and shear(linear) > SHEAR >= shear(node.matrix):
-            yield about(node, "shear", "its box is rotated under an uneven scale", "collider.rotation")
-    if settings.shape != "BOX":
-        scales = np.linalg.norm(linear, axis=0).tolist()
-        if settings.shape != "SPHERE":
-            del scales["XYZ".index(settings.axis)]
-        if max(scales) > UNEVEN * min(scales):
-            yield about(node, "uneven-scale", f"its {settings.shape.lower()} is scaled out of round", "collider.shape")
+    is_turned_box = settings.shape == "BOX" and any(settings.rotation)
+    if is_turned_box and shear(linear @ rotation_from_euler(settings.rotation)) > SHEAR >= shear(linear):
+        yield about(node, "shear", "its box is rotated under an uneven scale", "collider.rotation")
+    if is_out_of_round(settings, linear):
+        yield about(node, "uneven-scale", f"its {settings.shape.lower()} is scaled out of round", "collider.shape")
 
 
 def _mesh(collider: Collider, survey: Survey) -> Iterator[Finding]:

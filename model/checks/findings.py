@@ -1,7 +1,7 @@
 """A finding, and the table of rules: each code's level, title, consequence and fix."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..asset import Node
@@ -57,6 +57,7 @@ RULES = _rules("error", {
     "no-collider": ("Body with no collider", "PhysX lets it fall through everything", "add_colliders"),
     "nested-body": ("Body under a body", "PhysX moves it on its own: a parent holds nothing", "remove_body"),
     "mirrored": ("Mirrored scale", "PhysX mirrors meshes, but other readers may turn them inside out"),
+    "nothing-to-fit": ("No mesh to fit to", "PhysX gets the shape at its last size", "remove_collider"),
     "uneven-scale": ("Round shape scaled unevenly", "PhysX keeps it round, at the larger scale", "choose_shape"),
     "concave-hull": ("Concave mesh as one hull", "PhysX fills its hollows", "decompose_hull"),
     "hull-vertices": ("Hull with over 60 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),
@@ -88,6 +89,7 @@ RULES = _rules("error", {
     "unequal-swing-gains": ("Unequal swing drives", "PhysX may use one drive's gains for both", "match_swing_gains"),
     "unequal-swing-limits": ("Unequal swing limit tuning", "PhysX uses one axis's for both", "match_swing_limits"),
     "tuning-without-limit": ("Limit tuning with no limit", "PhysX ignores it", "reset_tuning"),
+    "bounce-needs-pgs": ("Limit bounce with the TGS solver", "PhysX's limits bounce only with PGS", "use_pgs"),
     "tuning-in-articulation": ("Limit tuning in an articulation", "PhysX keeps the limit hard", "reset_tuning"),
     "break-in-articulation": ("Break force in an articulation", "PhysX never breaks the joint", "exclude_joint"),
     "ignored-usd": ("USD data with no effect", "PhysX ignores it; it is written back as it came"),
@@ -108,7 +110,6 @@ class Finding:
     subject: str
     """The name of the object, material, group or scene."""
     problem: str
-    node: Node | None = field(default=None, compare=False, repr=False)
     setting: str = ""
     """The stored property at fault, such as `joint.angular.lower`, where there is one."""
     other: str = ""
@@ -145,7 +146,7 @@ class Finding:
 
 
 def about(node: Node, code: str, problem: str, setting: str = "", **details: Any) -> Finding:
-    return Finding(code, node.name, problem, node, setting, **details)
+    return Finding(code, node.name, problem, setting, **details)
 
 
 def errors_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -31,7 +31,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             if isinstance(block, LinearAxis | AngularAxis):
                 yield from _limits(joint, name, block, in_articulation=in_articulation)
                 yield from _drive(joint, name, block)
-            yield from _tuning(joint, name, block, in_articulation=in_articulation)
+            yield from _tuning(joint, name, block, survey)
         if settings.kind == "D6":
             yield from _swings(joint)
         elif settings.kind == "SPHERICAL":
@@ -89,7 +89,7 @@ def _gains(joint: Joint, name: str, drive: Any) -> Iterator[Finding]:
         yield about(joint.node, "drive-without-gains", problem, f"joint.{name}")
 
 
-def _tuning(joint: Joint, name: str, block: Any, *, in_articulation: bool) -> Iterator[Finding]:
+def _tuning(joint: Joint, name: str, block: Any, survey: Survey) -> Iterator[Finding]:
     if not (block.restitution or block.stiffness or block.damping):
         return
     if name == "cone":
@@ -101,8 +101,10 @@ def _tuning(joint: Joint, name: str, block: Any, *, in_articulation: bool) -> It
     problem = f"its {_axis_name(name)} limit is given bounce or softness"
     if not is_limited:
         yield about(joint.node, "tuning-without-limit", f"{problem}, but is off", f"joint.{name}")
-    elif in_articulation:
+    elif joint in survey.in_articulation:
         yield about(joint.node, "tuning-in-articulation", problem, f"joint.{name}")
+    elif block.restitution and not block.stiffness and survey.asset.settings.solver != "PGS":
+        yield about(joint.node, "bounce-needs-pgs", f"its {_axis_name(name)} limit is set to bounce", f"joint.{name}")
 
 
 def _swings(joint: Joint) -> Iterator[Finding]:

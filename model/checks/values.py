@@ -22,24 +22,24 @@ def check(survey: Survey) -> Iterator[Finding]:
     asset = survey.asset
     if not all(map(math.isfinite, asset.gravity)):
         yield Finding("bad-value", asset.name, "gravity is not a number", fixable=False)
-    yield from _out_of_range(asset.name, None, "scene", asset.settings)
-    yield from _out_of_range(asset.name, None, "scene.default_material", asset.default_material)
+    yield from _out_of_range(asset.name, "scene", asset.settings)
+    yield from _out_of_range(asset.name, "scene.default_material", asset.default_material)
     for material in asset.materials:
-        yield from _out_of_range(material.name, None, "material", material.settings)
+        yield from _out_of_range(material.name, "material", material.settings)
     for path, parts in (("body", asset.bodies), ("collider", asset.colliders)):
         for part in parts:
-            yield from _out_of_range(part.node.name, part.node, path, part.settings)
+            yield from _out_of_range(part.node.name, path, part.settings)
             yield from _mass_mistakes(part.node, path, part.settings)
     for root in asset.articulations:
-        yield from _out_of_range(root.node.name, root.node, "articulation", root.settings)
+        yield from _out_of_range(root.node.name, "articulation", root.settings)
     for joint in asset.joints:
         node = joint.node
-        yield from _out_of_range(node.name, node, "joint", joint.settings)
+        yield from _out_of_range(node.name, "joint", joint.settings)
         for name in BLOCKS_IN_USE[joint.settings.kind]:
             block = getattr(joint.settings, name)
-            yield from _out_of_range(node.name, node, f"joint.{name}", block)
+            yield from _out_of_range(node.name, f"joint.{name}", block)
             if hasattr(block, "drive"):
-                yield from _out_of_range(node.name, node, f"joint.{name}.drive", block.drive)
+                yield from _out_of_range(node.name, f"joint.{name}.drive", block.drive)
 
 
 def _mass_mistakes(node: Node, path: str, settings: Any) -> Iterator[Finding]:
@@ -52,10 +52,10 @@ def _mass_mistakes(node: Node, path: str, settings: Any) -> Iterator[Finding]:
         yield about(node, "impossible-inertia", problem, f"{path}.inertia")
 
 
-def _out_of_range(subject: str, node: Node | None, path: str, settings: Any) -> Iterator[Finding]:
+def _out_of_range(subject: str, path: str, settings: Any) -> Iterator[Finding]:
     kind = type(settings)
     for name, problem in _problems(kind, _numbers(kind)[1](settings)):
-        yield Finding("bad-value", subject, problem, node, f"{path}.{name}")
+        yield Finding("bad-value", subject, problem, f"{path}.{name}")
 
 
 @functools.cache

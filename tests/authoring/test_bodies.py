@@ -5,6 +5,7 @@ import pytest
 
 from physics_assets.addon import api
 from physics_assets.model.filtering import group_table
+from physics_assets.model.settings.declaration import changed_settings
 from support.props import asset, box, empty, mass_of, named, primitive, select, track
 
 ops = bpy.ops.physics_assets
@@ -76,7 +77,8 @@ def test_copying_keeps_switches_as_they_are_and_fits_each_mesh(scene):
     select(target, source)
     ops.copy_physics()
     model = asset()
-    assert named(model.bodies, "Target").settings == named(model.bodies, "Source").settings
+    copied = named(model.bodies, "Target").settings
+    assert {name: getattr(copied, name) for name in changed_settings(copied)} == {"density": 500, "linear_damping": 2}
     shape = named(model.colliders, "Target").placed()[0]
     assert (shape.radius, shape.height) == pytest.approx((0.1, 3))
 
@@ -174,6 +176,11 @@ def test_a_pair_is_filtered_once_and_can_collide_again(scene):
         (lambda obj: api.add_body(obj, weight=3), "Crate: .* has no setting called weight"),
         (lambda obj: api.add_body(obj, mass=-3), "Crate: mass cannot be -3"),
         (lambda obj: api.add_body(obj, mass=float("nan")), "Crate: mass cannot be nan"),
+        (lambda obj: api.add_body(obj, mass="heavy"), "it takes a number from 0$"),
+        (lambda obj: api.add_body(obj, linear_velocity=(1, 2)), "it takes 3 numbers$"),
+        (lambda obj: api.add_body(obj, position_iterations=2.5), "a whole number from 1 to 255"),
+        (lambda obj: api.add_collider(obj, material=obj), "one of the file's materials"),
+        (lambda obj: api.add_joint(None, obj, angular=3), "a dictionary of settings"),
         (lambda obj: api.add_collider(obj, "BLOB"), "Crate: shape cannot be 'BLOB'"),
         (lambda obj: api.add_joint(obj, obj), "two different objects"),
         (lambda obj: api.add_joint(None, obj, axis=(0, 0, 0)), "no direction"),

@@ -38,7 +38,7 @@ def test_the_stool_falls_because_its_seat_is_heavy(scene, heavy_seat):
     stool = build_example("bar_stool")
     if not heavy_seat:
         api.apply_preset(stool, "PINE")
-    assert (mass_of("Stool").center[2] > -0.05) == heavy_seat
+    assert (mass_of("Stool").center[2] > -0.1) == heavy_seat
     height = track(api.simulate(1.5), "Stool")[-1, 2]
     assert height < 0.25 if heavy_seat else height > 0.7
 

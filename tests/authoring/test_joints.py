@@ -11,6 +11,8 @@ from physics_assets.model.d6 import as_d6
 from support.props import asset, box, empty, primitive, select, track, turn_about
 
 ops = bpy.ops.physics_assets
+ROPE_SLACK = 0.025
+"""PhysX lets a distance joint pass its bounds by this many meters."""
 
 
 def joint_line():
@@ -73,7 +75,7 @@ def test_one_body_is_joined_to_the_world_at_the_cursor(scene):
     ops.add_joint(kind="D6", placement="CURSOR", axis="Y")
     joint = asset().joints[0]
     assert joint.target0 is None and joint.target1.name == "Bar"
-    assert np.concatenate(joint_line()) == pytest.approx((0, 0, 0.2, 0, 1, 0))
+    assert np.concatenate(joint_line()) == pytest.approx((0, 0, 0.2, 0, 1, 0), abs=1e-6)
     assert [joint.settings.linear_x.motion, joint.settings.angular_x.motion] == ["LOCKED", "FREE"]
 
 
@@ -95,7 +97,7 @@ def test_a_rope_starts_just_taut(scene):
     select(weight, empty("Hook"))
     ops.add_joint(kind="DISTANCE")
     assert asset().joints[0].settings.distance.maximum == pytest.approx(2)
-    assert track(api.simulate(0.3), "Weight")[-1] == pytest.approx((0, 0, -2), abs=0.002)
+    assert track(api.simulate(0.3), "Weight")[-1] == pytest.approx((0, 0, -2 - ROPE_SLACK), abs=0.002)
 
 
 def test_two_selected_joints_make_a_gear_or_a_rack(scene):
@@ -121,7 +123,9 @@ def test_gains_follow_from_the_inertia_about_the_hinge(scene):
     )
 
 
-@pytest.mark.parametrize("rig", ["to the world", "with a load", "floating", "acceleration", "centimetres"])
+@pytest.mark.parametrize(
+    "rig", ["to the world", "with a load", "floating", "acceleration", "articulated acceleration", "centimetres"]
+)
 def test_a_tuned_hinge_swings_at_its_frequency(scene, rig):
     scene.use_gravity, scene.physics_assets.steps_per_second = False, 120
     scene.unit_settings.scale_length = 0.01 if rig == "centimetres" else 1
@@ -130,7 +134,8 @@ def test_a_tuned_hinge_swings_at_its_frequency(scene, rig):
     if rig == "with a load":
         api.add_joint(arm, bar("Load", 1.5), "FIXED")
     drive = joint.physics_assets.joint.angular.drive
-    drive.mode, drive.target_position = "ACCELERATION" if rig == "acceleration" else "FORCE", 0.05
+    drive.mode, drive.target_position = "ACCELERATION" if "acceleration" in rig else "FORCE", 0.05
+    joint.physics_assets.articulation.enabled = "articulated" in rig
     api.tune_spring(joint, 2, 0)
     assert period(turn_about(api.simulate(1.2), "Bar", "Z")) == pytest.approx(0.5, rel=0.02)
 
@@ -138,9 +143,9 @@ def test_a_tuned_hinge_swings_at_its_frequency(scene, rig):
 def test_a_tuned_slider_and_a_tuned_rope_sag_by_g_over_omega_squared(scene):
     api.tune_spring(api.add_joint(None, bar("Slid", 0), "PRISMATIC", axis="Z"), 3)
     api.tune_spring(api.add_joint(None, bar("Hung", 3), "DISTANCE", (3, 0, 1)), 3)
-    run = api.simulate(1)
+    run, sag = api.simulate(1), 9.81 / (6 * math.pi) ** 2
     assert [track(run, name)[-1, 2] for name in ("Slid", "Hung")] == pytest.approx(
-        [-9.81 / (6 * math.pi) ** 2] * 2, rel=0.03
+        [-sag, -sag - ROPE_SLACK], abs=0.03 * sag
     )
 
 

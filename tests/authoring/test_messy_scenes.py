@@ -146,7 +146,7 @@ def test_a_fitted_primitive_whose_mesh_was_emptied_is_named(scene):
     obj = box("Nothing")
     ops.add_body_with_colliders()
     obj.data.clear_geometry()
-    assert findings() == {("empty-collider", "Nothing")}
+    assert findings() == {("nothing-to-fit", "Nothing")}
 
 
 @pytest.mark.parametrize("how", ["eye", "viewport", "render", "collection"])
@@ -289,7 +289,11 @@ def test_each_instance_of_a_linked_collection_is_a_rig_of_its_own(library):
 
 
 def test_a_library_override_keeps_physics_and_its_own_changes(library, tmp_path):
-    library(link=True).override_hierarchy_create(bpy.context.scene, bpy.context.view_layer, do_fully_editable=True)
+    collection, scene = library(link=True), bpy.context.scene
+    scene.collection.children.link(collection)
+    collection.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    if collection in scene.collection.children.values():
+        scene.collection.children.unlink(collection)
     objects = bpy.context.scene.objects
     assert objects["Hinge"].physics_assets.joint.body1 == objects["Arm"] and objects["Arm"].override_library
     api.add_body(objects["Arm"], mass=2)

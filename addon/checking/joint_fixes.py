@@ -1,0 +1,91 @@
+"""Fixes for joints. Each takes the joint's object, and the finding."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.checks import Finding
+from ...model.checks.joint_axes import GAINS, TUNING
+from ...model.checks.joints import joined_frame
+from ...model.transforms import euler_from_rotation
+from ..authoring import drives
+from ..authoring.settings import assign, reset
+from ..placement import unit_scale
+from ..scene_reader import read_scene
+from .subjects import at_fault
+
+CALM_SPRING = 2.0
+"""Hz, for a drive that has no gains."""
+
+
+def exclude_joint(obj: Any, _: Finding) -> None:
+    obj.physics_assets.joint.exclude_from_articulation = True
+
+
+def join_frames(obj: Any, _: Finding) -> None:
+    read = read_scene(bpy.context, physics_only=True, animation=False)
+    for joint in read.asset.joints:
+        if read.objects[joint.node] == obj:
+            relative, stored = joined_frame(joint), obj.physics_assets.joint
+            stored.frame1_location = relative[:3, 3] / unit_scale(bpy.context.scene)
+            stored.frame1_rotation = euler_from_rotation(relative)
+
+
+def swap_limits(obj: Any, finding: Finding) -> None:
+    axis = at_fault(obj, finding)
+    axis.lower, axis.upper = sorted((axis.lower, axis.upper))
+
+
+def swap_distances(obj: Any, finding: Finding) -> None:
+    limit = at_fault(obj, finding)
+    limit.minimum, limit.maximum = sorted((limit.minimum, limit.maximum))
+
+
+def clamp_limits(obj: Any, finding: Finding) -> None:
+    axis = at_fault(obj, finding)
+    axis.lower, axis.upper = np.clip([axis.lower, axis.upper], -math.pi, math.pi)
+
+
+def clamp_cone_angle(obj: Any, finding: Finding) -> None:
+    cone, name = at_fault(obj, finding, up=1), finding.setting.rpartition(".")[2]
+    setattr(cone, name, np.clip(getattr(cone, name), math.radians(1), math.radians(179)))
+
+
+def complete_cone(obj: Any, finding: Finding) -> None:
+    cone = at_fault(obj, finding)
+    cone.angle0 = cone.angle1 = cone.angle0 if cone.use_angle0 else cone.angle1
+
+
+def tune_drive(obj: Any, finding: Finding) -> None:
+    drives.tune_spring(obj, CALM_SPRING, block=finding.setting.removeprefix("joint."))
+
+
+def disable_drive(obj: Any, finding: Finding) -> None:
+    at_fault(obj, finding).enabled = False
+
+
+def clamp_target(obj: Any, finding: Finding) -> None:
+    axis = at_fault(obj, finding)
+    axis.drive.target_position = np.clip(axis.drive.target_position, axis.lower, axis.upper)
+
+
+def match_swing_gains(obj: Any, _: Finding) -> None:
+    joint = obj.physics_assets.joint
+    _match(joint.angular_y.drive, joint.angular_z.drive, (*GAINS, "use_max_force"))
+
+
+def match_swing_limits(obj: Any, _: Finding) -> None:
+    joint = obj.physics_assets.joint
+    _match(joint.angular_y, joint.angular_z, TUNING)
+
+
+def reset_tuning(obj: Any, finding: Finding) -> None:
+    for name in TUNING:
+        reset(at_fault(obj, finding), name)
+
+
+def _match(first: Any, second: Any, names: tuple[str, ...]) -> None:
+    weaker, stiffer = sorted((first, second), key=lambda each: (each.stiffness, each.damping))
+    assign(weaker, {name: getattr(stiffer, name) for name in names})
