@@ -1,4 +1,4 @@
-"""What the panels show that is computed: a body's mass, and a fitted collider's size. Kept until the next edit."""
+"""What the panels show that is computed: a body's mass, and a collider's real size. Kept until the next edit."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..model.report import AssetError
-from ..model.settings import ColliderSettings
+from ..model.settings.collider import PRIMITIVE_SHAPES
 from ..model.settings.declaration import Vector
 from . import changes, preview
 
@@ -17,8 +17,8 @@ _known: dict[int, "Computed | None"] = {}
 
 @dataclass(frozen=True)
 class Computed:
-    collider: ColliderSettings | None
-    """The object's own collider, after fitting; in metres."""
+    shape: Any
+    """The object's own collider as one of `model.shapes`, if it is a primitive: fitted, scaled and in metres."""
     collider_count: int = 0
     mass: float = 0.0
     center: Vector = (0.0, 0.0, 0.0)
@@ -43,13 +43,14 @@ def _compute(context: Any, obj: Any) -> Computed | None:
     except AssetError:
         return None
     asset = found.asset
-    collider = next((each.settings for each in asset.colliders if found.objects[each.node] == obj), None)
+    collider = next((each for each in asset.colliders if found.objects[each.node] == obj), None)
+    shape = collider.placed()[0] if collider and collider.settings.shape in PRIMITIVE_SHAPES else None
     body = next((each for each in asset.bodies if found.objects[each.node] == obj), None)
     if body is None:
-        return Computed(collider)
+        return Computed(shape)
     colliders = asset.colliders_by_body()[body]
     mass = mass_properties(body, colliders)
-    return Computed(collider, len(colliders), mass.mass, as_vector(mass.center), as_vector(mass.principal()[0]))
+    return Computed(shape, len(colliders), mass.mass, as_vector(mass.center), as_vector(mass.principal()[0]))
 
 
 def _forget(*_: Any) -> None:

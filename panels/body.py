@@ -5,17 +5,10 @@ from typing import Any
 import bpy
 
 from ..addon.inspection import computed
-from .fields import (
-    PhysicsTabPanel,
-    draw_reading,
-    draw_section,
-    draw_settings,
-    draw_text,
-    labelled_row,
-    section,
-    split_layout,
-)
-from .preview import draw_body_state
+from .fields import draw_section, draw_settings, draw_with_unit
+from .live_state import draw_live_state
+from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout
+from .text import draw_text, significant
 
 
 class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
@@ -29,8 +22,8 @@ class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
         draw_settings(layout, body, "kind")
         if body.kind == "DYNAMIC":
             _draw_mass(layout, context, body)
+        draw_live_state(layout, context, "body")
         if body.kind != "STATIC":
-            draw_body_state(layout, obj)
             _draw_velocity(layout, body)
         if body.kind == "DYNAMIC":
             draw_section(
@@ -84,13 +77,15 @@ def _draw_mass(layout: Any, context: Any, body: Any) -> None:
     draw_settings(layout, body, "mass", "density", *["mass_distribution"] * body.use_mass)
     if (result := computed(context, context.object)) is None:
         return
-    box = layout.box().column(align=True)
-    draw_reading(box, "Total Mass", f"{result.mass:.5g} kg")
-    draw_reading(box, "Center (m)", "  ".join(f"{round(each, 4) + 0.0:.4g}" for each in result.center))
-    draw_reading(box, "Inertia (kg·m²)", "  ".join(f"{each:.3g}" for each in result.inertia))
-    draw_reading(box, "Colliders", str(result.collider_count))
+    readings = {
+        "Total Mass": f"{significant(result.mass, 4)} kg",
+        "Colliders": str(result.collider_count),
+        "Center (m)": [significant(round(each, 6)) for each in result.center],
+        "Inertia (kg·m²)": [significant(each) for each in result.inertia],
+    }
+    draw_readings(layout, readings)
     if not result.collider_count:
-        draw_text(box, "With no collider, it touches nothing", "INFO")
+        draw_text(layout, "With no collider, it touches nothing", "INFO")
 
 
 def _draw_velocity(layout: Any, body: Any) -> None:
@@ -99,10 +94,10 @@ def _draw_velocity(layout: Any, body: Any) -> None:
     ):
         return
     draw_settings(layout, body, "local_velocity", "linear_velocity")
-    labelled_row(layout, "").prop(body, "use_spin_axis")
+    labelled_row(layout).prop(body, "use_spin_axis")
     if body.use_spin_axis:
         layout.prop(body, "spin_axis")
-        layout.prop(body, "spin_speed", text="Speed (/s)")
+        draw_with_unit(layout, body, "spin_speed", "/s")
     else:
         draw_settings(layout, body, "angular_velocity")
 

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..operators.checks import results
-from .fields import draw_text
+from .text import draw_hint, draw_text, sentence
 
 TRIAL_SECONDS = 5
 MOST_ROWS = 5
@@ -40,13 +40,13 @@ class PHYSICS_ASSETS_PT_check(bpy.types.Panel):
 def _draw_rule(box: Any, findings: list[Any]) -> None:
     first = findings[0]
     draw_text(box, first.title, ICONS[first.level])
+    if first.consequence:
+        draw_hint(box, sentence(first.consequence))
     for finding in findings[:MOST_ROWS]:
         _draw_buttons(box, finding.subject, [finding], finding.subject)
-        draw_text(box, f"{finding.problem[0].upper()}{finding.problem[1:]}.")
+        draw_text(box, sentence(finding.problem))
     if len(findings) > 1:
         _draw_buttons(box, f"All {len(findings)}", findings, "")
-    if first.consequence:
-        draw_text(box, f"{first.consequence}.")
 
 
 def _draw_buttons(layout: Any, label: str, findings: list[Any], subject: str) -> None:

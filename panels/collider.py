@@ -1,5 +1,7 @@
 """The Collider panel."""
 
+import dataclasses
+import math
 from typing import Any
 
 import bpy
@@ -7,17 +9,10 @@ import bpy
 from ..addon.inspection import computed
 from ..addon.meshes import MESH_LIKE
 from ..model.settings.collider import PRIMITIVE_SHAPES
-from .fields import (
-    PhysicsTabPanel,
-    draw_reading,
-    draw_section,
-    draw_settings,
-    draw_text,
-    labelled_row,
-    section,
-    split_layout,
-)
+from .fields import draw_section, draw_settings
 from .material import draw_material
+from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout
+from .text import draw_hint, draw_text, significant
 
 SIZES = {"BOX": ("size",), "SPHERE": ("radius",), "PLANE": ()}
 ROUND_SIZES = ("radius", "height")
@@ -98,37 +93,41 @@ def _draw_primitive(layout: Any, context: Any, collider: Any) -> None:
         draw_settings(layout, collider, "axis")
     has_mesh = context.object.type in MESH_LIKE
     if has_mesh:
-        row = labelled_row(layout, "")
+        row = labelled_row(layout)
         row.prop(collider, "fit")
         row.operator("physics_assets.fit_collider", text="", icon="SHADERFX")
-    result = computed(context, context.object) if has_mesh and collider.fit else None
-    if result and result.collider:
-        column = layout.column(align=True)
-        for name in sizes:
-            value = getattr(result.collider, name)
-            draw_reading(
-                column,
-                f"{name.title()} (m)",
-                "  ".join(f"{each:.4g}" for each in (value if name == "size" else [value])),
-            )
-    elif sizes:
+    is_fitted = has_mesh and collider.fit
+    if sizes and not is_fitted:
         draw_settings(layout, collider, *sizes)
-    draw_section(layout, "placement", "Placement", collider, *([] if result else ["offset"]), "rotation")
+    is_scaled = not all(math.isclose(abs(each), 1, rel_tol=1e-4) for each in context.object.matrix_world.to_scale())
+    if sizes and (is_fitted or is_scaled):
+        _draw_real_size(layout, context, "Fitted" if is_fitted else "Scaled")
+    draw_section(layout, "placement", "Placement", collider, *([] if is_fitted else ["offset"]), "rotation")
+
+
+def _draw_real_size(layout: Any, context: Any, word: str) -> None:
+    if not (result := computed(context, context.object)) or result.shape is None:
+        return
+    sizes = dataclasses.asdict(result.shape)
+    if half := sizes.get("half_extents"):
+        draw_readings(layout, {f"{word} Size (m)": [significant(2 * each) for each in half]})
+    else:
+        draw_readings(layout, {f"{word} {name.title()}": f"{significant(size, 4)} m" for name, size in sizes.items()})
 
 
 def _draw_material(layout: Any, obj: Any, collider: Any) -> None:
     row = labelled_row(layout, "Material")
-    row.prop(collider, "material", text="")
+    row.prop(collider, "material", text="", placeholder="Automatic")
     row.operator_menu_enum("physics_assets.apply_material_preset", "preset", text="", icon="PRESET")
     slots = (slot.material for slot in obj.material_slots if slot.material and slot.material.physics_assets.enabled)
     material = collider.material or next(slots, None)
     if material is None:
-        draw_text(layout, "Uses the scene's default material", "INFO")
+        draw_hint(layout, "Uses the scene's default material")
     elif not material.physics_assets.enabled:
         layout.prop(material.physics_assets, "enabled")
     else:
         if not collider.material:
-            draw_text(layout, f"Uses {material.name}, from its slots", "INFO")
+            draw_hint(layout, f"Uses {material.name}, from the material slots")
         draw_material(layout, material.physics_assets, "collider")
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from .fields import draw_section, draw_settings, split_layout
+from .fields import draw_section, draw_settings
+from .sections import split_layout
 
 
 def draw_material(layout: Any, material: Any, place: str, *, with_density: bool = True) -> None:
@@ -34,7 +35,7 @@ class PHYSICS_ASSETS_PT_material(bpy.types.Panel):
     def poll(cls, context: Any) -> bool:
         return context.material is not None
 
-    def draw_header(self, context: Any) -> None:
+    def draw_header(self: Any, context: Any) -> None:
         self.layout.prop(context.material.physics_assets, "enabled", text="")
 
     def draw(self, context: Any) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 import bpy
 
 from ..addon.format_version import newer_warning
-from .fields import PhysicsTabPanel, draw_list, draw_settings, draw_text, section, split_layout, switched_section
+from .fields import draw_settings, draw_with_unit
+from .sections import PhysicsTabPanel, draw_list, section, split_layout, switched_section
+from .text import draw_hint, draw_text
 
 FOREIGN_NAMES = re.compile(r"^\s*(?:\w+ )*[\w\[\]]+ ([\w:]+)(?: =|\.| \(|$)", re.MULTILINE)
 MAX_FOREIGN_LINES = 12
@@ -22,7 +24,7 @@ class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, bpy.types.Panel):
         if warning := newer_warning(obj):
             draw_text(layout, f"This object was {warning}.", "ERROR")
         row = layout.row()
-        _draw_toggle(row, physics.body.enabled, "Rigid Body", "BODY", "add_body", "RIGID_BODY")
+        _draw_toggle(row, physics.body.enabled, "Body", "BODY", "add_body", "RIGID_BODY")
         _draw_toggle(row, physics.collider.enabled, "Collider", "COLLIDER", "add_collider", "MESH_ICOSPHERE")
         if physics.joint.enabled:
             _draw_toggle(layout, True, "Joint", "JOINT", "", "")
@@ -35,10 +37,11 @@ class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, bpy.types.Panel):
         if is_between and (
             body := switched_section(layout, "parts", "Density of Parts Below", physics, "use_part_density")
         ):
-            body.prop(physics, "part_density", text="Density (kg/m³)")
+            draw_with_unit(body, physics, "part_density", "kg/m³")
         if body := section(
             layout, "filtered", f"Passes Through ({len(physics.filtered)})" if physics.filtered else "Passes Through"
         ):
+            draw_hint(body, "Objects that this one and its children never collide with")
             draw_list(body, physics.filtered, "object", "OBJECT_FILTERED", "Add Object")
         if body := switched_section(layout, "articulation", "Articulation Root", physics.articulation):
             draw_settings(
@@ -64,12 +67,12 @@ def _draw_source(layout: Any, usd: Any) -> None:
         return
     names = FOREIGN_NAMES.findall(usd.foreign[usd.foreign.index("over ") :].replace("prepend apiSchemas", ""))
     names = list(dict.fromkeys(re.findall(r'"(\w+API[\w:]*)"', usd.foreign) + names))
-    draw_text(layout, "Kept and written back, but not simulated:", "HIDE_ON")
+    draw_text(layout, "Kept and written back, but not simulated:", "INFO")
     column = layout.column(align=True)
     for name in names[:MAX_FOREIGN_LINES]:
-        column.label(text=name, translate=False)
+        draw_hint(column, name)
     if len(names) > MAX_FOREIGN_LINES:
-        column.label(text=f"and {len(names) - MAX_FOREIGN_LINES} more")
+        draw_hint(column, f"and {len(names) - MAX_FOREIGN_LINES} more")
     layout.operator("physics_assets.discard_foreign", icon="TRASH")
 
 

@@ -6,6 +6,8 @@ import bpy
 
 from ..addon.overlays.handlers import sheet_of
 from ..addon.overlays.palette import BODY_INKS
+from .sections import section
+from .text import draw_text
 
 GROUPS = {
     "Shapes": ("show_colliders", "show_normals", "show_sdf_slice"),
@@ -27,7 +29,7 @@ class OverlayPanel:
         layout, switches = self.layout, context.scene.physics_assets.overlays
         layout.active = switches.show and context.space_data.overlay.show_overlays
         if problem := sheet_of(context).tracker.problem:
-            layout.label(text=problem, icon="ERROR")
+            draw_text(layout, problem, "ERROR")
         return layout, switches
 
 
@@ -53,7 +55,6 @@ class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, switches = self.body(context)
-        layout.use_property_decorate = False
         for names in GROUPS.values():
             column = layout.column(align=True)
             for name in names:
@@ -61,7 +62,6 @@ class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
                 if name == "show_sdf_slice" and switches.show_sdf_slice:
                     column.row(align=True).prop(switches, "slice_axis", expand=True)
                     column.prop(switches, "slice_position")
-        layout.use_property_split = True
         _section(
             layout, "Display", switches, ("opacity", "hidden_opacity", "joint_size", "normal_length", "velocity_time")
         )
@@ -69,9 +69,7 @@ class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
 
 
 def _section(layout: Any, title: str, switches: Any, names: tuple[str, ...]) -> None:
-    header, body = layout.panel(f"physics_assets_overlay_{title.lower()}", default_closed=True)
-    header.label(text=title)
-    if body:
+    if body := section(layout, f"overlay_{title.lower()}", title):
         column = body.column()
         for name in names:
             column.prop(switches, name)

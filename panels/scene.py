@@ -6,10 +6,12 @@ import bpy
 
 from ..addon import exchange
 from ..addon.format_version import newer_warning
-from .fields import draw_list, draw_section, draw_settings, draw_text, labelled_row, section, split_layout
+from .fields import draw_section, draw_settings
 from .material import draw_material
+from .reports import draw_entries
+from .sections import draw_list, labelled_row, section, split_layout
+from .text import draw_hint, draw_text
 
-ICONS = {"dropped": "CANCEL", "approximated": "MOD_SMOOTH", "warning": "ERROR"}
 MAX_REPORT_ROWS = 50
 
 
@@ -24,11 +26,11 @@ class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
         physics = scene.physics_assets
         if warning := newer_warning(scene):
             draw_text(layout, f"This scene was {warning}.", "ERROR")
-        row = labelled_row(layout, "Gravity")
-        row.prop(scene, "use_gravity", text="")
-        column = row.column(align=True)
+        labelled_row(layout, "Gravity").prop(scene, "use_gravity", text="")
+        column = labelled_row(layout, *"XYZ").column(align=True)
         column.active = scene.use_gravity
-        column.prop(scene, "gravity", text="")
+        for index in range(3):
+            column.prop(scene, "gravity", index=index, text="")
         draw_settings(layout, physics, "steps_per_second")
         if body := section(layout, "default_material", "Default Material"):
             draw_material(body, physics.default_material, "default", with_density=False)
@@ -43,10 +45,7 @@ class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
 def _draw_report(layout: Any, title: str, report: Any) -> None:
     entries = list(report)
     draw_text(layout, title if entries else f"{title}: nothing was dropped or approximated", "INFO")
-    for entry in entries[:MAX_REPORT_ROWS]:
-        draw_text(layout, str(entry), ICONS[entry.kind])
-    if len(entries) > MAX_REPORT_ROWS:
-        draw_text(layout, f"The Info editor lists all {len(entries)}")
+    draw_entries(layout, entries, MAX_REPORT_ROWS)
 
 
 class PHYSICS_ASSETS_PT_group(bpy.types.Panel):
@@ -59,12 +58,13 @@ class PHYSICS_ASSETS_PT_group(bpy.types.Panel):
     def poll(cls, context: Any) -> bool:
         return context.collection != context.scene.collection
 
-    def draw_header(self, context: Any) -> None:
+    def draw_header(self: Any, context: Any) -> None:
         self.layout.prop(context.collection.physics_assets, "enabled", text="")
 
     def draw(self, context: Any) -> None:
         layout, group = split_layout(self.layout), context.collection.physics_assets
         if not group.enabled:
+            draw_hint(layout, "Lets the objects in this collection pass through those of other groups")
             return
         inverted = (group.invert and not group.keep_flags) != context.scene.physics_assets.invert_group_filter
         layout.label(text="Collides only with:" if inverted else "Passes through:")

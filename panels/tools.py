@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .fields import section
+from .sections import section
 
 
 class PHYSICS_ASSETS_PT_set_up(bpy.types.Panel):

@@ -26,6 +26,16 @@ BLENDER_UNITS = {
     Unit.ANGULAR_VELOCITY: "ROTATION",
 }
 SCALED_UNITS = (Unit.LENGTH, Unit.VELOCITY, Unit.ACCELERATION)
+PRECISIONS = {
+    Unit.DENSITY: 1,
+    Unit.FORCE: 1,
+    Unit.STIFFNESS: 1,
+    Unit.TORQUE: 2,
+    Unit.DAMPING: 2,
+    Unit.ANGULAR_STIFFNESS: 2,
+    Unit.LENGTH: 4,
+}
+"""Decimals, where three would be too many or too few. Blender adds more for a value that would show as zero."""
 INT_RANGE = 2**31 - 1
 NOT_SIMULATED = "Not simulated by the preview"
 
@@ -115,9 +125,14 @@ def _property(name: str, declared: Setting) -> Any:
         details |= {"min": int(max(declared.minimum, -INT_RANGE - 1)), "max": int(min(declared.maximum, INT_RANGE))}
         return (props.IntVectorProperty if is_vector else props.IntProperty)(**details)
     unit = BLENDER_UNITS.get(declared.unit, "NONE")
-    details |= {"min": declared.minimum, "max": declared.maximum, "unit": unit, "precision": 3}
+    details |= {
+        "min": declared.minimum,
+        "max": declared.maximum,
+        "unit": unit,
+        "precision": PRECISIONS.get(declared.unit, 3),
+    }
     if unit == "ROTATION":
-        details |= {"step": 100, "precision": 1}
+        details |= {"step": 100, "precision": 2}
     elif 0 < element < 1e-3:
         details["precision"] = 6
     elif (declared.minimum, declared.maximum) == (0, 1):

@@ -121,6 +121,6 @@ class BodySettings:
         False, "Report Sleep", "Tell the application when the body sleeps or wakes", simulated=False
     )
     query_kinematic_target: bool = setting(
-        False, "Query Kinematic Target", "Scene queries see a kinematic body at its next pose", simulated=False
+        False, "Query Next Pose", "Scene queries see a kinematic body at its next pose", simulated=False
     )
     visualization: bool = setting(True, "Debug Drawing", "Show the body in PhysX's debug view", simulated=False)

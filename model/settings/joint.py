@@ -213,7 +213,7 @@ class JointSettings:
     angular_y: AngularAxis = block(AngularAxis)
     angular_z: AngularAxis = block(AngularAxis)
     swing_shape: str = setting(
-        "PYRAMID", "Swing Limit", "How the Y and Z rotation limits combine", choices=SWING_SHAPES
+        "PYRAMID", "Swing Shape", "How the Y and Z rotation limits combine", choices=SWING_SHAPES
     )
     slerp: RotationDrive = block(RotationDrive)
 
@@ -238,16 +238,16 @@ class JointSettings:
     )
 
     inverse_mass_scale0: float = setting(
-        1.0, "Mass 0", "This joint sees the first body's inverse mass times this", minimum=0
+        1.0, "First Mass", "This joint sees the first body's inverse mass times this", minimum=0
     )
     inverse_inertia_scale0: float = setting(
-        1.0, "Inertia 0", "This joint sees the first body's inverse inertia times this", minimum=0
+        1.0, "First Inertia", "This joint sees the first body's inverse inertia times this", minimum=0
     )
     inverse_mass_scale1: float = setting(
-        1.0, "Mass 1", "This joint sees the second body's inverse mass times this", minimum=0
+        1.0, "Second Mass", "This joint sees the second body's inverse mass times this", minimum=0
     )
     inverse_inertia_scale1: float = setting(
-        1.0, "Inertia 1", "This joint sees the second body's inverse inertia times this", minimum=0
+        1.0, "Second Inertia", "This joint sees the second body's inverse inertia times this", minimum=0
     )
 
     project_to_body0: bool = setting(

@@ -1,0 +1,92 @@
+"""What the panels are made of: sub-panels, rows with a label, computed values and lists."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .text import BOX_MARGIN, panel_width, text_width
+
+LABEL_SHARE = 0.4
+"""Of a row, in Blender's own split properties."""
+MAX_LABEL_SHARE = 0.6
+LABEL_PADDING = 10
+
+
+def split_layout(layout: Any) -> Any:
+    layout.use_property_split = True
+    layout.use_property_decorate = False
+    return layout
+
+
+def section(layout: Any, name: str, title: str, *, closed: bool = True) -> Any:
+    """A sub-panel's body, or None while it is closed."""
+    header, body = layout.panel(f"physics_assets_{name}", default_closed=closed)
+    header.label(text=title)
+    return body and split_layout(body)
+
+
+def switched_section(layout: Any, name: str, title: str, group: Any, switch: str = "enabled") -> Any:
+    """A sub-panel with a checkbox in its header; its body is greyed while that is off."""
+    is_on = getattr(group, switch)
+    header, body = layout.panel(f"physics_assets_{name}", default_closed=not is_on)
+    header.use_property_split = False
+    header.prop(group, switch, text=title)
+    if body:
+        body.active = is_on
+    return body and split_layout(body)
+
+
+def label_share(labels: Iterable[str], margin: float = 0) -> float:
+    """Blender's own, unless that would cut one of the labels off."""
+    needed = (max(map(text_width, labels), default=0) + LABEL_PADDING) / max(panel_width() - margin, 1)
+    return min(max(needed, LABEL_SHARE), MAX_LABEL_SHARE)
+
+
+def labelled_row(layout: Any, *labels: str, share: float = LABEL_SHARE) -> Any:
+    """The right-hand side of a row that lines up with Blender's own split properties. Each label is a line."""
+    split = layout.split(factor=share, align=True)
+    split.use_property_split = False
+    left = split.column(align=True)
+    for label in labels or ("",):
+        _right_aligned(left, label)
+    return split.row(align=True)
+
+
+def _right_aligned(layout: Any, text: str) -> None:
+    row = layout.row()
+    row.alignment = "RIGHT"
+    row.label(text=text)
+
+
+def draw_readings(layout: Any, readings: Mapping[str, str | Sequence[str]]) -> None:
+    """Computed values, which cannot be edited, by their labels. Vectors come last, in columns under X, Y and Z."""
+    singles = {label: [value] for label, value in readings.items() if isinstance(value, str)}
+    vectors = {label: value for label, value in readings.items() if not isinstance(value, str)}
+    column, share = layout.box().column(align=True), label_share(readings, BOX_MARGIN)
+    for label, texts in (singles | ({"": "XYZ"} if vectors else {}) | vectors).items():
+        cells = labelled_row(column, label, share=share).split(align=True)
+        cells.active = bool(label)
+        for text in texts:
+            cells.label(text=text, translate=False)
+
+
+def draw_list(layout: Any, entries: Iterable[Any], field: str, identifier: str, add_label: str) -> None:
+    column = layout.column(align=True)
+    for index, entry in enumerate(entries):
+        row = column.row(align=True)
+        row.prop(entry, field, text="")
+        remove = row.operator("physics_assets.remove_list_entry", text="", icon="REMOVE")
+        remove.list, remove.index = identifier, index
+    column.operator("physics_assets.add_list_entry", text=add_label, icon="ADD").list = identifier
+
+
+class PhysicsTabPanel:
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "physics"
+    part = ""
+    """The panel shows while the object has this part."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return obj is not None and (not cls.part or getattr(obj.physics_assets, cls.part).enabled)
