@@ -4,13 +4,12 @@ import math
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ..addon.overlays.handlers import sheet_of
 from ..addon.placement import unit_scale
+from .status_bar import show_keys
 
-PRECISION = 0.1
-"""The share of the mouse's movement that counts while Shift is held."""
+KEYS = {"Confirm": ("MOUSE_LMB",), "Cancel": ("EVENT_ESC",), "Snap": ("EVENT_CTRL",), "Precision": ("EVENT_SHIFT",)}
 
 
 def _find(context: Any, name: str) -> tuple[Any, Any] | None:
@@ -36,21 +35,18 @@ class PHYSICS_ASSETS_OT_drag_handle(bpy.types.Operator):
         return f"{_reading(context, found[0], found[0].value)}\nDrag to change" if found else ""
 
     def invoke(self, context: Any, event: Any) -> Any:
-        from ..addon.overlays.dragging import Edit, to_pixels
+        from ..addon.overlays.dragging import Edit, MouseDrag
 
         if (found := _find(context, self.handle)) is None:
             return {"CANCELLED"}
         self._handle, frame = found
         scale = unit_scale(context.scene)
-        # The frame is the one at the press, so that a part that moves in the preview does not pull on the value.
-        self._projection = np.array(context.region_data.perspective_matrix) @ np.diag([1 / scale] * 3 + [1]) @ frame
-        self._size = context.region.width, context.region.height
-        self._value = self._stored = self._handle.value
-        [self._aim] = to_pixels(self._handle.track([self._value]), self._projection, self._size)
-        self._mouse = np.array([event.mouse_x, event.mouse_y])
+        view = context.region_data.perspective_matrix, (context.region.width, context.region.height)
+        self._drag = MouseDrag(self._handle, frame, scale, *view, (event.mouse_x, event.mouse_y))
+        self._stored = self._handle.value
         self._edit = Edit(context.active_object, self._handle, scale)
         context.window_manager.modal_handler_add(self)
-        context.workspace.status_text_set(_draw_keys)
+        show_keys(context, KEYS)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Any:
@@ -72,17 +68,11 @@ class PHYSICS_ASSETS_OT_drag_handle(bpy.types.Operator):
         _clear_texts(context)
 
     def _follow(self, context: Any, event: Any) -> None:
-        from ..addon.overlays.dragging import nearest_value, snapped
-
-        mouse, handle = np.array([event.mouse_x, event.mouse_y]), self._handle
-        self._aim += (mouse - self._mouse) * (PRECISION if event.shift else 1)
-        self._mouse = mouse
-        self._value = nearest_value(handle, self._projection, self._size, self._aim, self._value)
-        value = snapped(handle, self._projection, self._value, fine=event.shift) if event.ctrl else self._value
+        value = self._drag.follow((event.mouse_x, event.mouse_y), snap=event.ctrl, fine=event.shift)
         if value != self._stored:
             self._stored = value
             self._edit.store(value)
-        context.area.header_text_set(_reading(context, handle, value))
+        context.area.header_text_set(_reading(context, self._handle, value))
 
 
 def _reading(context: Any, handle: Any, value: float) -> str:
@@ -91,12 +81,6 @@ def _reading(context: Any, handle: Any, value: float) -> str:
     system = context.scene.unit_settings.system
     length = f"{value:.4g}" if system == "NONE" else bpy.utils.units.to_string(system, "LENGTH", value, precision=4)
     return f"{handle.label}: {length}"
-
-
-def _draw_keys(header: Any, _context: Any) -> None:
-    keys = {"Confirm": "MOUSE_LMB", "Cancel": "EVENT_ESC", "Snap": "EVENT_CTRL", "Precision": "EVENT_SHIFT"}
-    for text, icon in keys.items():
-        header.layout.label(text=text, icon=icon)
 
 
 def _clear_texts(context: Any) -> None:

@@ -7,21 +7,14 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ..addon import preview
+from ..addon.placement import unit_scale
 from ..model.report import AssetError
 from .preview import set_playing, start_from_window
+from .status_bar import show_keys
 
-HINTS = (
-    ("MOUSE_LMB", "Let Go to Throw"),
-    ("EVENT_ESC", "Cancel"),
-    ("EVENT_X", ""),
-    ("EVENT_Y", ""),
-    ("EVENT_Z", "Axis"),
-)
-
-
-def _draw_hints(header: Any, _context: Any) -> None:
-    for icon, text in HINTS:
-        header.layout.label(text=text, icon=icon)
+KEYS = {"Let Go to Throw": ("MOUSE_LMB",), "Cancel": ("EVENT_ESC",), "Axis": ("EVENT_X", "EVENT_Y", "EVENT_Z")}
+DEPTH_SLACK = 0.02
+"""Metres. Gravity makes a held point sag by less; one that is farther off is held back by a joint or a wall."""
 
 
 class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
@@ -48,7 +41,7 @@ class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
         self._start = self._under_mouse(context, event)
         set_playing(context, True)
         context.window.cursor_modal_set("HAND_CLOSED")
-        context.workspace.status_text_set(_draw_hints)
+        show_keys(context, KEYS)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -65,7 +58,7 @@ class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
         return session.grab(*hit)
 
     def _under_mouse(self, context: Any, event: Any) -> Vector:
-        """In the plane through the grabbed point that faces the view."""
+        """In the plane through `_depth` that faces the view."""
         mouse = event.mouse_region_x, event.mouse_region_y
         return view3d_utils.region_2d_to_location_3d(context.region, context.region_data, mouse, self._depth)
 
@@ -79,10 +72,18 @@ class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
             return {"CANCELLED"}
         if event.type in ("X", "Y", "Z") and event.value == "PRESS":
             self._axis = "" if self._axis == event.type else event.type
-        elif event.type != "MOUSEMOVE":
-            return {"RUNNING_MODAL"}
+            self._depth = self._start.copy()
+        # The timeline's ticks come here too, so the aim is kept up while the mouse rests.
+        if not self._axis:
+            self._follow_depth(context)
         self._drag.offset = self._along_axis(context, self._under_mouse(context, event) - self._start)
         return {"RUNNING_MODAL"}
+
+    def _follow_depth(self, context: Any) -> None:
+        """The mouse says nothing of depth. A free body keeps its own, and one on a joint or a floor may change it."""
+        forward = context.region_data.view_rotation @ Vector((0, 0, -1))
+        error, slack = (self._drag.point - self._depth).dot(forward), DEPTH_SLACK / unit_scale(context.scene)
+        self._depth += forward * (error - min(max(error, -slack), slack))
 
     def _along_axis(self, context: Any, offset: Vector) -> Vector:
         """The offset on the chosen axis that looks most like the mouse's."""
@@ -105,7 +106,7 @@ class GrabTool(bpy.types.WorkSpaceTool):
     bl_idname = "physics_assets.grab_tool"
     bl_label = "Grab Body"
     bl_description = "Drag a rigid body in the physics preview, and throw it"
-    bl_icon = "ops.pose.relax"
+    bl_icon = "brush.uv_sculpt.grab"
     bl_cursor = "HAND"
     bl_keymap = ((PHYSICS_ASSETS_OT_grab.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS"}, None),)
 

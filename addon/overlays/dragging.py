@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...model.settings.declaration import get_value, set_value
-from ...model.transforms import Array
+from ...model.transforms import Array, Numbers
 from .handles import Handle
 
 SAMPLES = 33
 REFINEMENTS = 4
 ANGLE_STEP = math.radians(5)
 """What Blender's own rotation snaps to."""
+PRECISION = 0.1
+"""The share of the mouse's movement that counts in a fine drag."""
 
 
 def to_pixels(points: Array, projection: Array, region_size: tuple[int, int]) -> Array:
@@ -63,6 +65,26 @@ def snapped(handle: Handle, projection: Array, value: float, *, fine: bool) -> f
     else:
         step = 10.0 ** (round(math.log10(_visible_length(handle, projection, handle.value))) - (2 if fine else 1))
     return float(np.clip(round(value / step) * step, *handle.bounds))
+
+
+class MouseDrag:
+    """Turns the places of the mouse into values of a handle.
+
+    The frame stays the one at the press, so that a part that moves in the preview does not pull on the value.
+    """
+
+    def __init__(
+        self, handle: Handle, frame: Array, unit_scale: float, view: Any, region_size: tuple[int, int], mouse: Numbers
+    ) -> None:
+        self._handle, self._value, self._size, self._mouse = handle, handle.value, region_size, np.array(mouse)
+        self._projection = np.array(view) @ np.diag([1 / unit_scale] * 3 + [1]) @ frame
+        [self._aim] = to_pixels(handle.track([handle.value]), self._projection, region_size)
+
+    def follow(self, mouse: Numbers, *, snap: bool = False, fine: bool = False) -> float:
+        self._aim += (mouse - self._mouse) * (PRECISION if fine else 1)
+        self._mouse = np.array(mouse)
+        self._value = nearest_value(self._handle, self._projection, self._size, self._aim, self._value)
+        return snapped(self._handle, self._projection, self._value, fine=fine) if snap else self._value
 
 
 class Edit:

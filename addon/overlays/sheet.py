@@ -178,7 +178,8 @@ class Sheet:
         def make() -> list[Figure]:
             figures = []
             if session and shown.show_contacts:
-                figures += body_figures.contacts(*session.simulation.contact_points(), shown.normal_length * scale)
+                points, normals = session.simulation.contact_points()
+                figures += body_figures.contacts(points, normals, shown.normal_length * scale)
             if ends:
                 line = segments(np.multiply(ends[0], scale), np.multiply(ends[1], scale))
                 figures += [
