@@ -31,11 +31,13 @@ def vary(scene: Path, seed: int, folder: Path) -> Path:
     chance, text, changed = random.Random(f"{scene.stem}{seed}"), scene.read_text(), {}
 
     def other(number: re.Match) -> str:
+        # A body only ever starts further out, lest it start inside something.
+        least = 1.0 if "translate" in number.string else 0.8
         most = 1.05 if "restitution" in number.string else 1.2
-        return changed.setdefault(number[0], f"{float(number[0]) * chance.uniform(0.8, most):.3f}")
+        return changed.setdefault(number[0], f"{float(number[0]) * chance.uniform(least, most):.3f}")
 
     def fixed(line: str) -> bool:
-        return bool(SHAPING.search(line)) or ("Joint" in text and "xformOp" in line) or "translate" in line
+        return bool(SHAPING.search(line)) or ("Joint" in text and "xformOp" in line)
 
     path = folder / f"{scene.stem}_{seed}.usda"
     path.write_text("\n".join(line if fixed(line) else FREE_NUMBER.sub(other, line) for line in text.splitlines()))

@@ -17,6 +17,7 @@ class JointTree:
     loop_joints: list[Joint] = field(default_factory=list)
     """Joints that close a loop although they are not excluded from the articulation."""
     fixed_base: bool = False
+    """The first joint is to the world. As in PhysX it is then a weld, whatever its kind."""
 
 
 def joint_trees(asset: Asset) -> list[JointTree]:
@@ -25,6 +26,8 @@ def joint_trees(asset: Asset) -> list[JointTree]:
     if not roots:
         return []
     owners = asset.owners()
+
+    solid = {collider.node for collider in asset.colliders}
 
     def link(node: Node | None) -> Body | None:
         body = owners[node]
@@ -45,7 +48,13 @@ def joint_trees(asset: Asset) -> list[JointTree]:
             neighbours[first].append((joint, second))
             neighbours[second].append((joint, first))
 
-    # A root on a body makes that body the floating base; otherwise a joint to the world is the base.
+    # PhysX ignores a root on a joint to a collider or a body that is not dynamic.
+    for joint, _ in neighbours[None]:
+        if any(not link(end) and (end in solid or owners[end]) for end in (joint.target0, joint.target1)):
+            roots.pop(joint.node, None)
+
+    # A root on a body makes that body the floating base, even if it is jointed to the world.
+    # Otherwise a joint to the world is the base.
     starts: list[tuple[Articulation | None, Body, Joint | None]] = []
     starts += [(roots.get(body.node), body, None) for body in asset.bodies if link(body.node)]
     starts += [
@@ -57,9 +66,6 @@ def joint_trees(asset: Asset) -> list[JointTree]:
     for articulation, base, anchor in starts:
         if articulation is None or base in taken:
             continue
-        anchor = anchor or next(
-            (joint for joint, other in neighbours[base] if other is None and joint.settings.kind == "FIXED"), None
-        )
         tree = JointTree(articulation, [base], [anchor] if anchor else [], fixed_base=anchor is not None)
         taken.add(base)
         seen, queue = {anchor}, deque([base])

@@ -1,17 +1,27 @@
-"""What an articulation does that the same ordinary joints would not: its start, and its acceleration drives."""
+"""What an articulation does that the same ordinary joints would not: its base, its start, and its acceleration drives."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ..model.articulations import JointTree
 from ..model.asset import Body, Joint, Node
 from ..model.d6 import as_d6
-from ..model.settings.joint import D6_AXES
+from ..model.settings.joint import D6_AXES, JointSettings
 from ..model.transforms import Array, compose, invert_pose, quaternion_from_rotation, rotation_about
 from .algebra import logarithm
 from .constraints.joint_axes import place_frames, six_axes
 from .constraints.joints import Joints
 from .motion import Motion
 from .solvers.response import Response, places
+
+
+def as_weld(joint: Joint) -> Joint:
+    """An articulation's joint to the world holds the base where it stands, unless it was a weld already."""
+    d6 = as_d6(joint).settings
+    if all(getattr(d6, name).motion == "LOCKED" for name in D6_AXES):
+        return joint
+    return replace(joint, settings=JointSettings(kind="FIXED"), frame1=joint.frame0)
 
 
 def start_tree(tree: JointTree, index_of: dict[Node | None, int], poses: Array, velocity: Array) -> dict[Joint, float]:
@@ -24,7 +34,8 @@ def start_tree(tree: JointTree, index_of: dict[Node | None, int], poses: Array, 
     children: list[Body] = tree.links[0 if tree.fixed_base else 1 :]
     angles = {}
     for joint, link in zip(tree.joints, children, strict=True):
-        d6, ends, child = as_d6(joint), _ends(joint, index_of), index_of[link.node]
+        d6 = as_d6(as_weld(joint) if link is tree.links[0] else joint)
+        ends, child = _ends(joint, index_of), index_of[link.node]
         axes = [getattr(d6.settings, name) for name in D6_AXES]
         free = np.array([axis.motion != "LOCKED" for axis in axes])
         found = invert_pose(d6.frame0) @ d6.frame1

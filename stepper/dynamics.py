@@ -21,7 +21,7 @@ from .state import State
 DIRECT_TOLERANCE = 1e-4
 ITERATIVE_TOLERANCE = 6e-3
 """Errors, in metres, that projection leaves alone."""
-PROJECTION_PASSES = 4
+PROJECTION_PASSES = {"direct": 10, "iterative": 4}
 FIRST_PROJECTION_PASSES = 32
 
 
@@ -123,8 +123,9 @@ def _move(
     tolerance = DIRECT_TOLERANCE if sweeps == 1 else ITERATIVE_TOLERANCE
 
     def project(constraints: list[Constraints], passes: int) -> None:
-        for _ in range(passes):
-            if not group.project(motion, constraints, island, substep / sweeps, tolerance):
+        for attempt in range(passes):
+            # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
+            if not group.project(motion, constraints, island, substep / sweeps * (1 + attempt), tolerance):
                 break
             # The contacts' separations are not measured again, so they take part in the first pass only.
             constraints = [each for each in constraints if each is not contacts]
@@ -140,4 +141,7 @@ def _move(
     for index in range(count):
         group.advance(motion, constraints, substep, moving, first=not (index or state.last_step))
     # Swept contacts are springs that push themselves out.
-    project([each for each in (joints, contacts if sweeps == 1 else None) if each], PROJECTION_PASSES)
+    project(
+        [each for each in (joints, contacts if sweeps == 1 else None) if each],
+        PROJECTION_PASSES["direct" if sweeps == 1 else "iterative"],
+    )

@@ -37,8 +37,8 @@ class Group:
     ) -> None:
         """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them.
 
-        This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So the `first` substep
-        of a run has gravity for half of one such step less, which makes free fall exact.
+        This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So in the `first` substep
+        of a run, gravity and springs act for half of one such step less, which makes a steady acceleration exact.
         """
         bodies, own, sweeps = self._bodies, motion.take(self.members), self.solver.sweeps
         rotation, righting = rotation_of(own.orientation), self._righting(constraints)
@@ -54,8 +54,10 @@ class Group:
         substep = Substep(motion, self._all_gravity, duration, sweeps)
         response = self.response(rotation, righting, duration / sweeps)
         blocks = [each.rows(substep) for each in constraints]
-        kick = duration * (1 - 0.5 * first / sweeps) * self._weight.ravel()
-        end, mean = self.solver.solve([rows for each in blocks for rows in each], response, kick, duration)
+        every_block, share = [rows for each in blocks for rows in each], 1 - 0.5 * first / sweeps
+        for rows in every_block if first else ():
+            rows.weaken(share)
+        end, mean = self.solver.solve(every_block, response, duration * share * self._weight.ravel(), duration)
         for each, solved in zip(constraints, blocks, strict=True):
             each.absorb(substep, solved)
 

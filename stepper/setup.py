@@ -11,7 +11,7 @@ from ..model.report import AssetError, Report
 from ..model.settings.joint import BLOCKS_IN_USE, AngularAxis
 from ..model.transforms import Array
 from .algebra import split_poses
-from .articulations import start_tree
+from .articulations import as_weld, start_tree
 from .bodies import Bodies, Masses, read_bodies
 from .constraints.contacts import ContactMemory
 from .constraints.couplings import Couplings, coupled_coordinates, read_couplings
@@ -52,12 +52,16 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     index_of = {node: number[body] if body else 0 for node, body in asset.owners().items()}
     poses = np.array([np.eye(4), *(body.node.pose for body in asset.bodies)]) @ masses.frames
     bodies, names = read_bodies(asset, masses), [asset.name, *(body.node.name for body in asset.bodies)]
-    _refuse(names, ~np.isfinite(poses).all((1, 2)), "its transform is not finite")
+    _refuse(names, ~np.all(np.isfinite(poses), (1, 2)), "its transform is not finite")
     _refuse(names, _has_nan(bodies), "a setting of its body is not a number")
 
     trees = joint_trees(asset)
     tree_of = {joint: index for index, tree in enumerate(trees) for joint in tree.joints}
-    joints = read_joints(asset.joints, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)
+    welds = {tree.joints[0]: as_weld(tree.joints[0]) for tree in trees if tree.fixed_base}
+    as_solved = [welds.get(joint, joint) for joint in asset.joints]
+    for joint in (joint for joint, weld in welds.items() if weld is not joint):
+        report.approximated(joint.node.name, "kind", "as in PhysX, the joint at an articulation's base does not move")
+    joints = read_joints(as_solved, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)
     _refuse(
         [joint.node.name for joint in asset.joints], _has_nan(joints), "a frame or setting of its joint is not a number"
     )
@@ -81,7 +85,7 @@ def start_state(setup: Setup) -> State:
     asset, bodies = setup.asset, setup.bodies
     velocity = items_last([np.zeros((2, 3)), *(body.world_velocities() for body in asset.bodies)], 6)
     names = [asset.name, *(body.node.name for body in asset.bodies)]
-    _refuse(names, ~np.isfinite(velocity).all(0), "its initial velocity is not finite")
+    _refuse(names, ~np.all(np.isfinite(velocity), 0), "its initial velocity is not finite")
     poses, velocity = setup.poses.copy(), velocity * bodies.free
 
     joints = JointMemory.blank(len(asset.joints))

@@ -7,6 +7,7 @@ from ..model.report import Report
 from ..model.settings import MaterialSettings
 from ..model.transforms import Array
 from .algebra import length, rotation_of, split_poses
+from .blas import one_thread
 from .bodies import read_masses
 from .collision import CollisionDetector, Manifolds
 from .constraints.patches import read_patches
@@ -46,7 +47,7 @@ class World:
         self.setup, asset = setup, setup.asset
         materials, in_use = _materials(asset), zip(self._material_numbers, self.detector.materials, strict=True)
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
-        self._conveyors = setup.bodies.surface_velocity.any(0)
+        self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0)
         self._dynamics = Dynamics(setup)
 
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
@@ -60,7 +61,7 @@ class World:
         state = self.state
         state.before = None if still else (good.motion.position, good.motion.orientation)
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), one_thread():
                 self._step(duration, self._steer(destinations, duration))
         except BaseException:
             self.state = good

@@ -58,7 +58,8 @@ def primitive_moments(shape: Primitive, hollow: bool) -> Moments:
             if hollow:
                 side = (math.hypot(r, h), -h / 6, r * r / 4, h * h / 12)
                 return _round(math.pi * r * r * h / 3, side, (r, -h / 2, r * r / 4, h * h / 4))
-            return _round(math.pi * r * r * h / 3, (1, -h / 4, 3 * r * r / 20, h * h / 10))
+            # PhysX takes the inertia about the cone's middle for that about its centre of mass: m h² / 16 too much.
+            return _round(math.pi * r * r * h / 3, (1, -h / 4, 3 * r * r / 20, h * h / 10 + h * h / 16))
     return Moments(0.0, np.zeros(3), np.zeros((3, 3)))
 
 

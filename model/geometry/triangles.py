@@ -23,7 +23,7 @@ class TriangleMesh:
 def welded(mesh: Mesh, tolerance: float | None = None) -> Mesh:
     """Vertices that round to the same multiple of `tolerance` become one, and faces that have no area go."""
     triangles = np.asarray(mesh.triangles, int).reshape(-1, 3)
-    finite = np.isfinite(mesh.vertices).all(1)
+    finite = np.all(np.isfinite(mesh.vertices), 1)
     if not finite.any():
         return Mesh(np.zeros((0, 3)), np.zeros((0, 3), int))
     vertices = np.where(finite[:, None], mesh.vertices, mesh.vertices[finite.argmax()])

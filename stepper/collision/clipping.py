@@ -69,7 +69,7 @@ def _overlap(
     ceiling, b_is_level = _heights(b, spot_b[0], height_b[0], spot_a, plane, normal)
 
     # Seen from a, b's corners run clockwise.
-    under = ((edge_b.conj()[:, None] * (spot_a - spot_b[:, None])).imag.max(0) <= 0) & (edge_a != 0)
+    under = (np.imag(edge_b.conj()[:, None] * (spot_a - spot_b[:, None])).max(0) <= 0) & (edge_a != 0)
     passes &= a_is_level
     return (
         np.concatenate([on_edges, spot_a]),

@@ -102,7 +102,7 @@ class CollisionDetector:
         if state.fat is None or state.motion is None:
             fat, moved = fattened(shapes, motion), np.ones(shapes.count, bool)
         else:
-            moved = (motion.boxes < state.fat).any(0)
+            moved = np.any(motion.boxes < state.fat, 0)
             if shapes.kind[0] == PLANE:
                 moved |= (shapes.kind == PLANE) & (motion.odometer > state.motion.odometer)
             if not moved.any():

@@ -30,7 +30,7 @@ def field_field(pairs: Pairs) -> Scattered:
         row, local = pairs.shapes.fields.samples_of(sampled)
         point = _moved(pose, field_pose, row, local)
         room = pairs.shapes.half.take(field, -1) + pairs.margin + length(pairs.travel)
-        near = (np.abs(point) < room.take(row, -1)).all(0).nonzero()[0]
+        near = np.flatnonzero((np.abs(point) < room.take(row, -1)).all(0))
         row, point = row.take(near), point.take(near, -1)
         distance, gradient = pairs.shapes.fields.distance(field.take(row), point)
         on_b = point if sign > 0 else point - gradient * distance

@@ -1,12 +1,10 @@
 """Which pairs of shapes may collide at all."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from ...model.articulations import joint_trees
-from ...model.asset import Asset, Body, Joint, Node
-from ...model.filtering import group_table
+from ...model.asset import Asset, Body, Joint
+from ...model.filtering import filtered_colliders, group_table
 from ...model.transforms import Array
 from .batches import find
 from .shapes import Shapes
@@ -66,12 +64,8 @@ def _pair_key(first: Array | int, second: Array | int, count: int) -> Array:
 
 def _listed_pairs(asset: Asset) -> Array:
     """The sorted keys of the pairs of colliders that the asset's filtered pairs cover."""
-    below: dict[Node, list[int]] = defaultdict(list)
-    for number, collider in enumerate(asset.colliders if asset.filtered_pairs else ()):
-        for node in collider.node.lineage():
-            below[node].append(number)
     keys = [
-        _pair_key(np.array(below[first], int)[:, None], np.array(below[second], int), len(asset.colliders)).ravel()
-        for first, second in asset.filtered_pairs
+        _pair_key(np.array(first, int)[:, None], np.array(second, int), len(asset.colliders)).ravel()
+        for first, second in filtered_colliders(asset)
     ]
     return np.unique(np.concatenate([np.zeros(0, np.int64), *keys]))

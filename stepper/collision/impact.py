@@ -30,7 +30,7 @@ def at_impact(collide: Callable[[Pairs], Contacts], pairs: Pairs) -> Contacts:
         return contacts
     present_gap = contacts.gap.copy()
     rest = shapes.rest_offset.take(pairs.a) + shapes.rest_offset.take(pairs.b)
-    overshoot = clamp(least, OVERSHOOT[0] * pairs.size, OVERSHOOT[1] * pairs.size)
+    overshoot = clamp(OVERSHOOT[0] * pairs.size, least, OVERSHOOT[1] * pairs.size)
     rows, time, found = np.arange(len(pairs)), np.zeros(len(pairs)), contacts
     for advance in range(MAX_ADVANCES):
         gap, beyond = found.gap - rest.take(rows), overshoot.take(rows)

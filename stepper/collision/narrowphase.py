@@ -13,7 +13,7 @@ from .memory import Anchored, anchor
 from .meshes import mesh_convex
 from .pairs import Contacts, Pairs
 from .patches import Scattered, merge_patches
-from .planes import plane_shape, within_face
+from .planes import field_on_face, plane_shape, within_face
 from .rounds import round_round
 from .shapes import BOX, FIELD, HULL, MESH, PLANE, REVOLVED, ROUND
 
@@ -26,6 +26,7 @@ _CONVEX_TESTS: list[tuple[Callable[[Pairs], Contacts], tuple[int, ...], tuple[in
     (plane_shape, (PLANE,), _POLYTOPES),
     (plane_shape, (PLANE,), _REVOLVED),
     (plane_shape, (PLANE,), (FIELD,)),
+    (field_on_face, (FIELD,), (PLANE,)),
     (box_box, (BOX,), (BOX,)),
     (round_round, (ROUND,), (ROUND,)),
     (convex_convex, _POLYTOPES, _POLYTOPES),
@@ -55,7 +56,7 @@ def collide(pairs: Pairs, before: Anchored) -> tuple[list[Anchored], Array]:
         some = pairs if len(rows) == len(pairs) else pairs.take(rows)
         if number < len(_CONVEX_TESTS):
             test = _CONVEX_TESTS[number][0]
-            contacts.update(rows, test(some) if test is plane_shape else at_impact(test, some))
+            contacts.update(rows, test(some) if test in (plane_shape, field_on_face) else at_impact(test, some))
         elif patches := merge_patches(some, _CONCAVE_TESTS[number - len(_CONVEX_TESTS)][0](some), before):
             found.append(anchor(*patches, before))
     reach = pairs.reach(contacts.normal)
@@ -66,9 +67,12 @@ def collide(pairs: Pairs, before: Anchored) -> tuple[list[Anchored], Array]:
 
 
 def _tests_for(pairs: Pairs) -> Array:
+    """A box counts as a plane for a shape that lies well within one of its faces."""
     kind_a, kind_b = pairs.shapes.kind.take(pairs.a), pairs.shapes.kind.take(pairs.b)
     on_box = (kind_a == BOX) if len(pairs) > FEW_BOXES else (kind_a == BOX) & (kind_b != BOX)
     larger = pairs.shapes.bound.take(pairs.a) > 2 * pairs.shapes.bound.take(pairs.b)
     if len(rows := (on_box & larger).nonzero()[0]):
         kind_a[rows[within_face(pairs.take(rows))]] = PLANE
+    if len(rows := ((kind_a == FIELD) & (kind_b == BOX)).nonzero()[0]):
+        kind_b[rows[within_face(pairs.take(rows).swapped())]] = PLANE
     return _TEST_OF[kind_a, kind_b]

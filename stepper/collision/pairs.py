@@ -37,6 +37,9 @@ class Pairs(Batch):
         position = self.poses.position.take(self.b, -1)
         return position if self.shift is None else position + self.shift, self.poses.rotation.take(self.b, -1)
 
+    def swapped(self) -> "Pairs":
+        return Pairs(self.shapes, self.poses, self.b, self.a, -self.travel, self.margin, self.size)
+
     def reach(self, normal: Array) -> Array:
         """The widest gap along `normal` that may close within the step."""
         return self.margin - np.minimum(dot(normal, self.travel), 0)

@@ -33,6 +33,14 @@ def plane_shape(pairs: Pairs) -> Contacts:
     return _revolved(cores, normal, clearance, skin)
 
 
+def field_on_face(pairs: Pairs) -> Contacts:
+    """For a's that are fields, each well within a face of its b, a box."""
+    found = plane_shape(pairs.swapped())
+    found.point -= found.normal.take(found.owner, -1) * found.separation
+    found.normal = -found.normal
+    return found
+
+
 def within_face(pairs: Pairs) -> Array:
     """For a's that are boxes: whether b stays over one face for the whole step, clear of its edges."""
     origin, rotation = pairs.pose_a()

@@ -109,7 +109,7 @@ class Revolved(Batch):
 
     def to_world(self, radial: Array, height: Array) -> Array:
         """(3, k, m) points from their (k, m) local x + iy and z."""
-        return self.position[:, None] + rotate_each(self.rotation, np.array([radial.real, radial.imag, height]))
+        return self.position[:, None] + rotate_each(self.rotation, np.array([np.real(radial), np.imag(radial), height]))
 
     def face(self, direction: Array, point: Array, size: Array) -> Face:
         """An end as an octagon, or the line of the side, whichever is squarer to the direction."""
@@ -124,7 +124,7 @@ class Revolved(Batch):
         x, y, _ = unrotate(self.rotation, point - self.position)
         eye = (x + 1j * y) * (size < radius / 4)
         eye *= clamp(0.98 * radius / (np.abs(eye) + TINY), 0, 1)
-        rays = heading * (_OCTAGON.real + 1j * sign * _OCTAGON.imag)
+        rays = heading * np.where(sign > 0, _OCTAGON, _OCTAGON.conj())
         ahead = (eye * rays.conj()).real
         rim = eye + rays * (np.sqrt(np.abs(ahead * ahead + radius * radius - np.abs(eye) ** 2)) - ahead)
 

@@ -23,11 +23,17 @@ def start_rebound(rows: Rows, rebound: Array) -> None:
 
 
 def next_rebound(rows: Rows, substep: Substep, rebound: Array, restitution: Array, threshold: Array | float) -> Array:
-    """−e u for the rows that were stopped in this substep."""
+    """−e u for the rows that were stopped in this substep, u being the speed with which they met their bounds."""
     first = slice(len(rebound))
     impact = rows.rate[first]
     stopped = (rows.mean_force[first] * impact < 0) & (np.abs(impact) > np.maximum(threshold, LEAST_IMPACT))
-    # A speed that is held for many sweeps holds off gravity for as long, which is taken from it.
-    fall = np.abs(rate_of(rows.jacobian[first, :, :3], by_side(substep.gravity, rows.bodies))) * substep.duration
-    speed = restitution * np.abs(impact) - 0.5 * (1 - 1 / substep.sweeps) * fall
-    return np.where(stopped & (rebound == 0) & (speed > 0.5 * fall), np.copysign(speed, -impact), 0)
+    # `fall` is the speed that gravity adds toward the bound in a substep. Rates lag by half a sweep.
+    fall = (
+        np.sign(impact) * rate_of(rows.jacobian[first, :, :3], by_side(substep.gravity, rows.bodies)) * substep.duration
+    )
+    lag = 0.5 * fall / substep.sweeps
+    # u² = u₀² + 2 g d, over the distance that was left.
+    arrival = np.sqrt(np.maximum((np.abs(impact) + lag) ** 2 + 2 * fall * np.abs(rows.mean_rate[first]), 0))
+    # The rebound is held for a whole substep, and so holds off gravity for as long, which is taken from it.
+    speed = restitution * arrival - fall + lag
+    return np.where(stopped & (rebound == 0) & (speed > np.abs(fall)), np.copysign(speed, -impact), 0)

@@ -8,6 +8,7 @@ limits on single rows give a round friction cone.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -44,11 +45,11 @@ class ContactMemory(Table):
     """(4, k)."""
     colour: Array
 
-    @staticmethod
-    def blank(key: Array) -> "ContactMemory":
+    @classmethod
+    def blank(cls, key: Array) -> Self:
         k = len(key)
         four, three = np.zeros((NORMAL_ROWS, k), np.float32), np.zeros((3, k), np.float32)
-        return ContactMemory(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1))
+        return cls(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1))
 
     def recall(self, key: Array) -> "ContactMemory":
         """For these rising keys; a new patch starts blank."""
@@ -58,7 +59,7 @@ class ContactMemory(Table):
             return self.blank(key)
         found = self.take(np.searchsorted(self.key, key).clip(max=len(self.key) - 1))
         new = np.flatnonzero(found.key != key)
-        found[..., new] = self.blank(key[new])
+        found[..., new] = found.blank(key[new])
         return found
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, length, rotate, rotation_of
+from ..algebra import cross, dot, length, perpendicular, rotate, rotation_of
 from ..motion import Motion
 from .rows import Rows, Substep, by_side, point_jacobian, rate_of, turn_jacobian
 
 FREQUENCY = 40.0
 """rad/s, critically damped."""
 MAX_ACCELERATION = 200.0
-"""m/s², on each axis."""
+"""m/s², toward the target and across the way to it."""
 SPIN_DAMPING = 8.0
 """1/s."""
 
@@ -29,17 +29,22 @@ class Grab:
     moment: float
     """The body's mean moment of inertia about the point."""
     force: Array
-    """(6, 1)."""
+    """(6, 1) in world space."""
 
     def rows(self, substep: Substep) -> list[Rows]:
         motion, own = substep.motion, [self.body]
         arm = rotate(rotation_of(motion.orientation[:, own]), self.point)
-        axes, pair = np.eye(3)[:, :, None], np.array([[0], own])
-        jacobian = np.concatenate([point_jacobian(axes, np.array([arm, arm])), turn_jacobian(axes)])
-        to_go = self.target - motion.position[:, own] - arm
-        # A far target pulls along the line to it, and no faster than the force limit can stop the body again.
-        to_go *= np.minimum(1, np.sqrt(4 * MAX_ACCELERATION / FREQUENCY**2 / (length(to_go) + TINY)))
-        to_go = np.concatenate([to_go, np.zeros((3, 1))])
+        way = self.target - motion.position[:, own] - arm
+        distance = length(way)
+        # The first row lies along the way, so that a pull at its force limit still points at the target.
+        along = way / distance if distance[0] > 1e-9 else np.eye(3)[:, :1]
+        across = perpendicular(along)
+        self._axes = np.array([along, across, cross(along, across)])
+        pair, world_axes = np.array([[0], own]), np.eye(3)[:, :, None]
+        jacobian = np.concatenate([point_jacobian(self._axes, np.array([arm, arm])), turn_jacobian(world_axes)])
+        # A far target pulls no faster than the force limit can stop the body again.
+        to_go = np.zeros((6, 1))
+        to_go[0] = np.minimum(distance, np.sqrt(4 * MAX_ACCELERATION / FREQUENCY**2 * distance))
 
         def column(linear: float, angular: float) -> Array:
             return np.repeat([[linear], [angular]], 3, 0)
@@ -55,12 +60,13 @@ class Grab:
                 column(self.mass * FREQUENCY**2, 0),
                 column(2 * self.mass * FREQUENCY, self.moment * SPIN_DAMPING),
                 column(self.mass * MAX_ACCELERATION, np.inf),
-                self.force,
+                np.concatenate([dot(self._axes, self.force[:3]), self.force[3:]]),
             )
         ]
 
     def absorb(self, substep: Substep, solved: list[Rows]) -> None:
-        self.force = solved[0].force
+        force = solved[0].force
+        self.force = np.concatenate([np.einsum("rk,rik->ik", force[:3], self._axes), force[3:]])
 
     def position_rows(self, motion: Motion) -> list[Rows]:
         return []

@@ -55,7 +55,7 @@ class Joints:
         self._couplings = couplings.take(which)
         self._coupled = every_joint.take(self._couplings.joint.ravel()) if self._couplings.weight.any() else None
 
-        in_use = table.limits.max_force.any(1)
+        in_use = np.any(table.limits.max_force, 1)
         in_use[COUPLING] = self._coupled is not None
         in_use[:6] = True
         self._limited = np.flatnonzero(in_use)

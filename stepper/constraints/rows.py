@@ -86,6 +86,14 @@ class Rows:
         self.mean_force = self.force
         self.mean_rate = self.rate
 
+    def weaken(self, share: float) -> None:
+        """Scale the force of springs and force limits. Hard rows stay hard."""
+        self.stiffness, self.damping, self.max_force = (
+            share * self.stiffness,
+            share * self.damping,
+            share * self.max_force,
+        )
+
 
 @dataclass(frozen=True)
 class Substep:

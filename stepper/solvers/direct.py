@@ -35,17 +35,15 @@ class DirectSolver:
         if not blocks:
             return kick, kick
         flat = _FlatRows(blocks, response)
-        below, above, target, stiffness, damping, per_mass = map(
-            flat.values, ("below", "above", "target", "stiffness", "damping", "per_mass")
-        )
-        mass = np.where(per_mass, 1 / flat.mobility, 1)
+        below, above, stiffness, damping = flat.below, flat.above, flat.stiffness, flat.damping
+        mass = np.where(flat.per_mass, 1 / flat.mobility, 1)
         # A spring is taken at x + θ h u. Only a stiff one needs θ = 1 to be stable, and θ = 0 loses no energy.
         ahead = duration * np.minimum(duration**2 * stiffness * mass * flat.mobility + 1e-3, 1)
         resistance = ahead * stiffness + damping
         gain, compliance = stiffness / resistance, 1 / (duration * mass * resistance)
         # Inside its bounds, a row may go as far as the bound in this substep.
         reach = np.where(below == above, gain, 1 / duration)
-        aim = (1 - gain * ahead) * target - flat.values("rate")
+        aim = (1 - gain * ahead) * flat.target - flat.rate
         low, high = np.where(below > 0, gain, reach) * below + aim, np.where(above < 0, gain, reach) * above + aim
         low, high = np.where(above < 0, np.minimum(low, high), low), np.where(below > 0, np.maximum(low, high), high)
 
@@ -58,92 +56,73 @@ class DirectSolver:
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
         flat = _FlatRows(blocks, response)
-        low, high = flat.values("below") / PROJECTION_TIME, flat.values("above") / PROJECTION_TIME
+        low, high = flat.below / PROJECTION_TIME, flat.above / PROJECTION_TIME
         # Of the last forces only the pattern is wanted, hence the vanishing duration.
         return PROJECTION_TIME * self._solve(flat, low, high, 0 * low, 1e-30, np.zeros(response.size))[0]
 
     def _solve(
         self, flat: "_FlatRows", low: Array, high: Array, compliance: Array, duration: float, kick: Array
     ) -> tuple[Array, Array]:
-        z, impulse = kick.copy(), duration * flat.values("force")
-        max_impulse = duration * flat.values("max_force")
-        patch, friction, pressing = flat.contact_terms()
+        z, impulse = kick.copy(), duration * flat.force
+        max_impulse = duration * flat.max_force
+        patch, friction, pressing = flat.patch, flat.friction, flat.pressing
         contact = (friction >= 0) | (pressing > 0)
         give = flat.mobility * np.where(contact, CONTACT_GIVE * min(1, EASY_MASS_RATIO / self.mass_ratio), JOINT_GIVE)
         carried = give * impulse * contact
         low, high, softness = low + carried, high + carried, compliance + give
-        first_place = flat.places.min(1)
-        for start, stop in pairwise(self.bins):
-            own = slice(6 * start, 6 * stop)
-            inside = np.flatnonzero((first_place >= own.start) & (first_place < own.stop))
-            if len(inside):
-                terms = (low, high, softness, flat.mobility, max_impulse, patch, friction, pressing)
-                problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
-                z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
+        terms = (low, high, softness, flat.mobility, max_impulse, patch, friction, pressing)
+        for own, inside in self._split(flat):
+            problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
+            z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
         return z, impulse
+
+    def _split(self, flat: "_FlatRows") -> list[tuple[slice, Array | slice]]:
+        """For each bin that has rows: its part of z, and those rows."""
+        parts = [slice(6 * start, 6 * stop) for start, stop in pairwise(self.bins)]
+        if len(parts) == 1 and len(flat.mobility):
+            return [(parts[0], slice(None))]
+        first_place = np.minimum(flat.places[:, 0], flat.places[:, 6])
+        inside = [np.flatnonzero((first_place >= own.start) & (first_place < own.stop)) for own in parts]
+        return [(own, rows) for own, rows in zip(parts, inside, strict=True) if len(rows)]
 
 
 class _FlatRows:
-    """The rows in use of several blocks, as one list."""
+    """The rows in use of several blocks, as one list. The fields of `Rows` are zero where a block leaves them out."""
 
     def __init__(self, blocks: list[Rows], response: Response) -> None:
         self._blocks = blocks
-        reading, pushing, where = [], [], []
+        reading, where = [], []
         for rows in blocks:
             columns = response.column.take(rows.bodies)
-            scaled = response.scale(rows.jacobian, columns).swapaxes(1, 2)
-            reading.append(scaled.reshape(-1, 12))
-            factor = rows.mass_scale
-            pushing.append(reading[-1] if factor is None else (scaled * factor.reshape(12, -1).T).reshape(-1, 12))
-            where += [places(columns).T] * len(scaled)
-        self._symmetric = all(rows.mass_scale is None for rows in blocks)
-        all_reading, all_pushing = np.concatenate(reading), np.concatenate(pushing)
+            reading.append(response.scale(rows.jacobian, columns).swapaxes(1, 2).reshape(-1, 12))
+            where += [places(columns).T] * len(rows.jacobian)
+        all_reading = all_pushing = np.concatenate(reading)
+        if any(rows.mass_scale is not None for rows in blocks):
+            all_pushing = all_reading * np.concatenate([_mass_scales(rows) for rows in blocks])
+        terms = np.concatenate([_terms(rows) for rows in blocks], 1)
         mobility = np.einsum("ri,ri->r", all_reading, all_pushing)
         self._count = len(mobility)
-        self._kept = kept = np.flatnonzero(
-            (np.concatenate([rows.max_force for rows in blocks], None) > 0) & (mobility > 1e-20)
-        )
-        self._reading, self._pushing = all_reading.take(kept, 0), all_pushing.take(kept, 0)
+        self._kept = kept = ((terms[0] > 0) & (mobility > 1e-20)).nonzero()[0]
+        self._reading = all_reading.take(kept, 0)
+        self._pushing = self._reading if all_pushing is all_reading else all_pushing.take(kept, 0)
         self.places, self.mobility = np.concatenate(where).take(kept, 0), mobility.take(kept)
+        terms = terms.take(kept, 1)
+        self.max_force, self.force, self.rate, self.below, self.above, self.stiffness, self.damping = terms[:7]
+        self.target, self.per_mass, self.friction, self.pressing, patch = terms[7:]
+        self.patch = patch.astype(int)
 
-    def values(self, name: str) -> Array:
-        """A field of `Rows`; zero where a block leaves it out."""
-        parts = [getattr(rows, name) for rows in self._blocks]
-        if all(part is None for part in parts):
-            return np.zeros(len(self._kept))
-        parts = [
-            np.zeros(rows.rate.size) if part is None else part for rows, part in zip(self._blocks, parts, strict=True)
-        ]
-        return np.concatenate(parts, None).take(self._kept)
-
-    def contact_terms(self) -> tuple[Array, Array, Array]:
-        """Each row's contact patch, its coefficient if it is a friction row (else −1), and whether it is a normal row."""
-        patch, friction, pressing = np.zeros(self._count, int), np.full(self._count, -1.0), np.zeros(self._count)
-        start = 0
-        for rows in self._blocks:
-            shape, stop = rows.rate.shape, start + rows.rate.size
-            if rows.push_out is not None:
-                patch[start:stop].reshape(shape)[:] = np.arange(1, shape[1] + 1)
-                pressing[start:stop].reshape(shape)[:NORMAL_ROWS] = 1
-            if rows.friction is not None:
-                friction[start:stop].reshape(shape)[NORMAL_ROWS:] = rows.friction
-            start = stop
-        return patch.take(self._kept), friction.take(self._kept), pressing.take(self._kept)
-
-    def dense(self, which: Array, unknowns: slice) -> tuple[Array, Array]:
+    def dense(self, which: Array | slice, unknowns: slice) -> tuple[Array, Array]:
         """Some rows as matrices over a part of z: the one that reads rates, and the one that applies impulses."""
-        size = unknowns.stop - unknowns.start
-        index = (
-            np.minimum(self.places.take(which, 0) - unknowns.start, size) + (size + 1) * np.arange(len(which))[:, None]
-        )
+        size, own = unknowns.stop - unknowns.start, self.places[which] - unknowns.start
+        index = np.minimum(own, size) + np.arange(0, (size + 1) * len(own), size + 1)[:, None]
 
         def matrix(entries: Array) -> Array:
-            result = np.zeros((len(which), size + 1))
-            result.put(index, entries.take(which, 0))
-            return result[:, :size]
+            result = np.zeros(len(own) * (size + 1))
+            result[index] = entries[which]
+            return result.reshape(len(own), -1)[:, :size]
 
         reading = matrix(self._reading)
-        return reading, reading if self._symmetric else matrix(self._pushing)
+        return reading, reading if self._pushing is self._reading else matrix(self._pushing)
 
     def rates(self, z: Array) -> Array:
         return np.einsum("ri,ri->r", self._reading, z.take(self.places))
@@ -156,3 +135,26 @@ class _FlatRows:
             blocks.append(full[start : start + rows.rate.size].reshape(rows.rate.shape))
             start += rows.rate.size
         return blocks
+
+
+def _terms(rows: Rows) -> Array:
+    """(12, r · k) seven fields that every block has, two that it may have, and the contact terms of `Problem`."""
+    terms = np.zeros((12, *rows.rate.shape))
+    terms[:7] = rows.max_force, rows.force, rows.rate, rows.below, rows.above, rows.stiffness, rows.damping
+    target, per_mass, friction, pressing, patch = terms[7:]
+    if rows.target is not None:
+        target[:] = rows.target
+    if rows.per_mass is not None:
+        per_mass[:] = rows.per_mass
+    friction[:] = -1
+    if rows.friction is not None:
+        friction[NORMAL_ROWS:] = rows.friction
+    if rows.push_out is not None:
+        pressing[:NORMAL_ROWS], patch[:] = 1, np.arange(1, patch.shape[1] + 1)
+    return terms.reshape(12, -1)
+
+
+def _mass_scales(rows: Rows) -> Array:
+    """(r · k, 12)."""
+    scale = np.ones((12, rows.rate.shape[1])) if rows.mass_scale is None else rows.mass_scale.reshape(12, -1)
+    return np.tile(scale.T, (len(rows.rate), 1))

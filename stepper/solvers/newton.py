@@ -22,7 +22,6 @@ FRICTION_LAG = 0.05
 MAX_ROUNDS = 30
 SETTLING_ROUNDS = 20
 """After these the friction limits stay as they are, so that the cost no longer changes."""
-STATS = __import__("collections").deque(maxlen=5000)
 
 
 @dataclass(eq=False)
@@ -64,11 +63,15 @@ class Problem:
 def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array]:
     """z and λ. `guess` is the last substep's λ."""
     equality = problem.low == problem.high
+    if (equality & (problem.friction < 0) & (problem.max_impulse == np.inf)).all():
+        # Locks and unlimited springs alone make one piece.
+        impulse = np.empty_like(guess)
+        return _hold(problem, slice(None), problem.low, kick, impulse), impulse
     wanted, normal, limit = _first_piece(problem, kick, guess)
     z = rate = impulse = kick
     for attempt in range(MAX_ROUNDS):
         slipping = np.abs(wanted) >= limit
-        holding = np.flatnonzero((equality | (wanted != 0)) & ~slipping)
+        holding = ((equality | (wanted != 0)) & ~slipping).nonzero()[0]
         impulse = np.where(slipping, np.copysign(limit, wanted), 0)
         bound = np.where(wanted > 0, problem.low, problem.high)
         next_z = _hold(problem, holding, bound, kick + impulse @ problem.pushing, impulse)
@@ -78,7 +81,6 @@ def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, A
         admissible = _clip(problem.preferred(next_rate, impulse), -next_limit, next_limit)
         error = ((np.abs(admissible - impulse) - FRICTION_LAG * np.abs(impulse)) * problem.mobility).max()
         if not error > TOLERANCE:
-            STATS.append((attempt + 1, len(guess), len(holding), error))
             return next_z, impulse
         if attempt == 0:
             z, rate, normal = next_z, next_rate, next_normal
@@ -88,7 +90,6 @@ def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, A
             if attempt < SETTLING_ROUNDS:
                 normal = normal + share * (next_normal - normal)
         wanted, limit = problem.pull(rate), problem.limits(normal)
-    STATS.append((attempt + 1, len(guess), len(holding), error))
     return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0)
 
 
@@ -105,15 +106,15 @@ def _first_piece(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Ar
     return np.where(untried, 1e-30, wanted * (1 + FRICTION_LAG)), normal, np.where(untried, np.inf, limit)
 
 
-def _hold(problem: Problem, rows: Array, bound: Array, free: Array, impulse: Array) -> Array:
+def _hold(problem: Problem, rows: Array | slice, bound: Array, free: Array, impulse: Array) -> Array:
     """z with these rows at their bounds; their impulses go into `impulse`. Solves the smaller of two equal systems."""
-    reading = problem.reading.take(rows, 0)
-    pushing = reading if problem.pushing is problem.reading else problem.pushing.take(rows, 0)
-    shortfall, softness = bound.take(rows) - reading @ free, problem.softness.take(rows)
-    if len(rows) <= 1.2 * len(free):
+    reading = problem.reading[rows]
+    pushing = reading if problem.pushing is problem.reading else problem.pushing[rows]
+    shortfall, softness = bound[rows] - reading @ free, problem.softness[rows]
+    if len(reading) <= 1.2 * len(free):
         # (G Gᵀ + C) λ = shortfall
         matrix = reading @ pushing.T
-        matrix.ravel()[:: len(rows) + 1] += softness
+        matrix.ravel()[:: len(reading) + 1] += softness
         impulse[rows] = found = np.linalg.solve(matrix, shortfall)
         return free + found @ pushing
     # (1 + Gᵀ C⁻¹ G) Δz = Gᵀ C⁻¹ shortfall

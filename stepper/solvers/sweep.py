@@ -38,7 +38,8 @@ class Sweep:
             self.pushing = self._reading * self.sorted_pairs(rows.mass_scale).reshape(12, -1)
 
         # In the shared colour, a body's mass is split among its pairs, so that together they cannot overshoot.
-        yielding, shared = self.pushing, slice(self._starts[SHARED], None)
+        self.shared = shared = slice(self._starts[SHARED], None)
+        yielding = self.pushing
         if columns[:, shared].size:
             yielding = yielding.copy()
             yielding[..., shared] *= np.bincount(columns[:, shared].ravel()).take(columns[:, shared]).repeat(6, 0)

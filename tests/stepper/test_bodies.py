@@ -64,7 +64,7 @@ def test_a_spinning_top_precesses_at_eulers_rate(gyroscopic):
 def test_a_fast_needle_gains_no_energy():
     scene = Scene(gravity=0)
     inertia = np.array([1e-4, 0.9, 0.9001])
-    scene.body(mass=1, inertia=tuple(inertia), angular_velocity=(60, 50, 40))
+    scene.body(mass=1, inertia=tuple(inertia), angular_velocity=(60, 50, 40), max_angular_velocity=math.inf)
     simulation = after(scene, 2)
     spin = simulation.angular_velocities()[0] @ rotation_from_quaternion(simulation.orientations()[0])
     assert inertia @ spin**2 == approx(inertia @ np.square([60, 50, 40]), rel=1e-6)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from physics_assets.model.asset import Samples
+from physics_assets.model.articulations import joint_trees
+from physics_assets.model.asset import Articulation, Samples
 from physics_assets.model.d6 import target_rotation
 from physics_assets.model.transforms import rotation_from_quaternion
 from physics_assets.stepper import Simulation
@@ -89,7 +90,7 @@ def test_armature_adds_to_the_inertia_of_an_articulated_joint_only():
 def test_an_articulation_starts_from_its_joint_states_and_limits_past_a_full_turn():
     start = {"angular.start_position": 4.0, "angular.start_velocity": 5.0}
     scene = articulated_wheel(start | limit("angular", -1, 9), angular_velocity=(-50, 0, 0))
-    assert Simulation(scene.asset).orientations()[1] @ [math.sin(2), 0, 0, math.cos(2)] == approx(-1)
+    assert abs(Simulation(scene.asset).orientations()[1] @ [math.sin(2), 0, 0, math.cos(2)]) == approx(1)
     assert joint_positions(scene, 1.5)[[29, -1], 1, 3] == approx([6.5, 9], abs=0.01)
 
 
@@ -104,3 +105,34 @@ def test_a_floating_root_carries_its_links_along():
     scene.joint("REVOLUTE", link, root, (0.25, 0, 0))
     scene.articulate(root)
     assert Simulation(scene.asset).linear_velocities()[1] == approx([0, 2, 0])
+
+
+@pytest.mark.parametrize(
+    ("root", "holder", "trees", "swings"),
+    [
+        ("joint", "world", [True], False),
+        ("ancestor", "world", [True], False),
+        ("ancestor", "collider", [True], False),
+        ("body", "world", [False], True),
+        ("joint", "collider", [], True),
+    ],
+)
+def test_the_place_of_the_root_decides_whether_a_hinge_to_the_world_is_a_welded_base(root, holder, trees, swings):
+    """As measured in PhysX."""
+    scene = Scene()
+    robot, bob = scene.node("Robot"), scene.ball((0.5, 0, 0))
+    joint = scene.joint("REVOLUTE", None, bob, (0, 0, 0), {"axis": "Y"})
+    bob.node.parent = joint.node.parent = robot
+    if holder == "collider":
+        joint.target0 = scene.collider(scene.node("Post"), size=(0.1, 0.1, 0.1)).node
+    node = {"joint": joint.node, "body": bob.node, "ancestor": robot}[root]
+    scene.asset.articulations.append(Articulation(node))
+    assert [tree.fixed_base for tree in joint_trees(scene.asset)] == trees
+    assert run(Simulation(scene.asset), 0.6)[:, 0, 2].min() == approx(-0.5 * swings, abs=2e-3)
+
+
+def test_a_weight_that_starts_at_rest_on_its_spring_stays_there(solver):
+    scene = Scene()
+    spring = drive("linear", stiffness=100, target_position=2 * GRAVITY / 100) | {"axis": "Z"}
+    scene.joint("PRISMATIC", None, scene.ball(mass=2), (0, 0, 0), spring)
+    assert np.abs(run(Simulation(scene.asset), 0.4)).max() < 2e-4

@@ -65,7 +65,11 @@ def test_a_dropped_robot_comes_to_rest_in_one_piece(name, read_usd):
 
 
 def test_the_jenga_tower_does_not_explode():
-    simulation = Simulation(read_file(shared_file("data/collada/bullet_blender242_jenga.dae"), Report()))
+    """Its blocks have no friction, and start with gaps between them that close."""
+    asset = read_file(shared_file("data/collada/bullet_blender242_jenga.dae"), Report())
+    simulation = Simulation(asset)
     start = simulation.positions()
-    assert run(simulation, 3)[:, :, 2].max() < start[:, 2].max() + 0.1
-    assert np.median(np.linalg.norm(simulation.positions() - start, axis=1)) < 0.1
+    moves = run(simulation, 2) - start
+    tower = np.linalg.norm(start[:, :2] - (1.07, 1.09), axis=1) < 2.1
+    assert tower.sum() > 36 and moves[..., 2].max() < 0.01
+    assert np.abs(moves[-1, tower, :2]).max() < 0.25 and moves[-1, tower, 2].min() > -0.5

@@ -12,6 +12,7 @@ from pytest import approx
 from physics_assets.model.asset import Asset
 from physics_assets.model.report import AssetError
 from physics_assets.stepper import Simulation, SimulationError, record_trajectory
+from physics_assets.stepper.blas import one_thread, thread_controls
 from support.scenes import Scene, drive, limit, run
 
 
@@ -172,3 +173,25 @@ def test_a_number_that_is_not_one_is_refused_by_name(fault):
 def test_time_only_goes_forward(seconds):
     with pytest.raises(AssetError, match="cannot advance"):
         Simulation(Asset()).advance(seconds)
+
+
+def test_a_far_pull_turns_a_door_to_face_it():
+    scene = Scene()
+    door = scene.box((0.5, 0, 1), (1, 0.05, 2))
+    scene.joint("REVOLUTE", None, door, (0, 0, 1), {"axis": "Z"})
+    simulation = Simulation(scene.asset)
+    simulation.grab(door, (0.4, 0, 0.6))
+    simulation.drag_to((0.05, 0.285, 2.04))
+    simulation.advance(6)
+    assert simulation.joint_states().position[0, 3] == approx(math.atan2(0.285, 0.05), abs=0.02)
+
+
+def test_openblas_has_one_thread_in_a_step_and_its_own_number_after():
+    if thread_controls() is None:
+        pytest.skip("this NumPy is not built on OpenBLAS")
+    get_count, set_count = thread_controls()
+    with one_thread():
+        set_count(2)
+        with one_thread():
+            assert get_count() == 1
+        assert get_count() == 2
