@@ -78,15 +78,27 @@ def block(name: str, center: Point, size: Point, material: Any, parent: Any = No
     return solid(name, rings, Matrix.Translation(center), material, parent)
 
 
+def frame_view() -> None:
+    """Aim the saved viewports at all but the floor."""
+    bpy.context.view_layer.update()
+    parts = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.name != "Ground"]
+    corners = [obj.matrix_world @ Vector(corner) for obj in parts for corner in obj.bound_box]
+    low, high = (Vector([pick(axis) for axis in zip(*corners, strict=True)]) for pick in (min, max))
+    for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
+        view = area.spaces[0].region_3d
+        view.view_location, view.view_distance = (low + high) / 2, 1.5 * (high - low).length
+
+
 def run(name: str, build: Callable[[], Any], seconds: float) -> None:
     """Build in an empty file, check, simulate, and write into the folder named on the command line."""
     # Blender keeps a script's arguments after "--".
-    in_blender = (bool(bpy.app.binary_path) and "--python" in sys.argv) or "-P" in sys.argv
+    in_blender = "--python" in sys.argv or "-P" in sys.argv
     arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [] if in_blender else sys.argv[1:]
     folder = Path(arguments[0] if arguments else "out").resolve()
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     build()
+    frame_view()
 
     for finding in api.check():
         print(finding)

@@ -170,6 +170,10 @@ def _candidates(shapes: Sequence[str], rotation: Array) -> Iterator[ColliderSett
     angles = euler_from_rotation(rotation)
     for shape in shapes:
         for axis in "Z" if shape in ("BOX", "SPHERE") else "ZXY":
+            # Turning a round shape about itself would only change the bounds that it is fitted to.
+            is_upright = shape == "SPHERE" or np.abs(rotation[:, "XYZ".index(axis)]).max() > 1 - 1e-9
+            if shape != "BOX" and is_upright and any(angles):
+                continue
             yield ColliderSettings(shape, axis=axis, rotation=angles)
             if shape == "CONE":
                 over = rotation @ rotation_about(cycle_axes("Z", axis)[:, 0], math.pi)

@@ -36,6 +36,10 @@ def _no_joints(objects: list[Any]) -> list[Any]:
     return [obj for obj in objects if not has_part(obj, "joint")] or objects
 
 
+def _set_up(colliding: list[Any]) -> str:
+    return f"The selection has {counted(len(colliding), 'collider')}"
+
+
 class PHYSICS_ASSETS_OT_add_body(Edit, bpy.types.Operator):
     """Make each selected object a rigid body. It moves as one with the colliders on and below it"""
 
@@ -84,7 +88,7 @@ class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, bpy.types.Operator):
     def edit(self, context: Any) -> str:
         from ..addon.authoring.bodies import add_compounds
 
-        return counted(len(add_compounds(self.objects(context), self.kind, self.shape)), "collider")
+        return _set_up(add_compounds(self.objects(context), self.kind, self.shape))
 
 
 class PHYSICS_ASSETS_OT_add_static_colliders(Edit, bpy.types.Operator):
@@ -98,7 +102,7 @@ class PHYSICS_ASSETS_OT_add_static_colliders(Edit, bpy.types.Operator):
     def edit(self, context: Any) -> str:
         from ..addon.authoring.bodies import add_compounds
 
-        return counted(len(add_compounds(self.objects(context), None, self.shape)), "collider")
+        return _set_up(add_compounds(self.objects(context), None, self.shape))
 
 
 class PHYSICS_ASSETS_OT_add_ground_plane(ObjectModeEdit, bpy.types.Operator):

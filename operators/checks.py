@@ -50,7 +50,13 @@ class PHYSICS_ASSETS_OT_check(bpy.types.Operator):
     bl_label = "Check Physics"
 
     seconds: FloatProperty(
-        name="Simulate", description="Also simulate for this many seconds", min=0, soft_max=30, options=UNSAVED
+        name="Simulate",
+        description="Also simulate for this long",
+        min=0,
+        max=3600,
+        soft_max=30,
+        unit="TIME_ABSOLUTE",
+        options=UNSAVED,
     )
 
     @classmethod

@@ -10,6 +10,7 @@ from ..addon import exchange, preview
 from ..addon.preview.jobs import Job, finish
 from ..model.report import AssetError, Report
 from .editing import counted
+from .status_bar import draw_keys
 
 SLICE = 0.1
 """Seconds of work between the window's events."""
@@ -135,7 +136,7 @@ class LongJob:
             row = header.layout.row()
             row.ui_units_x = 12
             row.progress(factor=share, text=f"{doing}  {share:.0%}")
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
+            draw_keys(header.layout, {"Cancel": ("EVENT_ESC",)})
 
         context.workspace.status_text_set(draw_status)
         context.window_manager.progress_update(share)

@@ -24,6 +24,7 @@ _FIXES = (
     Fix("Remove Collider", part_fixes.remove_collider),
     Fix("Join the Parent", part_fixes.remove_body),
     Fix("Remove Root", part_fixes.remove_articulation),
+    Fix("Move Root to the Body", part_fixes.root_on_body),
     Fix("Remove Blender's", part_fixes.remove_native_body),
     Fix("Add Colliders", part_fixes.add_colliders),
     Fix("Decompose", part_fixes.decompose_hull),

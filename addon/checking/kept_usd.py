@@ -23,7 +23,7 @@ def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
         return
     for datablock, text in kept:
         for name, code, problem in _mistakes(text, datablock):
-            yield usd_source(datablock).path, name, Finding(code, datablock.name, problem)
+            yield usd_source(datablock).path, name, Finding(code, datablock.name, problem, fixable=False)
 
 
 def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
@@ -31,7 +31,9 @@ def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
 
     apis, values = _contents(text)
     for name in values:
-        if (api := APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
+        # Two schemas have a density.
+        is_mass = name == "physics:density" and isinstance(datablock, bpy.types.Object)
+        if (api := "PhysicsMassAPI" if is_mass else APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
             yield name, "ignored-usd", f"{name} is set, but {api} is not applied"
         elif SPELLINGS.get(name.lower(), name) != name:
             yield name, "ignored-usd", f"{name} should be spelled {SPELLINGS[name.lower()]}"

@@ -1,10 +1,11 @@
-"""Mistakes that only show in Blender: what else moves a body, and a fit with nothing to fit to."""
+"""Mistakes that only show in Blender: what else moves a body, and stored settings that the model leaves out."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...model.checks import Finding
 from ...model.settings.collider import MESH_SHAPES
+from ...model.settings.joint import ANGULAR_AXES
 from ..authoring.objects import Geometry
 from ..meshes import MESH_LIKE, is_plain
 from ..scene_reader.scope import has_part
@@ -20,6 +21,16 @@ def check_objects(objects: Iterable[Any]) -> Iterator[Finding]:
             is_fitted = stored.fit and stored.shape not in (*MESH_SHAPES, "PLANE")
             if is_fitted and not (len(obj.data.vertices) if is_plain(obj) else geometry.mesh(obj)):
                 yield Finding("nothing-to-fit", obj.name, "its collider is fitted to a mesh with no vertices")
+        if has_part(obj, "joint") and obj.physics_assets.joint.kind == "SPHERICAL":
+            yield from _unread_drives(obj)
+
+
+def _unread_drives(obj: Any) -> Iterator[Finding]:
+    """The model of a spherical joint has none, so they would be left out of a file without a word."""
+    stored = obj.physics_assets.joint
+    for name in ("angular", *ANGULAR_AXES):
+        if stored.is_property_set(name) and getattr(stored, name).drive.enabled:
+            yield Finding("drive-on-spherical", obj.name, "it has a drive", f"joint.{name}.drive")
 
 
 def _other_movers(obj: Any) -> Iterator[Finding]:

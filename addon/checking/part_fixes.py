@@ -11,8 +11,9 @@ from ...model.transforms import decompose
 from ..authoring import bodies, colliders, filters
 from ..authoring.native import remove_native
 from ..authoring.objects import Geometry, body_of, editable_physics, lineage
-from ..authoring.settings import assign, reset
-from .subjects import at_fault, object_named
+from ..authoring.settings import assign, copy_group, reset
+from ..scene_reader.scope import has_part
+from .subjects import at_fault, other_of
 
 
 def reset_setting(datablock: Any, finding: Finding) -> None:
@@ -52,6 +53,12 @@ def remove_articulation(obj: Any, _: Finding) -> None:
     bodies.remove_physics([obj], "ARTICULATION")
 
 
+def root_on_body(obj: Any, finding: Finding) -> None:
+    """The articulation then floats, and an ordinary joint holds it."""
+    copy_group(obj.physics_assets.articulation, editable_physics(other_of(finding)).articulation)
+    bodies.remove_physics([obj], "ARTICULATION")
+
+
 def remove_native_body(obj: Any, _: Finding) -> None:
     remove_native(obj)
 
@@ -77,12 +84,11 @@ def flip_normals(obj: Any, _: Finding) -> None:
 
 
 def filter_pair(obj: Any, finding: Finding) -> None:
-    if (other := object_named(finding.other)) is None:
-        raise AssetError(f"{finding.other}: it is gone; check again")
+    other = other_of(finding)
     pair = [body_of(each) or each for each in (obj, other)]
-    # A filter covers all below its objects, so that of a body would take in a body under it.
-    is_nested = pair[0] in lineage(pair[1]) or pair[1] in lineage(pair[0])
-    filters.filter_pairs([obj, other] if is_nested else pair)
+    # A filter on an articulation's root would take in all its links.
+    has_root = any(has_part(each, "articulation") for each in pair)
+    filters.filter_pairs([obj, other] if has_root else pair)
 
 
 def make_kinematic(obj: Any, _: Finding) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ...model.checks import Finding
+from ...model.report import AssetError
 from ...model.settings.declaration import get_value
 from ..scene_reader.scope import has_part
 
@@ -30,10 +31,16 @@ def subject_of(finding: Finding) -> Any:
     kinds = {"scene": bpy.data.scenes, "material": bpy.data.materials, "group": bpy.data.collections}
     if (kind := finding.setting.partition(".")[0]) in kinds:
         return kinds[kind].get(finding.subject)
-    return object_named(finding.subject)
+    return _object(finding.subject)
 
 
-def object_named(name: str) -> Any:
+def other_of(finding: Finding) -> Any:
+    if (other := _object(finding.other)) is None:
+        raise AssetError(f"{finding.other}: it is gone; check again")
+    return other
+
+
+def _object(name: str) -> Any:
     """An override has the name of what it overrides; and the object of an instance is in no scene."""
     return bpy.context.scene.objects.get(name) or bpy.data.objects.get(name)
 

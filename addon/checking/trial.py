@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...model.asset import Asset, Body, Joint
+from ...model.asset import Asset, Joint
 from ...model.checks.findings import Finding, about
+from ...model.checks.survey import Survey
 from ...model.report import AssetError
 from ...model.springs import Mechanism, movable_blocks
 from ...model.transforms import Array
@@ -49,7 +50,7 @@ def check_by_trial(asset: Asset, seconds: float) -> Iterator[Finding]:
 
 
 def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientations: Array) -> Iterator[Finding]:
-    """One finding for a rig, on its liveliest body. A rig with a motor or with keyframes is meant to move."""
+    """One finding for a rig, on its liveliest body. What a motor or keyframes keep in motion is meant to move."""
     drift = np.linalg.norm(positions - positions[-1], axis=2).max(0)
     turn = 2 * np.arccos(np.abs((orientations * orientations[-1]).sum(2)).min(0).clip(0, 1))
     unrest = np.maximum(drift / DRIFT, turn / TURN)
@@ -60,18 +61,44 @@ def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientati
     falling = (positions[-1] @ down > lowest + np.linalg.norm(down)) & (
         simulation.linear_velocities() @ down > down @ down / 2
     )
-    done: set[Body | None] = set()
-    for index in np.argsort(-unrest, kind="stable")[: (unrest > 1).sum()]:
-        body = asset.bodies[index]
-        if body in done or body.settings.kind != "DYNAMIC":
+    moving = np.argsort(-unrest, kind="stable")[: (unrest > 1).sum()].tolist()
+    rigs: dict[int, set[int]] = {}
+    powered, numbers = set(), {body: index for index, body in enumerate(asset.bodies)}
+    for index in moving:
+        if index not in rigs:
+            joints = mechanism.joints_around(body := asset.bodies[index])
+            ends = [owners[node] for joint in joints for node in (joint.target0, joint.target1)]
+            rig = {index, *(numbers[end] for end in ends if end)}
+            rigs |= dict.fromkeys(rig, rig)
+            if body.settings.kind != "DYNAMIC" or any(map(_is_powered, joints)):
+                powered |= rig
+    stirred, done = _stirred(asset, powered, moving, positions[-1]), set()
+    for index in moving:
+        node = asset.bodies[index].node
+        if index in done or asset.bodies[index].settings.kind != "DYNAMIC":
             continue
-        joints = mechanism.joints_around(body)
-        done.update(owners[node] for joint in joints for node in (joint.target0, joint.target1))
+        done |= rigs[index]
         if falling[index]:
-            yield about(body.node, "falls", "it is below everything, and nothing holds it")
-        elif not any(map(_is_powered, joints)):
+            yield about(node, "falls", "it is below everything, and nothing holds it")
+        elif stirred.isdisjoint(rigs[index]):
             motion = f"{1000 * drift[index]:.0f} mm and {math.degrees(turn[index]):.0f}°"
-            yield about(body.node, "restless", f"after {simulation.time:g} s it still moves by {motion}")
+            yield about(node, "restless", f"after {simulation.time:g} s it still moves by {motion}")
+
+
+def _stirred(asset: Asset, powered: set[int], moving: list[int], positions: Array) -> set[int]:
+    """The powered bodies, and the moving ones within their reach, directly or by way of each other."""
+    if not powered:
+        return powered
+    bounds, reach = Survey(asset).body_bounds, np.zeros(len(asset.bodies))
+    for index, body in enumerate(asset.bodies):
+        if body in bounds:
+            reach[index] = np.linalg.norm(np.abs(bounds[body] - body.node.matrix[:3, 3]).max(0))
+    stirred, others = list(powered), np.array([index for index in moving if index not in powered], int)
+    for index in stirred:
+        is_near = np.linalg.norm(positions[others] - positions[index], axis=1) <= reach[others] + reach[index]
+        stirred += others[is_near].tolist()
+        others = others[~is_near]
+    return set(stirred)
 
 
 def _is_powered(joint: Joint) -> bool:

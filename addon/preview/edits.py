@@ -44,6 +44,7 @@ class EditWatcher:
         self._in_file, self._in_layer = identities(bpy.data.objects), identities(source.view_layer.objects)
         self._scene, self._gravity = fingerprints.of_scene(scene, self._filtering), self._read_gravity()
         self._objects = {obj.session_uid: self._fingerprint(obj) for obj in objects.values()}
+        self._at_start = dict(self._objects)
         self._restless, self._deforming = _updated_by_time(lambda: visit(scene.frame_start))
         self._geometry: dict[int, int] = {}
         known: dict[Any, int] = {}
@@ -67,6 +68,14 @@ class EditWatcher:
     def watch_animation(self, objects: set[Any]) -> None:
         self._animated = objects
         self._animation = fingerprints.of_animation(objects, self._source.scene.frame_start)
+
+    def is_reshaped(self, obj: Any) -> bool:
+        """Whether the object's mesh has changed since the scene was read, or the place of a child in it."""
+        before = self._geometry.get(obj.session_uid)
+        if before is not None and before != fingerprints.of_geometry(obj, self._source.view_layer.depsgraph, {}):
+            return True
+        children = [each for each in obj.children if each.session_uid in self._at_start]
+        return any(self._at_start[each.session_uid] != self._fingerprint(each) for each in children)
 
     def has_edits(self) -> bool:
         return bool(self._edits)

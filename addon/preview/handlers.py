@@ -23,16 +23,15 @@ def _on_frame(scene: Any, depsgraph: Any) -> None:
 
 
 def _before_frame(scene: Any, _depsgraph: Any) -> None:
+    running.end_orphans()
     if sessions and is_visiting() and (session := running.current(scene)):
         session.step_aside()
 
 
 def _on_update(scene: Any, depsgraph: Any) -> None:
-    if sessions:
-        for session in [each for each in sessions.values() if each.is_gone()]:
-            running.end(session)
-        if session := running.current(scene):
-            session.on_update(depsgraph)
+    running.end_orphans()
+    if session := running.current(scene):
+        session.on_update(depsgraph)
 
 
 def _on_property(group: Any, name: str) -> None:

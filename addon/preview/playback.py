@@ -15,7 +15,6 @@ from ...stepper.algebra import rotation_of
 from ..placement import unit_scale
 from ..scene_reader import SceneAsset
 from ..timeline import current_frame, frames_per_second, visiting_frames
-from . import authored
 from .cues import CueReader, Grip
 from .followers import body_followers, joint_followers
 from .history import History
@@ -41,7 +40,6 @@ class Playback:
         joints = joint_followers(scene_asset, self.cues.loose, report)
         self.writer = PoseWriter(scene, scene_asset, self.followers | joints, source.matrices())
         self.writer.follow(self.cues.loose)
-        self._moved = {obj.session_uid for obj in self.writer.objects}
         self.readings = Readings(scene_asset, self.followers, self.history, unit_scale(scene))
         self.pull: tuple[Grip, Array] | None = None
         """What the user holds, and where to, for the ticks to come."""
@@ -59,13 +57,7 @@ class Playback:
         return self._shown is not None
 
     def moves(self, obj: Any) -> bool:
-        return obj.session_uid in self._moved
-
-    def adopt_duplicates(self) -> None:
-        """A duplicate has its original's authored pose. If it was moved since, it is meant to be where it is now."""
-        for obj in self._source.scene.objects:
-            if not self.moves(obj) and authored.is_previewing(obj) and not self.writer.has_written(obj.location):
-                authored.keep_location(obj)
+        return self.writer.row_of(obj) is not None
 
     def follow(self, nodes: set[Node]) -> None:
         """These were moved by hand, and act from the next tick on."""

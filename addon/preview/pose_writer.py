@@ -44,6 +44,8 @@ class PoseWriter:
         self._carrier_motion = np.array([followers[each] if each else WORLD for each in self._carriers], int)
         self._carried = np.flatnonzero(self._carrier_motion != WORLD)
         self._identities = np.array([obj.session_uid for obj in self.objects], np.int32)
+        self._rows = {identity: row for row, identity in enumerate(self._identities.tolist())}
+        self._parent_objects = [obj.parent and obj.parent.session_uid for obj in self.objects]
         self._file_identities = self._places = np.zeros(0, int)
         self._modes = np.array([obj.rotation_mode for obj in self.objects])
         self._mode_names = sorted(set(self._modes.tolist()))
@@ -62,7 +64,22 @@ class PoseWriter:
         self._levers = self.parents @ self._start
         self.bases = self._start
         """Each object's basis without its scale, as last shown."""
+        self.motions = np.tile(np.eye(4), (count, 1, 1))
+        """Each object's motion in the world, as last shown."""
         self.reset()
+
+    def row_of(self, obj: Any) -> int | None:
+        return self._rows.get(obj.session_uid)
+
+    def was_overwritten(self, row: int) -> bool:
+        """Whether something besides keyframes has changed the object's parent, or its place under that."""
+        obj = self.objects[row]
+        if (obj.parent and obj.parent.session_uid) != self._parent_objects[row]:
+            return True
+        local = obj.matrix_parent_inverse @ obj.matrix_basis if obj.parent else obj.matrix_basis
+        written = self._parent_inverses[row] @ self._written[row] * (*(obj.scale * obj.delta_scale), 1)
+        difference = np.abs(in_metres(local, self._scale) - written).max()
+        return not self._keyed[row] and bool(difference > SKEW * max(np.abs(written).max(), 1))
 
     def _read_channels(self, row: int) -> Array:
         """Note the object's delta transform, and return its basis without scale."""
@@ -114,7 +131,8 @@ class PoseWriter:
         `with_keyed` writes the objects with keyframes even if they rest, since Blender moves them on each frame.
         """
         self._look_at(now)
-        motion = motions[self._motion]
+        self.motions = motions[self._motion]
+        motion = self.motions.copy()
         if len(self._carried):
             motion[self._carried] = _pose_inverses(motions[self._carrier_motion[self._carried]]) @ motion[self._carried]
         self.bases = bases = self._into_parents @ motion @ self._levers

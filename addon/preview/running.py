@@ -33,7 +33,7 @@ def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "
     own = set(scene.objects)
     for other in list(sessions.values()):
         # An object has one pose, however many scenes it is in.
-        if other.is_gone() or not own.isdisjoint(other.scene.objects):
+        if not own.isdisjoint(other.scene.objects):
             end(other)
     authored.restore(own)
     session = sessions[scene.session_uid] = Session(context, Report() if report is None else report)
@@ -46,6 +46,7 @@ def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "
 
 def stop(scene: Any) -> None:
     """Every object is back where it was authored."""
+    end_orphans()
     if session := current(scene):
         end(session)
 
@@ -61,9 +62,16 @@ def end(session: "Session") -> None:
     session.close()
 
 
+def end_orphans() -> None:
+    """Blender has no event for a deleted scene, whose objects may live on in another."""
+    for session in [each for each in sessions.values() if each.is_gone()]:
+        end(session)
+
+
 @contextmanager
 def authored_pose() -> Iterator[None]:
     """Inside the block every object is where it was authored; afterwards the previews show their frames again."""
+    end_orphans()
     with ExitStack() as pauses:
         for session in list(sessions.values()):
             pauses.enter_context(session.paused())

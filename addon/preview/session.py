@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import bpy
@@ -14,6 +14,7 @@ from ...stepper import Simulation
 from ..scene_reader import SceneAsset, read_scene
 from ..timeline import current_frame, frames_per_second, is_visiting, visiting_frames
 from . import authored, tuning
+from .adopting import keeping_edits
 from .cooking import Cooking
 from .deferred import Deferred
 from .drag import Drag
@@ -54,7 +55,7 @@ class Session:
         self._is_busy = False
         self._pauses = 0
         self._tick = 0
-        self._later = Deferred(self._catch_up)
+        self._later = Deferred(lambda: self.refresh(wait=False))
 
     @property
     def scene_asset(self) -> SceneAsset | None:
@@ -120,7 +121,7 @@ class Session:
 
     def refresh(self, *, wait: bool = True) -> None:
         """Act on edits and show the scene's frame, outside a change of frame."""
-        if self._is_busy or self._pauses or self.error:
+        if self._is_busy or self._pauses or self.error or self.is_gone():
             return
         self._source.view_layer.update()
         with self._working():
@@ -206,23 +207,24 @@ class Session:
         """Forget the simulation, and put the objects back."""
         if self.cooking:
             self.cooking.cancel()
-        self._adopt_duplicates()
+        self._put_back()
         self.playback = self.cooking = self.drag = self._watcher = self._read = None
         self._was_tuned = self.was_dragged = self.is_behind = False
         self._tick = 0
-        self._put_back()
 
     def _put_back(self) -> None:
         # Not through the writer: its objects may have been deleted, or duplicated.
-        authored.restore(obj for obj in bpy.data.objects if not self._is_shown_elsewhere(obj))
+        with self._keeping_edits():
+            authored.restore(obj for obj in bpy.data.objects if not self._is_shown_elsewhere(obj))
         if self.playback:
             self.playback.note_put_back()
         self.revision += 1
         tag_watched()
 
-    def _adopt_duplicates(self) -> None:
-        if self.playback and not self.is_gone():
-            self.playback.adopt_duplicates()
+    def _keeping_edits(self) -> AbstractContextManager[None]:
+        if self.playback is None or self._watcher is None or self.error or self.is_gone():
+            return nullcontext()
+        return keeping_edits(self._source, self.playback, self._watcher.is_reshaped)
 
     def _is_shown_elsewhere(self, obj: Any) -> bool:
         return any(each is not self and each.playback and each.playback.moves(obj) for each in sessions.values())
@@ -241,7 +243,6 @@ class Session:
         self._pauses += 1
         try:
             with self._working():
-                self._adopt_duplicates()
                 self._put_back()
                 self._source.view_layer.update()
             yield
@@ -256,7 +257,3 @@ class Session:
         if not self.is_gone():
             self._source.view_layer.update()
         redraw()
-
-    def _catch_up(self) -> None:
-        if not self.is_gone():
-            self.refresh(wait=False)

@@ -1,10 +1,12 @@
 """Mistakes in articulations."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from ..asset import Joint
+from ..asset import Joint, Node
+from ..d6 import as_d6
 from ..settings.joint import LINEAR_AXES
+from ..springs import movable_blocks
 from .findings import Finding, about
 from .survey import Survey
 
@@ -17,8 +19,12 @@ def check(survey: Survey) -> Iterator[Finding]:
         body = survey.owners[node]
         if body and body.node is node and body.settings.kind != "DYNAMIC":
             yield about(node, "articulation-link", f"the root is on a {body.settings.kind.lower()} body")
+    yield from _ignored_roots(survey, roots)
     for tree in survey.trees:
         own = tree.articulation.node
+        if tree.fixed_base and _can_move(anchor := tree.joints[0]):
+            problem = f"{anchor.node.name} is the base of the articulation, and is not a fixed joint"
+            yield about(own, "welded-base", problem, other=tree.links[0].node.name)
         for node in [part.node for part in (*tree.links, *tree.joints) if part.node in roots]:
             if own not in node.lineage():
                 problem = f"its joints are already in the articulation of {own.name}"
@@ -27,7 +33,10 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield about(joint.node, "articulation-loop", f"it closes a loop in the articulation of {own.name}")
         for joint in tree.joints:
             yield from _tree_joint(joint)
-    yield from _distance_joints(survey)
+
+
+def _can_move(joint: Joint) -> bool:
+    return bool(movable_blocks(as_d6(joint)))
 
 
 def _tree_joint(joint: Joint) -> Iterator[Finding]:
@@ -38,12 +47,13 @@ def _tree_joint(joint: Joint) -> Iterator[Finding]:
         yield about(joint.node, "break-in-articulation", "it is set to break")
 
 
-def _distance_joints(survey: Survey) -> Iterator[Finding]:
-    """Between two links of one tree a distance joint is an ordinary one. It cannot be what makes a body a link."""
-    links = {link for tree in survey.trees for link in tree.links}
-    for joint in survey.asset.joints if links else ():
-        settings = joint.settings
-        if settings.kind == "DISTANCE" and settings.active and not settings.exclude_from_articulation:
-            moving = [body for body in survey.ends(joint) if body and body.settings.kind == "DYNAMIC"]
-            if len({body in links for body in moving}) == 2:
-                yield about(joint.node, "articulation-joint", "a distance joint ties a body to an articulation")
+def _ignored_roots(survey: Survey, roots: Collection[Node]) -> Iterator[Finding]:
+    """A root on a joint needs the world at the joint's other end, or a prim with no physics."""
+    solid = {collider.node for collider in survey.asset.colliders}
+    for joint in survey.asset.joints:
+        ends = sorted((joint.target0, joint.target1), key=survey.is_dynamic)
+        if joint.node in roots and survey.is_dynamic(ends[1]) and not survey.is_dynamic(ends[0]):
+            holder, base = ends[0], survey.owners[ends[1]]
+            if holder and base and (holder in solid or survey.owners[holder]):
+                problem = f"the root is on a joint to {holder.name}, which is not the world"
+                yield about(joint.node, "ignored-root", problem, other=base.node.name)

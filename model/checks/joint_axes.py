@@ -129,7 +129,3 @@ def _cone(joint: Joint) -> Iterator[Finding]:
         if angle is not None and (angle == 0 or angle >= math.pi - SLACK):
             problem = f"a cone angle is {math.degrees(angle):.4g}°, and must lie between 0° and 180°"
             yield about(joint.node, "cone-angle", problem, f"joint.cone.{name}")
-    if any(
-        block.drive.enabled for block in (settings.angular, settings.angular_x, settings.angular_y, settings.angular_z)
-    ):
-        yield about(joint.node, "drive-on-spherical", "it has a drive")

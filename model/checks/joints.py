@@ -49,7 +49,7 @@ def _frames(joint: Joint) -> Iterator[Finding]:
         return
     snap = invert_pose(joint.frame0 @ joined_frame(joint)) @ joint.frame1
     gap, turn = math.hypot(*snap[:3, 3]), 2 * math.acos(min(quaternion_from_rotation(snap)[3], 1))
-    apart = [f"{1000 * gap:.3g} mm"] * (gap > FRAME_GAP) + [f"{math.degrees(turn):.3g}°"] * (turn > FRAME_TURN)
+    apart = [f"{1000 * gap:.1f} mm"] * (gap > FRAME_GAP) + [f"{math.degrees(turn):.1f}°"] * (turn > FRAME_TURN)
     if apart:
         problem = f"its frames are {' and '.join(apart)} apart on locked axes"
         yield about(joint.node, "frames-apart", problem, "joint.frame1_location")

@@ -22,14 +22,6 @@ MOST_TRIANGLES = 64
 """Of those near a collider, which keeps the time linear. They are taken evenly."""
 
 
-def world_bounds(survey: Survey) -> Array:
-    """(n, 2, 3) around each of the survey's pieces; a plane is a point."""
-    poses, local = np.array([piece.pose for piece in survey.pieces.values()]).reshape(-1, 4, 4), survey.local_bounds
-    center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
-    half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
-    return np.stack([center - half, center + half], axis=1)
-
-
 def check(survey: Survey) -> Iterator[Finding]:
     colliders = list(survey.pieces)
     reported = set()
@@ -46,7 +38,7 @@ def check(survey: Survey) -> Iterator[Finding]:
 def _overlapping(survey: Survey) -> list[tuple[int, int]]:
     """Indices into the survey's pieces; the first of a pair is dynamic."""
     colliders, pieces = list(survey.pieces), list(survey.pieces.values())
-    boxes = world_bounds(survey)
+    boxes = survey.world_bounds.copy()
     usable = np.isfinite(boxes).all((1, 2))
     dynamic = np.array([survey.is_dynamic(each.node) for each in colliders], bool) & usable
     if not dynamic.any():

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..asset import Body, Collider
+from ..asset import Collider
 from ..filtering import members
 from ..geometry.cooking import SURFACE_SHAPES
 from ..mass import mass_properties
 from .colliders import has_face_materials, is_oblong
 from .findings import Finding, about
-from .overlaps import world_bounds
 from .survey import Survey
 
 RATIO = 100
@@ -56,28 +55,22 @@ def _groups(survey: Survey) -> Iterator[Finding]:
 
 
 def _ratios(survey: Survey) -> Iterator[Finding]:
-    """Each joint that is too unequal or, failing that, the extremes of the asset."""
+    """Each joint that is too unequal or, failing that, the extremes of the bodies that can touch."""
     bodies = [body for body in survey.asset.bodies if survey.is_dynamic(body.node) and body.node not in survey.unplaced]
     if len(bodies) < 2:
         return
     masses = {body: mass_properties(body, survey.compounds[body]).mass for body in bodies}
+    sizes = {body: float(np.ptp(box, axis=0).max()) for body, box in survey.body_bounds.items() if body in masses}
     jointed = [survey.ends(joint) for joint in survey.asset.joints if joint.settings.active]
-    for code, adjective, values in (("mass-ratio", "heavy", masses), ("size-ratio", "large", _sizes(survey))):
+    for code, adjective, values in (("mass-ratio", "heavy", masses), ("size-ratio", "large", sizes)):
         values = {body: value for body, value in values.items() if 0 < value < np.inf}
         pairs = [sorted(pair, key=values.__getitem__) for pair in jointed if pair[0] in values and pair[1] in values]
-        extremes = [sorted(values, key=values.__getitem__)] if values else []
+        solid = sorted((body for body in values if body in sizes), key=values.__getitem__)
+        extremes = [solid] if solid else []
         unequal = [[(p[0], p[-1]) for p in each if values[p[-1]] > RATIO * values[p[0]]] for each in (pairs, extremes)]
         for least, most in unequal[0] or unequal[1]:
             problem = f"{most.node.name} is {values[most] / values[least]:.0f} times as {adjective}"
             yield about(least.node, code, problem, other=most.node.name)
-
-
-def _sizes(survey: Survey) -> dict[Body | None, float]:
-    boxes, rows = world_bounds(survey), defaultdict(list)
-    for row, collider in enumerate(survey.pieces):
-        if survey.is_dynamic(collider.node):
-            rows[survey.owners[collider.node]].append(row)
-    return {body: float((boxes[own, 1].max(0) - boxes[own, 0].min(0)).max()) for body, own in rows.items()}
 
 
 def _devices(survey: Survey) -> Iterator[Finding]:

@@ -1,13 +1,14 @@
 """What several checks need to know of an asset, found once."""
 
 import math
+from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
 
 from ..articulations import joint_trees
 from ..asset import Asset, Body, Collider, Joint, Node
-from ..filtering import group_table
+from ..filtering import filtered_colliders, group_table
 from ..geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
 from ..geometry.hull import Hull
 from ..geometry.pieces import Piece, convex_piece, scaled_mesh
@@ -64,6 +65,22 @@ class Survey:
         """(n, 2, 3) the low and high corner of each of `pieces` in its own space."""
         return np.array([_bounds(piece) for piece in self.pieces.values()], float).reshape(-1, 2, 3)
 
+    @cached_property
+    def world_bounds(self) -> Array:
+        """(n, 2, 3) around each of `pieces`; a plane is a point."""
+        poses, local = np.array([piece.pose for piece in self.pieces.values()]).reshape(-1, 4, 4), self.local_bounds
+        center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
+        half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
+        return np.stack([center - half, center + half], axis=1)
+
+    @cached_property
+    def body_bounds(self) -> dict[Body, Array]:
+        """(2, 3) around each body that has pieces."""
+        boxes, rows = self.world_bounds, defaultdict(list)
+        for row, collider in enumerate(self.pieces):
+            rows[self.owners[collider.node]].append(row)
+        return {body: np.array([boxes[own, 0].min(0), boxes[own, 1].max(0)]) for body, own in rows.items() if body}
+
     def can_touch(self, first: Collider, second: Collider) -> bool:
         """Whether anything moves them against each other, and no joint, group or pair filters them."""
         bodies = self.owners[first.node], self.owners[second.node]
@@ -75,8 +92,7 @@ class Survey:
         actors = frozenset((bodies[0] or first.node, bodies[1] or second.node))
         if actors in self._jointed or self._family.get(bodies[0], 0) is self._family.get(bodies[1], 1):
             return False
-        passed = [each for node in first.node.lineage() if (each := self._passed.get(node))]
-        return not any(node in each for each in passed for node in second.node.lineage())
+        return not any((pair, 1 - side) in self._filters[second] for pair, side in self._filters[first])
 
     @cached_property
     def _groups(self) -> tuple[dict[Collider, int], Array]:
@@ -94,12 +110,14 @@ class Survey:
         return {link: tree for tree in trees for link in tree.links}
 
     @cached_property
-    def _passed(self) -> dict[Node, set[Node]]:
-        passed: dict[Node, set[Node]] = {}
-        for first, second in self.asset.filtered_pairs:
-            passed.setdefault(first, set()).add(second)
-            passed.setdefault(second, set()).add(first)
-        return passed
+    def _filters(self) -> dict[Collider, set[tuple[int, int]]]:
+        """The filtered pairs that each collider is in, and on which side."""
+        filters = defaultdict(set)
+        for pair, sides in enumerate(filtered_colliders(self.asset)):
+            for side, numbers in enumerate(sides):
+                for number in numbers:
+                    filters[self.asset.colliders[number]].add((pair, side))
+        return filters
 
 
 def _bounds(piece: Piece) -> tuple[object, object]:

@@ -27,6 +27,14 @@ def bar(name="Bar", x=0.5, mass=3):
     return obj
 
 
+def base_link():
+    """The fixed base of an articulation."""
+    base = empty("Base")
+    api.add_body(base, mass=10, inertia=(1, 1, 1))
+    api.add_joint(None, base, "FIXED").physics_assets.articulation.enabled = True
+    return base
+
+
 def period(values):
     centred = values - (values.max() + values.min()) / 2
     index = np.flatnonzero((centred[:-1] < 0) & (centred[1:] >= 0))
@@ -130,12 +138,12 @@ def test_a_tuned_hinge_swings_at_its_frequency(scene, rig):
     scene.use_gravity, scene.physics_assets.steps_per_second = False, 120
     scene.unit_settings.scale_length = 0.01 if rig == "centimetres" else 1
     arm = bar()
-    joint = api.add_joint(bar("Other", -0.5, 5) if rig == "floating" else None, arm, location=(0, 0, 0), axis="Z")
+    holder = bar("Other", -0.5, 5) if rig == "floating" else base_link() if "articulated" in rig else None
+    joint = api.add_joint(holder, arm, location=(0, 0, 0), axis="Z")
     if rig == "with a load":
         api.add_joint(arm, bar("Load", 1.5), "FIXED")
     drive = joint.physics_assets.joint.angular.drive
     drive.mode, drive.target_position = "ACCELERATION" if "acceleration" in rig else "FORCE", 0.05
-    joint.physics_assets.articulation.enabled = "articulated" in rig
     api.tune_spring(joint, 2, 0)
     assert period(turn_about(api.simulate(1.2), "Bar", "Z")) == pytest.approx(0.5, rel=0.02)
 
@@ -164,8 +172,7 @@ def test_a_held_bar_sags_by_the_angle_asked_for(scene, kind):
 def test_the_pose_that_the_preview_shows_is_the_one_held(scene, kind, axis, articulated):
     arm = bar()
     arm.physics_assets.body.angular_velocity = (3, 0, 4)
-    joint = api.add_joint(None, arm, kind, (0, 0, 0), axis)
-    joint.physics_assets.articulation.enabled = articulated
+    api.add_joint(base_link() if articulated else None, arm, kind, (0, 0, 0), axis)
     ops.preview_start()
     scene.frame_set(8)
     shown = np.array(arm.matrix_world)

@@ -1,12 +1,14 @@
 """Each way in which the authored pose could be lost."""
 
 import bpy
+import numpy as np
 import pytest
 
 import physics_assets
 from physics_assets.addon import changes, preview
 from physics_assets.addon.preview import authored, handlers
-from support.previewing import box, channels, empty, linked, ops, play, session, tumbler, where
+from support.previewing import box, channels, empty, linked, ops, play, session, tumbler, where, world
+from support.props import select
 
 
 @pytest.fixture
@@ -186,6 +188,29 @@ def test_deleting_the_scene(start, scene):
     assert_authored(start)
 
 
+@pytest.mark.parametrize("then", [lambda scene: scene.frame_set(3), preview.stop], ids=["frame", "stop"])
+def test_deleting_a_scene_whose_objects_live_on(start, scene, then):
+    other = bpy.data.scenes.new("Other")
+    other.collection.objects.link(scene.objects["Parent"])
+    with bpy.context.temp_override(scene=other, view_layer=other.view_layers[0]):
+        ops.preview_start()
+    other.frame_set(6)
+    bpy.data.scenes.remove(other)
+    then(scene)
+    assert_authored(start)
+
+
+def test_a_grab_after_another_previewed_scene_was_deleted(start, scene):
+    other = bpy.data.scenes.new("Other")
+    with bpy.context.temp_override(scene=other, view_layer=other.view_layers[0]):
+        ops.preview_start()
+    ops.preview_start()
+    bpy.data.scenes.remove(other)
+    assert preview.grab(scene.objects["Parent"]).is_held
+    ops.preview_stop()
+    assert_authored(start)
+
+
 def test_moving_a_simulated_body_by_hand_does_not_last(start, scene):
     parent = scene.objects["Parent"]
     shown = channels()
@@ -204,6 +229,49 @@ def test_changing_the_rotation_mode(start, scene):
     assert parent.rotation_mode == "QUATERNION"
     expected = type(parent.rotation_euler)((0.1, 0.2, 7)).to_quaternion()
     assert abs(parent.rotation_quaternion.dot(expected)) == pytest.approx(1, abs=1e-6)
+
+
+def corners():
+    """Of every mesh, in the world."""
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH"]
+    return np.array([[world(obj) @ (*vertex.co, 1) for vertex in obj.data.vertices] for obj in meshes])
+
+
+BLENDER_EDITS = {
+    "parent": (("Loose", "Parent"), lambda: bpy.ops.object.parent_set()),
+    "parent and keep": (("Child", "Loose"), lambda: bpy.ops.object.parent_set(keep_transform=True)),
+    "unparent": (("Child",), lambda: bpy.ops.object.parent_clear(type="CLEAR_KEEP_TRANSFORM")),
+    "apply all": (("Loose",), lambda: bpy.ops.object.transform_apply()),
+    "apply on a parent": (("Parent",), lambda: bpy.ops.object.transform_apply()),
+    "apply on an empty body": (("Holder",), lambda: bpy.ops.object.transform_apply()),
+    "apply above a body": (("Root",), lambda: bpy.ops.object.transform_apply()),
+    "apply scale": (("Parent",), lambda: bpy.ops.object.transform_apply(location=False, rotation=False)),
+    "set origin": (("Loose", "Child"), lambda: bpy.ops.object.origin_set(type="ORIGIN_CURSOR")),
+}
+
+
+@pytest.mark.parametrize("then", ["stop", "play", "save"])
+@pytest.mark.parametrize("name", BLENDER_EDITS)
+def test_blender_s_edits_that_start_from_the_pose_shown(scene, tmp_path, name, then):
+    root = empty("Root", (1, 0, 0), rotation_euler=(0, 0, 1))
+    parent = tumbler("Parent", scale=(2, 2, 2), parent=root)
+    tumbler("Child", (0, 2, 0), parent=parent, rotation_euler=(1, 0, 0))
+    tumbler("Loose", (5, 0, 0), rotation_euler=(0, 1, 0))
+    holder = empty("Holder", (9, 0, 0))
+    holder.physics_assets.body.enabled = True
+    box("Part", kind=None, parent=holder)
+    before = corners()
+    ops.preview_start()
+    play(8)
+    names, edit = BLENDER_EDITS[name]
+    select(*(scene.objects[each] for each in names))
+    edit()
+    if then == "play":
+        play(10)
+    elif then == "save":
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    ops.preview_stop()
+    assert corners() == pytest.approx(before, abs=1e-4)
 
 
 def test_loading_another_file(start):

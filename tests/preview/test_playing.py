@@ -158,7 +158,8 @@ def test_the_state_of_a_body(scene):
     assert_allclose(state.position, where(body), atol=1e-6)
     assert_allclose(state.rotation, (0, 0, 1), atol=1e-3)
     assert_allclose(state.orientation, (math.cos(0.5), 0, 0, math.sin(0.5)), atol=1e-3)
-    assert_allclose(state.linear_velocity, (1, 0, -GRAVITY / 2), atol=1e-3)
+    # A velocity is the mean over the last substep, so it is 1/480 s old.
+    assert_allclose(state.linear_velocity, (1, 0, -GRAVITY * (1 / 2 - 1 / 480)), atol=1e-3)
     assert_allclose(state.angular_velocity, (0, 0, 2), atol=1e-3)
     ops.preview_stop()
     assert (tuple(state.position), tuple(state.linear_velocity)) == ((0, 0, 1), (0, 0, 0))
