@@ -8,7 +8,7 @@ from ..addon.inspection import computed
 from .fields import draw_section, draw_settings, draw_with_unit
 from .live_state import draw_live_state
 from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout
-from .text import draw_text, significant
+from .text import draw_text, fixed, significant
 
 
 class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
@@ -80,7 +80,7 @@ def _draw_mass(layout: Any, context: Any, body: Any) -> None:
     readings = {
         "Total Mass": f"{significant(result.mass, 4)} kg",
         "Colliders": str(result.collider_count),
-        "Center (m)": [significant(round(each, 6)) for each in result.center],
+        "Center (m)": fixed(result.center),
         "Inertia (kg·m²)": [significant(each) for each in result.inertia],
     }
     draw_readings(layout, readings)

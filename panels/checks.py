@@ -41,21 +41,26 @@ def _draw_rule(box: Any, findings: list[Any]) -> None:
     first = findings[0]
     draw_text(box, first.title, ICONS[first.level])
     if first.consequence:
-        draw_hint(box, sentence(first.consequence))
+        draw_text(box, sentence(first.consequence))
+    is_shared = len(findings) > 1 and len({each.problem for each in findings}) == 1
+    if is_shared:
+        draw_hint(box, sentence(first.problem))
     for finding in findings[:MOST_ROWS]:
-        _draw_buttons(box, finding.subject, [finding], finding.subject)
-        draw_text(box, sentence(finding.problem))
+        _draw_row(box, finding.subject, [finding], finding.subject, "" if is_shared else sentence(finding.problem))
     if len(findings) > 1:
-        _draw_buttons(box, f"All {len(findings)}", findings, "")
+        _draw_row(box, f"All {len(findings)}", findings, "", "")
 
 
-def _draw_buttons(layout: Any, label: str, findings: list[Any], subject: str) -> None:
+def _draw_row(layout: Any, label: str, findings: list[Any], subject: str, problem: str) -> None:
+    """A button that selects, what is wrong, and a button that fixes it."""
     from ..addon.checking.fixes import FIXES
 
-    column = layout.column(align=True)
+    column = layout.column(align=not problem)
     buttons = [
         column.operator("physics_assets.select_finding", text=label, icon="RESTRICT_SELECT_OFF", translate=False)
     ]
+    if problem:
+        draw_text(column, problem)
     if fix := next((each.fix for each in findings if each.fix), ""):
         buttons.append(column.operator("physics_assets.fix_finding", text=FIXES[fix].label, icon="TOOL_SETTINGS"))
     for button in buttons:

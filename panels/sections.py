@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .text import BOX_MARGIN, panel_width, text_width
+from .text import BOX_MARGIN, draw_hint, panel_width, text_width
 
 LABEL_SHARE = 0.4
 """Of a row, in Blender's own split properties."""
 MAX_LABEL_SHARE = 0.6
 LABEL_PADDING = 10
+CELL_PADDING = 8
+USUAL_NUMBER = "-0.000"
+"""Room is always left for this, so that a table of changing values keeps its form."""
 
 
 def split_layout(layout: Any) -> Any:
@@ -58,15 +61,31 @@ def _right_aligned(layout: Any, text: str) -> None:
 
 
 def draw_readings(layout: Any, readings: Mapping[str, str | Sequence[str]]) -> None:
-    """Computed values, which cannot be edited, by their labels. Vectors come last, in columns under X, Y and Z."""
-    singles = {label: [value] for label, value in readings.items() if isinstance(value, str)}
-    vectors = {label: value for label, value in readings.items() if not isinstance(value, str)}
+    """Computed values, which cannot be edited, by their labels. Vectors come last, beside their labels if they fit."""
     column, share = layout.box().column(align=True), label_share(readings, BOX_MARGIN)
-    for label, texts in (singles | ({"": "XYZ"} if vectors else {}) | vectors).items():
-        cells = labelled_row(column, label, share=share).split(align=True)
-        cells.active = bool(label)
-        for text in texts:
-            cells.label(text=text, translate=False)
+    vectors = {}
+    for label, value in readings.items():
+        if isinstance(value, str):
+            labelled_row(column, label, share=share).label(text=value, translate=False)
+        else:
+            vectors[label] = value
+    widest = max(text_width(text) for texts in ([USUAL_NUMBER], *vectors.values()) for text in texts)
+    is_beside = 3 * (widest + CELL_PADDING) <= (panel_width() - BOX_MARGIN) * (1 - share)
+    if vectors and is_beside:
+        _draw_cells(labelled_row(column, share=share), "XYZ").active = False
+    for label, texts in vectors.items():
+        if is_beside:
+            _draw_cells(labelled_row(column, label, share=share), texts)
+        else:
+            draw_hint(column, label)
+            _draw_cells(column, [f"{axis}  {text}" for axis, text in zip("XYZ", texts, strict=True)])
+
+
+def _draw_cells(layout: Any, texts: Sequence[str]) -> Any:
+    cells = layout.split(align=True)
+    for text in texts:
+        cells.label(text=text, translate=False)
+    return cells
 
 
 def draw_list(layout: Any, entries: Iterable[Any], field: str, identifier: str, add_label: str) -> None:

@@ -66,7 +66,7 @@ def sentence(text: str) -> str:
 
 
 def fixed(values: Iterable[float]) -> list[str]:
-    """For values that change as one looks: with as many decimals as the largest leaves room for, up to three."""
+    """Coordinates, with as many decimals as the largest leaves room for, up to three."""
     values = list(values)
     largest = max(map(abs, values))
     if not largest < 1e5:
@@ -76,10 +76,10 @@ def fixed(values: Iterable[float]) -> list[str]:
 
 
 def significant(value: float, digits: int = 3) -> str:
-    """An exponent is used only for the very large and the very small, and has no padding."""
+    """An exponent is used only for the very large and the very small, and takes the place of a digit."""
     if not math.isfinite(value) or value == 0:
         return f"{value + 0.0:g}"
-    if 1e-2 <= abs(value) < 1e5:
+    if (1e-2 if digits <= 3 else 1e-4) <= abs(value) < 1e5:
         return f"{value:.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    mantissa, exponent = f"{value:.{max(digits - 2, 1)}e}".split("e")
     return f"{float(mantissa):g}e{int(exponent)}"
