@@ -112,6 +112,7 @@ class PHYSICS_ASSETS_OT_import_usd(Importer, bpy.types.Operator):
 
     bl_idname = "physics_assets.import_usd"
     bl_label = "Import USD Physics"
+    bl_options = {"REGISTER", "UNDO"}
 
     filter_glob: _filter(exchange.USD_SUFFIXES)
 
@@ -179,7 +180,7 @@ class PHYSICS_ASSETS_OT_export_usd(Exporter, bpy.types.Operator):
         ],
     )
     resolve_mass: BoolProperty(
-        name="Write Computed Mass",
+        name="Computed Mass",
         description="Write the mass, center of mass and inertia of every body, so that all engines agree",
     )
 

@@ -10,12 +10,14 @@ from ...model.asset import Asset, Collider, Node
 from ...model.primitives import primitive_mesh
 from ...model.report import Report
 from ...model.settings import ColliderSettings
+from ...model.settings.collider import PRIMITIVE_SHAPES
 from ...model.transforms import Array, compose, decompose, invert, shear
 from ..meshes import new_mesh
 from ..placement import in_metres
 
 SHEAR_TOLERANCE = 1e-5
-EMPTY_SIZE = 0.1
+SIZE_WITHOUT_COLLIDERS = 0.3
+SIZE_SAMPLES = 50
 SMOOTH_ANGLE = 0.6
 
 
@@ -28,6 +30,18 @@ def primitive_datablock(name: str, settings: ColliderSettings, scale: float) -> 
     return mesh
 
 
+def _typical_size(asset: Asset) -> float:
+    """The median length of a collider, in metres."""
+    lengths = []
+    for collider in asset.colliders[:: 1 + len(asset.colliders) // SIZE_SAMPLES]:
+        is_solid = collider.settings.shape in PRIMITIVE_SHAPES and collider.settings.shape != "PLANE"
+        vertices = primitive_mesh(collider.settings)[0] if is_solid else collider.mesh.vertices if collider.mesh else ()
+        if len(vertices):
+            lengths.append(np.ptp(vertices @ collider.node.matrix[:3, :3].T, axis=0).max())
+    size = float(np.median(lengths)) if lengths else 0.0
+    return size if 0 < size < np.inf else SIZE_WITHOUT_COLLIDERS
+
+
 def make_objects(
     asset: Asset, given: dict[Node, Any], collection: Any, scale: float, report: Report
 ) -> dict[Node, Any]:
@@ -36,6 +50,7 @@ def make_objects(
     meshes: dict[Any, Any] = {}
     objects = {}
     scene: Any = bpy.context.scene
+    empty_size = _typical_size(asset) / 3
     linked = set(scene.collection.all_objects)
     for node in asset.nodes:
         obj = given.get(node)
@@ -48,7 +63,7 @@ def make_objects(
             collection.objects.link(obj)
         if obj.type == "EMPTY":
             obj.empty_display_type = "ARROWS" if node in joints else "PLAIN_AXES"
-            obj.empty_display_size = EMPTY_SIZE / scale
+            obj.empty_display_size = empty_size / scale / (np.abs(node.matrix[:3, :3]).max() or 1)
         if node.collision_only or obj.hide_render:
             obj.hide_render = True
             obj.display_type = "WIRE"

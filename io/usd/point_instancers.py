@@ -10,8 +10,14 @@ from ...model.report import Report
 POINT_TRANSFORM = "xformOp:transform:point"
 
 
-def is_expanded_point(prim: Any) -> bool:
-    return prim.HasAttribute(POINT_TRANSFORM)
+def outermost_instance(prim: Any) -> Any:
+    """The outermost instance above a prim, or None. A point that `expand` made is no instance in the file."""
+    found = None
+    while prim.IsInstanceProxy():
+        prim = prim.GetParent()
+        if prim.IsInstance() and not prim.HasAttribute(POINT_TRANSFORM):
+            found = prim
+    return found
 
 
 def has_physical_prototype(instancer: Any) -> bool:

@@ -85,10 +85,11 @@ PHYSX_BODY = schema(
     Row("ccd", "physxRigidBody:enableCCD", "bool"),
     Row("speculative_ccd", "physxRigidBody:enableSpeculativeCCD", "bool"),
 )
+DENSITY = schema("PhysicsMassAPI", Row("density", "physics:density", off=0.0))
 MASS = schema(
-    "PhysicsMassAPI",
+    DENSITY.api,
     Row("mass", "physics:mass", off=0.0),
-    Row("density", "physics:density", off=0.0),
+    *DENSITY.rows,
     Row("center_of_mass", "physics:centerOfMass", "point3f", off=NOWHERE),
     Row("inertia", "physics:diagonalInertia", "float3", off=(0.0, 0.0, 0.0)),
     Row("principal_axes", "physics:principalAxes", "rotation"),

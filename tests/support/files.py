@@ -7,7 +7,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 PARITY = DATA / "parity"
+STAGES = DATA / "stages"
 BENCH = ROOT / "benchmarks" / "scenes"
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.py") if "def build(" in path.read_text("utf-8"))
 SHARED = ROOT.parent / "shared"
 
 

@@ -71,6 +71,17 @@ def test_the_prototype_of_a_point_instancer_keeps_its_material(tmp_path):
     assert imported(write_usda(tmp_path, prims))[0].colliders[0].material.name == "Ice"
 
 
+def test_a_collider_mass_inside_an_instance_is_ignored_with_a_word_and_written_back(tmp_path):
+    prims = _instanced_crate(inside="float physics:mass = 3; float physics:density = 200")
+    asset, report = imported(
+        write_usda(tmp_path, prims.replace('"PhysicsCollisionAPI"', '"PhysicsCollisionAPI", "PhysicsMassAPI"'))
+    )
+    assert (asset.colliders[0].settings.mass, asset.colliders[0].settings.density) == (None, 200)
+    assert any("reads only the density" in str(entry) for entry in report)
+    stage, _ = exported(tmp_path / "out.usda")
+    assert stage.GetPrimAtPath("/World/Crate/Shape").GetAttribute("physics:mass").Get() == 3
+
+
 def test_an_unused_material_goes_out_again(tmp_path):
     imported(write_usda(tmp_path, f'{ICE}\ndef Cube "Crate" {BODY} {{ }}'))
     stage, _ = exported(tmp_path / "out.usda")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import runpy
 
 import bpy
 import numpy as np
@@ -11,7 +12,7 @@ from pxr import Usd, UsdGeom
 import physics_assets
 from physics_assets.addon.preview import record_trajectory
 from physics_assets.model.report import Report
-from support.files import PARITY, shared_file
+from support.files import EXAMPLES, PARITY, STAGES, shared_file
 from support.motion import assert_same_motion
 from support.physx import run_physx
 from support.usd import add_cube, add_empty, add_joint, empty_scene, exported, imported
@@ -105,6 +106,11 @@ def slippery_instances():
         instancer.instance_type, instancer.instance_collection = "COLLECTION", kit
 
 
+def instances_with_a_collider_mass():
+    slippery_instances()
+    bpy.data.objects["Crate"].physics_assets.collider.mass = 3
+
+
 def mirrored_and_sheared_compound():
     _floor()
     body = add_cube("Body", (0, 0, 0.6), (-0.2, 0.4, 0.2), body=True)
@@ -128,6 +134,7 @@ AUTHORED = {
         group_with_an_exception,
         nested_bodies_with_a_filter,
         slippery_instances,
+        instances_with_a_collider_mass,
         mirrored_and_sheared_compound,
     )
 }
@@ -156,8 +163,16 @@ def authored(tmp_path_factory):
 def test_physx_does_what_the_preview_shows(authored, name):
     previews, physx = authored
     assert len(physx[name]["bodies"]) == len(previews[name]["bodies"])
-    # Half a step of free fall separates integrators by 1 cm in this time.
-    assert_same_motion(physx[name] | {"tolerance": {"position": 0.02, "end": 0.02}}, previews[name])
+    assert_same_motion(physx[name], previews[name])
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_physx_does_with_an_example_what_the_preview_shows(scene, tmp_path, example):
+    runpy.run_path(str(example))["build"]()
+    exported(tmp_path / "out.usda")
+    seconds = 2 if example.stem == "desk_lamp" else 0.25
+    physx = run_physx([tmp_path / "out.usda"], tmp_path, seconds, 4)["out"]
+    assert_same_motion(physx, record_trajectory(bpy.context, seconds, Report()))
 
 
 def test_a_joint_to_the_world_moves_with_a_referenced_asset(authored):
@@ -179,6 +194,14 @@ def converted_parity(tmp_path_factory):
 @pytest.mark.parametrize("name", SCENES)
 def test_a_converted_parity_scene_stays_within_its_tolerance(converted_parity, name):
     assert_same_motion(json.loads((PARITY / f"{name}.json").read_text()), converted_parity[name])
+
+
+def test_unusual_stages_move_the_same_after_conversion(scene, tmp_path):
+    for path in STAGES.glob("*.usda"):
+        imported(path)
+        exported(tmp_path / path.name)
+    for name, motion in run_physx(sorted(tmp_path.glob("*.usda")), tmp_path, SECONDS, 4).items():
+        assert_same_motion(json.loads((STAGES / f"{name}.json").read_text()), motion)
 
 
 def test_real_files_move_the_same_after_conversion(scene, tmp_path):

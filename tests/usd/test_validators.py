@@ -5,7 +5,7 @@ import runpy
 import pytest
 from pxr import UsdPhysics
 
-from support.files import PARITY, ROOT
+from support.files import EXAMPLES, PARITY
 from support.usd import exported, imported
 
 if not hasattr(UsdPhysics, "RigidBodyDesc"):
@@ -14,8 +14,6 @@ if not hasattr(UsdPhysics, "RigidBodyDesc"):
 from pxr import UsdValidation
 
 pytestmark = pytest.mark.usefixtures("scene")
-
-EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.py") if "def build(" in path.read_text())
 
 
 def _findings(stage):
@@ -28,8 +26,7 @@ def _findings(stage):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_the_validators_find_nothing_in_the_examples(example, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "examples")
+def test_the_validators_find_nothing_in_the_examples(example, tmp_path):
     runpy.run_path(str(example))["build"]()
     stage, _ = exported(tmp_path / "out.usda")
     assert _findings(stage) == []

@@ -30,7 +30,9 @@ def read_scene(context: ReadContext) -> None:
     if not np.isfinite(direction).all() or math.isnan(magnitude) or magnitude == math.inf:
         scene.error("physics:gravityMagnitude", "gravity is not a number; Earth's is used")
     else:
-        direction = direction / np.linalg.norm(direction) if direction.any() else np.array([0.0, 0.0, -1.0])
+        direction = direction if direction.any() else np.array([0.0, 0.0, -1.0])
+        if abs((length := np.linalg.norm(direction)) - 1) > 1e-3:
+            scene.warn("physics:gravityDirection", f"its length is {length:g}, and PhysX multiplies gravity by that")
         asset.gravity = as_vector(direction * (EARTH_GRAVITY if magnitude < 0 else magnitude))
 
     if material := bound_material(scene.prim, context):
@@ -48,6 +50,13 @@ def read_bodies(context: ReadContext) -> None:
     for node in outermost:
         message = "bodies lie below it without a reset; PhysX 5 and OpenUSD 25.11 keep them apart, older readers do not"
         context.report.warn(node.source.path, "xformOpOrder", message)
+
+
+def weigh_shapeless_bodies(context: ReadContext) -> None:
+    """With neither collider nor mass, a body weighs one of the stage's units."""
+    for body, colliders in context.asset.colliders_by_body().items():
+        if body and not colliders and body.settings.mass is None and context.units.kilograms != 1:
+            body.settings.mass = context.units.kilograms
 
 
 def _read_parts(context: ReadContext) -> None:

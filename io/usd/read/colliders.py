@@ -8,6 +8,7 @@ from ....model.settings import ColliderSettings
 from ....model.shapes import Mesh
 from ....model.transforms import Array, as_vector
 from .. import tables
+from ..point_instancers import outermost_instance
 from ..polygons import fan_triangles
 from .context import PrimReader, ReadContext
 from .materials import bound_material, material_in_physx, prototype_path
@@ -31,8 +32,23 @@ def read_colliders(context: ReadContext) -> None:
             has_body_mass = context.nodes[holder.path] in bodies
             if collider := _collider(node, prim, holder, meshes, context):
                 if not has_body_mass:
-                    holder.read(tables.MASS, collider.settings)
+                    _read_mass(holder, collider.settings)
+                if (
+                    node not in bodies
+                    and bodies.intersection(node.lineage())
+                    and UsdGeom.Xformable(prim.prim).GetResetXformStack()
+                ):
+                    prim.warn("xformOpOrder", "engines disagree on a reset collider; it stays in its body, where it is")
                 context.asset.colliders.append(collider)
+
+
+def _read_mass(prim: PrimReader, settings: ColliderSettings) -> None:
+    unseen = [row.attribute for row in tables.MASS.rows if row.setting != "density" and row.attribute in prim.authored]
+    if not (unseen and tables.MASS.api in prim.apis and outermost_instance(prim.prim)):
+        prim.read(tables.MASS, settings)
+        return
+    prim.read(tables.DENSITY, settings)
+    prim.warn(", ".join(unseen), "inside an instance PhysX reads only the density, and so does the preview; it is kept")
 
 
 def read_primitive(prim: PrimReader, metres: float) -> ColliderSettings | None:

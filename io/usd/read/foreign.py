@@ -14,7 +14,8 @@ COOKED_DATA = ("PhysxCookedDataAPI", "physxCookedData:")
 SCHEMAS = [each for each in (*vars(tables).values(), *tables.SHAPE_TUNING.values()) if isinstance(each, tables.Schema)]
 APIS_BY_ATTRIBUTE = {
     row.attribute.format(instance): schema.name(instance)
-    for schema in SCHEMAS
+    # Mass and material both have a density; the mass comes last, and so wins.
+    for schema in (*SCHEMAS, tables.MASS)
     for row in schema.rows
     for instance in tables.INSTANCES.values()
     if schema.api and row.setting != "collides"
@@ -63,13 +64,16 @@ def _is_foreign(name: str, prim: PrimReader) -> bool:
 
 def _belongs_to(name: str, api: str) -> bool:
     """Whether `physxLimit:rotX:contactDistance` is of `PhysxLimitAPI:rotX`, and the like."""
+    if api == tables.MASS.api:
+        return APIS_BY_ATTRIBUTE.get(name) == api
     kind, _, instance = api.partition(":")
     namespace = kind[0].lower() + kind[1:].removesuffix("API")
     return kind.startswith("Physx") and name.startswith(f"{namespace}:{instance}")
 
 
 def _warn_if_misplaced(name: str, prim: PrimReader) -> None:
-    api = APIS_BY_ATTRIBUTE.get(name)
+    is_materials = prim.type_name == "Material" and any(row.attribute == name for row in tables.MATERIAL.rows)
+    api = tables.MATERIAL.api if is_materials else APIS_BY_ATTRIBUTE.get(name)
     if api and api not in prim.apis:
         prim.warn(name, f"{api} is not applied, so PhysX ignores this attribute")
     elif SPELLINGS.get(name.lower(), name) != name:

@@ -6,7 +6,7 @@ from pxr import UsdShade, UsdUtils
 
 from ....model.asset import Material
 from .. import tables
-from ..point_instancers import is_expanded_point
+from ..point_instancers import outermost_instance
 from .context import ReadContext
 
 
@@ -37,13 +37,7 @@ def bound_material(prim: Any, context: ReadContext) -> Material | None:
 
 def material_in_physx(prim: Any, context: ReadContext) -> Material | None:
     """PhysX sees no binding inside an instance, only one on the instance or above it."""
-    seen, above = prim, prim
-    while above.IsInstanceProxy():
-        above = above.GetParent()
-        # The prototype of a PointInstancer is no instance in the file.
-        if above.IsInstance() and not is_expanded_point(above):
-            seen = above
-    return bound_material(seen, context)
+    return bound_material(outermost_instance(prim) or prim, context)
 
 
 def bound_path(prim: Any, purpose: str) -> str:

@@ -14,7 +14,7 @@ from ....model.settings import ColliderSettings
 from ....model.settings.declaration import Vector
 from ..opening import open_stage, start_time
 from ..units import StageUnits
-from .bodies import read_bodies, read_scene
+from .bodies import read_bodies, read_scene, weigh_shapeless_bodies
 from .colliders import read_colliders, read_primitive
 from .context import ReadContext
 from .filters import read_filters
@@ -49,8 +49,8 @@ def read_stage(stage: Any, path: Path, report: Report) -> StageAsset:
     asset = context.asset
     asset.frames_per_second = stage.GetTimeCodesPerSecond()
     try:
-        steps = (read_nodes, read_materials, read_scene, read_bodies, read_colliders, read_joints, read_filters)
-        for step in (*steps, stand_roots_upright, _drop_plain_default_material):
+        parts = (read_materials, read_scene, read_bodies, read_colliders, weigh_shapeless_bodies, read_joints)
+        for step in (read_nodes, *parts, read_filters, stand_roots_upright, _drop_plain_default_material):
             step(context)
         result = _with_geometry_notes(context)
         for part in (asset, *asset.nodes, *asset.materials, *asset.groups):

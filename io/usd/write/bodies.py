@@ -9,6 +9,7 @@ from ....model.mass import mass_properties
 from ....model.settings import BodySettings
 from ....model.transforms import as_vector, decompose, euler_from_rotation, shear
 from .. import tables
+from .colliders import has_more_than_density
 from .context import WriteContext
 from .prims import SHEAR_TOLERANCE
 
@@ -47,7 +48,8 @@ def _write_body(body: Body, colliders: list[Collider], context: WriteContext) ->
     if settings.local_velocity:
         outer, inner = tables.LOCAL_VELOCITY_KEY.split(":")
         prim.spec.customData[outer] = {inner: True}
-    if settings.kind != "STATIC" and (context.options.resolve_mass or _engines_differ(body, colliders)):
+    differ = _engines_differ(body, colliders) or any(_mass_is_hidden(each, context) for each in colliders)
+    if settings.kind != "STATIC" and (context.options.resolve_mass or differ):
         _resolve_mass(settings, body, colliders, context)
     prim.write(tables.BODY, settings, apply=True)
     prim.write(tables.PHYSX_BODY, settings)
@@ -96,6 +98,13 @@ def _engines_differ(body: Body, colliders: list[Collider]) -> bool:
     }
     uneven = len(densities) > 1 or any(each.settings.mass for each in colliders)
     return bool(settings.mass) and len(colliders) > 1 and uneven
+
+
+def _mass_is_hidden(collider: Collider, context: WriteContext) -> bool:
+    """Inside an instance, PhysX reads a collider's density alone."""
+    return has_more_than_density(collider) and any(
+        each in context.layout.prototypes for each in collider.node.lineage()
+    )
 
 
 def _resolve_mass(settings: BodySettings, body: Body, colliders: list[Collider], context: WriteContext) -> None:

@@ -26,6 +26,11 @@ def has_own_mass(collider: Collider) -> bool:
     return any(getattr(collider.settings, row.setting) is not None for row in tables.MASS.rows)
 
 
+def has_more_than_density(collider: Collider) -> bool:
+    rows = (row for row in tables.MASS.rows if row not in tables.DENSITY.rows)
+    return any(getattr(collider.settings, row.setting) is not None for row in rows)
+
+
 def write_collider(collider: Collider, part: Part, prim: PrimWriter, context: WriteContext) -> None:
     settings, name = dataclasses.replace(collider.settings), collider.node.name
     body = context.owners[collider.node]
@@ -50,7 +55,8 @@ def write_collider(collider: Collider, part: Part, prim: PrimWriter, context: Wr
             turn.T @ rotation_from_euler(settings.principal_axes or (0, 0, 0))
         )
     if has_own_mass(collider):
-        prim.write(tables.MASS, settings)
+        # A mass that was kept as it came, inside an instance, must not be written over.
+        prim.write(tables.MASS if has_more_than_density(collider) else tables.DENSITY, settings)
 
     if material := collider.material or _ignored_material(collider, context):
         prim.bind(context.material_paths[material], "physics")
