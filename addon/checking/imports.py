@@ -28,7 +28,8 @@ def findings_from_report(report: Report) -> list[Finding]:
 
 
 def _is_seen_in_scene(entry: Entry) -> bool:
-    return entry.field in SEEN_IN_SCENE or ((entry.field, entry.kind) == ("shape", "warning") and "hull" in entry.message)
+    is_mesh_on_dynamic = (entry.field, entry.kind) == ("shape", "warning") and "hull" in entry.message
+    return entry.field in SEEN_IN_SCENE or is_mesh_on_dynamic
 
 
 def _is_no_physics(entry: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""The examples, and the code in the scripting page."""
+"""The examples, and the manual's pages on authoring and scripting."""
 
 import math
 import re
@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 from physics_assets.addon import api
+from physics_assets.model.presets import MATERIAL_PRESETS
 from support.files import ROOT
+from support.manual import assert_tables_are_current
 from support.motion import assert_same_motion
 from support.physx import run_physx
 from support.props import build_example, mass_of, track, turn_about
@@ -84,3 +86,11 @@ def test_the_code_in_the_scripting_page_runs(scene, tmp_path, monkeypatch):
 def test_the_scripting_page_names_every_function():
     page = (ROOT / "docs" / "scripting.md").read_text(encoding="utf-8")
     assert [name for name in api.__all__ if f"`{name}" not in page] == []
+
+
+def test_the_authoring_page_lists_the_presets():
+    lines = ["| Preset | Density (kg/m³) | Static friction | Dynamic friction | Restitution |", "|---|---|---|---|---|"]
+    for name, each in MATERIAL_PRESETS.items():
+        values = (each.density, each.static_friction, each.dynamic_friction, each.restitution)
+        lines.append(f"| `{name}` | {' | '.join(f'{value:g}' for value in values)} |")
+    assert_tables_are_current("authoring.md", presets=lines)

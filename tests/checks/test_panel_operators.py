@@ -1,7 +1,5 @@
 """Check, Select and Fix as the panel calls them; the checks on export; and the manual's table of rules."""
 
-import re
-
 import bpy
 import pytest
 
@@ -9,7 +7,7 @@ from physics_assets.addon import api
 from physics_assets.addon.checking.fixes import FIXES
 from physics_assets.model.checks import RULES
 from physics_assets.operators.checks import results
-from support.files import ROOT
+from support.manual import assert_tables_are_current
 from support.previewing import channels, linked
 from support.props import asset, box, select
 
@@ -124,8 +122,9 @@ def test_every_fix_belongs_to_a_rule():
     assert {rule.fix for rule in RULES.values()} - {""} == FIXES.keys()
 
 
-def test_the_manual_lists_every_rule_with_its_fix():
-    rows = re.findall(r"^\| `([a-z-]+)` \|.*\|([^|]*)\|$", (ROOT / "docs" / "checks.md").read_text("utf-8"), re.M)
-    assert {code: fix.strip() for code, fix in rows} == {
-        code: FIXES[rule.fix].label if rule.fix else "" for code, rule in RULES.items()
-    }
+def test_the_manual_lists_every_rule():
+    tables = {level: ["| Code | Mistake | What follows | Fix |", "|---|---|---|---|"] for level in ("error", "warning")}
+    for code, rule in RULES.items():
+        label = FIXES[rule.fix].label if rule.fix else ""
+        tables[rule.level].append(f"| `{code}` | {rule.title} | {rule.consequence} | {label} |")
+    assert_tables_are_current("checks.md", **tables)

@@ -451,7 +451,7 @@ NEAR_MISSES = {
     "a triangle mesh on a kinematic body": lambda rig: prop("torus", "TRIANGLE_MESH", body="KINEMATIC"),
     "a cylinder stretched along its axis": lambda rig: prop("cylinder", "CYLINDER", scale=(1, 1, 1.5)),
     "a mesh that only its scale makes oblong": lambda rig: prop("cube", "CONVEX_HULL", scale=(1, 0.005, 1)),
-    "a ceiling that faces down": lambda rig: prop("plane", "TRIANGLE_MESH", body=None, at=(0, 0, 5)).data.flip_normals(),
+    "a ceiling facing down": lambda rig: prop("plane", "TRIANGLE_MESH", body=None, at=(0, 0, 5)).data.flip_normals(),
     "a hinge that starts turned": lambda rig: setattr(rig.joint, "frame1_rotation", (0, 0.5, 0)),
     "a wide limit in an articulation": lambda rig: chain(rig, angular=LIMITED | {"upper": 5}),
     "a rope on an articulation": lambda rig: api.add_joint(chain(rig), rig.crate, "DISTANCE"),
