@@ -42,10 +42,11 @@ def main(folders: list[Path]) -> int:
         failed += len(shares) - within
         print(
             f"{within} of {len(shares)} within tolerance. Median error {statistics.median(distances):.1f} mm and "
-            f"{statistics.median(angles):.2f} degrees; median share {statistics.median(shares):.0%}, worst {max(shares):.0%}.\n"
+            f"{statistics.median(angles):.2f} degrees; "
+            f"median share {statistics.median(shares):.0%}, worst {max(shares):.0%}.\n"
         )
     return 1 if failed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(each) for each in sys.argv[1:]] or [TESTS / "data" / "parity", TESTS / "data" / "parity_more"]))
+    sys.exit(main([Path(each) for each in sys.argv[1:]] or sorted((TESTS / "data").glob("parity*"))))

@@ -1,7 +1,7 @@
 """How wrong a run of each benchmark scene is, from the asset and the bodies' poses alone, whatever moved them.
 
-`positions` is (frames, bodies, 3) and `orientations` (frames, bodies, 4), as x, y, z, w. They are of each body's node, in
-the order of `Asset.bodies`, and the first frame is the start. Results are in metres.
+`positions` is (frames, bodies, 3) and `orientations` (frames, bodies, 4), as x, y, z, w. They are of each body's node,
+in the order of `Asset.bodies`, and the first frame is the start. Results are in metres.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What an articulation does that the same ordinary joints would not: its base, its start, and its acceleration drives."""
+"""What an articulation does that ordinary joints would not: its base, its start, and its acceleration drives."""
 
 from dataclasses import replace
 

@@ -37,8 +37,8 @@ class Group:
     ) -> None:
         """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them.
 
-        This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So in the `first` substep
-        of a run, gravity and springs act for half of one such step less, which makes a steady acceleration exact.
+        This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So in a run's `first`
+        substep, gravity and springs act for half of one such step less, which makes a steady acceleration exact.
         """
         bodies, own, sweeps = self._bodies, motion.take(self.members), self.solver.sweeps
         rotation, righting = rotation_of(own.orientation), self._righting(constraints)

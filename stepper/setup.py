@@ -8,14 +8,14 @@ import numpy as np
 from ..model.articulations import JointTree, joint_trees
 from ..model.asset import Asset, Joint, Node
 from ..model.report import AssetError, Report
-from ..model.settings.joint import BLOCKS_IN_USE, AngularAxis
+from ..model.settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
 from ..model.transforms import Array
 from .algebra import split_poses
 from .articulations import as_weld, start_tree
 from .bodies import Bodies, Masses, read_bodies
 from .constraints.contacts import ContactMemory
 from .constraints.couplings import Couplings, coupled_coordinates, read_couplings
-from .constraints.joint_table import JointTable, read_joints
+from .constraints.joint_table import JointTable, is_one_sided, read_joints
 from .constraints.joints import JointMemory
 from .motion import Motion
 from .sleep import Sleep
@@ -70,7 +70,7 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     couplings = read_couplings(asset.joints, joints, bodies.dynamic, report)
     for joint in asset.joints:
         if joint not in tree_of:
-            _report_clamped_limits(joint, report)
+            _report_changed_limits(joint, report)
 
     disabled = np.array([False, *(body.settings.disable_simulation for body in asset.bodies)])
     enabled = np.array([joint.settings.active for joint in asset.joints], bool)
@@ -129,10 +129,14 @@ def _drop_limit_bounces(joints: list[Joint], table: JointTable, report: Report) 
     table.limits.restitution[:] = 0
 
 
-def _report_clamped_limits(joint: Joint, report: Report) -> None:
+def _report_changed_limits(joint: Joint, report: Report) -> None:
     for name in BLOCKS_IN_USE[joint.settings.kind]:
         axis = getattr(joint.settings, name)
-        if isinstance(axis, AngularAxis) and axis.motion == "LIMITED" and max(-axis.lower, axis.upper) > math.pi + 1e-6:
+        if not isinstance(axis, LinearAxis | AngularAxis) or axis.motion != "LIMITED":
+            continue
+        if is_one_sided(axis) and name not in ("angular", "angular_x"):
+            report.dropped(joint.node.name, name, "as in PhysX, a limit with only one bound does not act")
+        elif isinstance(axis, AngularAxis) and max(-axis.lower, axis.upper) > math.pi + 1e-6:
             report.approximated(
                 joint.node.name, name, "as in PhysX, a limit beyond ±180° acts at ±180° outside an articulation"
             )

@@ -170,7 +170,7 @@ class Simulation:
             world.state.collider_poses[index] = pose
 
     def retune(self, asset: Asset) -> None:
-        """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts, and wake all."""
+        """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts. All wake."""
         if _structure(asset) != self._structure:
             raise AssetError(
                 f"{asset.name}: its bodies, colliders or joints have changed, so it needs a new simulation"

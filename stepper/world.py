@@ -156,9 +156,8 @@ class World:
         )
         if not (size < BLOW_UP).all():
             name = self.setup.asset.bodies[bodies[np.nan_to_num(size, nan=np.inf).argmax()] - 1].node.name
-            raise SimulationError(
-                f"{name}: its motion stopped being finite at {self.state.time:.3f} s; check its mass, velocity and joints"
-            )
+            problem = f"its motion stopped being finite at {self.state.time:.3f} s"
+            raise SimulationError(f"{name}: {problem}; check its mass, velocity and joints")
 
     def touching(self, bodies: Array) -> Manifolds:
         """The present contacts of the marked bodies, asleep or not. Asking changes nothing."""

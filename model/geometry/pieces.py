@@ -58,7 +58,7 @@ def scaled_mesh(collider: Collider) -> ScaledMesh | None:
     if mesh is None or not np.isfinite(matrix).all() or not np.isfinite(mesh.vertices).all(1).any():
         return None
     pose = collider.node.pose
-    # Blender's matrices are single precision. Six digits leave out the noise, so that turning an object recooks nothing.
+    # Blender's matrices are single precision. Six digits leave out the noise, so turning an object recooks nothing.
     scale = pose[:3, :3].T @ matrix[:3, :3]
     scale[np.abs(scale) <= 1e-5 * np.abs(scale).max(0)] = 0
     rounded = np.array([float(f"{each:.5e}") for each in scale.ravel().tolist()]).reshape(3, 3)

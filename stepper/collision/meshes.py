@@ -95,7 +95,7 @@ def _at_edges(pairs: Pairs, triangles: Triangles, cores: Solids, on_face: Neares
     cosine = dot(found.normal, triangles.normal)
     # A pair that is out of reach keeps the normal that shows it to be.
     genuine = (~leans.any(0) & (cosine > -LEAN)) | (found.gap - skin >= pairs.reach(found.normal))
-    # A shape that only brushes the triangle from the side, such as a plank on a table's edge, is the neighbours' matter.
+    # A shape that only brushes the triangle from the side, like a plank on a table's edge, is the neighbours' matter.
     brushes = ~genuine & (cosine < SIDEWAYS) & (on_face.gap < 2 * np.minimum(found.gap, 0) - 1e-3 * pairs.size)
     touches = genuine | ((found.gap < 0) & (cosine >= SIDEWAYS))
     nearest = Nearest(

@@ -129,6 +129,11 @@ def read_joints(joints: list[Joint], trees: list[int], index_of: dict[Node | Non
     )
 
 
+def is_one_sided(axis: LinearAxis | AngularAxis) -> bool:
+    """PhysX takes such a limit for a mistake and leaves the axis free, except on a twist or a hinge."""
+    return math.isinf(axis.lower) != math.isinf(axis.upper)
+
+
 def _first_axis(settings: JointSettings) -> int:
     turning = [each.motion != "LOCKED" for each in (settings.angular_x, settings.angular_y, settings.angular_z)]
     return turning.index(True) if settings.kind == "D6" and sum(turning) == 1 else 0
@@ -159,7 +164,8 @@ def _spring(stiffness: float, damping: float) -> tuple[float, float]:
 def _limits(settings: JointSettings, axes: list[LinearAxis | AngularAxis], articulated: bool) -> list[_Row]:
     rows = []
     for axis in axes:
-        if axis.motion != "LIMITED" or axis.lower > axis.upper:
+        is_void = axis.lower > axis.upper or (not articulated and is_one_sided(axis) and axis is not settings.angular_x)
+        if axis.motion != "LIMITED" or is_void:
             rows.append(_LOCKED if axis.motion == "LOCKED" else _FREE)
         elif articulated or isinstance(axis, LinearAxis):
             rows.append(_limit(axis.lower, axis.upper, axis, articulated))

@@ -200,3 +200,16 @@ def test_a_gear_with_no_hinges_is_reported_and_holds_nothing():
     simulation = Simulation(scene.asset, report)
     simulation.advance(0.1)
     assert "must name" in str(report) and simulation.angular_velocities()[:, 0] == approx([1, 0])
+
+
+@pytest.mark.parametrize("block", ["linear_z", "angular_x", "angular_y"])
+def test_a_limit_with_one_bound_acts_on_the_twist_only(block):
+    """As measured in PhysX."""
+    scene, report, axis = Scene(gravity=0), Report(), {"linear_z": 2, "angular_x": 3, "angular_y": 4}[block]
+    speed = np.eye(6)[axis]
+    body = scene.ball(linear_velocity=tuple(speed[:3]), angular_velocity=tuple(speed[3:]))
+    scene.joint("D6", None, body, (0, 0, 0), limit(block, -math.inf, 0.2))
+    simulation = Simulation(scene.asset, report)
+    simulation.advance(0.5)
+    assert simulation.joint_states().position[0, axis] == approx(0.2 if block == "angular_x" else 0.5, abs=1e-3)
+    assert any("only one bound" in str(each) for each in report) == (block != "angular_x")
