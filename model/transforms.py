@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Numbers = Sequence[float] | Array
 
+SHEAR_TOLERANCE = 1e-5
+"""The most `shear` that is only the rounding of single precision."""
 Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 

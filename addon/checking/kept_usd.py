@@ -27,7 +27,7 @@ def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
 
 
 def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
-    from ...io.usd.read.foreign import APIS_BY_ATTRIBUTE, SPELLINGS
+    from ...io.usd.reading.foreign import APIS_BY_ATTRIBUTE, SPELLINGS
 
     apis, values = _contents(text)
     for name in values:

@@ -11,11 +11,10 @@ from ...model.primitives import primitive_mesh
 from ...model.report import Report
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import PRIMITIVE_SHAPES
-from ...model.transforms import Array, compose, decompose, invert, shear
+from ...model.transforms import SHEAR_TOLERANCE, Array, compose, decompose, invert, shear
 from ..meshes import new_mesh
 from ..placement import in_metres
 
-SHEAR_TOLERANCE = 1e-5
 SIZE_WITHOUT_COLLIDERS = 0.3
 SIZE_SAMPLES = 50
 SMOOTH_ANGLE = 0.6

@@ -14,7 +14,7 @@ from pxr import Sdf, UsdUtils
 
 from ...io.atomic import replacing
 from ...io.usd import Looks, WriteOptions, save_layer, write_layer
-from ...io.usd.tables import PRIMITIVE_TYPES
+from ...io.usd.tables import SHAPE_OF_TYPE
 from ...model.asset import Asset, Node
 from ...model.primitives import recognised
 from ...model.report import Report
@@ -26,7 +26,6 @@ from ..scene_reader import SceneAsset, read_scene
 from ..scene_reader.context import usd_source
 from .blender_calls import export_visuals
 
-SHAPES = {type_name: shape for shape, type_name in PRIMITIVE_TYPES.items()}
 EXPORTED_AS_THEY_ARE = ("LIGHT", "CAMERA", "CURVES", "POINTCLOUD", "VOLUME")
 WHITE = (1.0, 1.0, 1.0)
 
@@ -52,7 +51,7 @@ def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report)
         names: dict[Node, str] = {}
         for node, obj in found.objects.items():
             shown = _is_shown(node, obj, shapes.get(node), report)
-            if shown or node.source.prim_type in SHAPES:
+            if shown or node.source.prim_type in SHAPE_OF_TYPE:
                 _note_primitive(node, obj, looks)
             shown = (shown and node not in looks.primitives) or (node in looks.primitives and bool(obj.material_slots))
             properties = _user_properties(obj)
@@ -90,9 +89,14 @@ def _is_shown(node: Node, obj: Any, shape: str | None, report: Report) -> bool:
 
 def _note_primitive(node: Node, obj: Any, looks: Looks) -> None:
     """An imported Cube or Sphere whose mesh was not edited goes out exact again."""
-    if node.source.prim_type in SHAPES and is_plain(obj) and len(obj.material_slots) <= 1 and not obj.data.uv_layers:
+    if (
+        node.source.prim_type in SHAPE_OF_TYPE
+        and is_plain(obj)
+        and len(obj.material_slots) <= 1
+        and not obj.data.uv_layers
+    ):
         vertices = read_array(obj.data.vertices, "co", 3, np.float32).astype(float) * looks.metres
-        if primitive := recognised(SHAPES[node.source.prim_type], vertices):
+        if primitive := recognised(SHAPE_OF_TYPE[node.source.prim_type], vertices):
             looks.primitives[node] = primitive
             if (colour := tuple(obj.color)[:3]) != WHITE:
                 looks.colours[node] = colour

@@ -125,6 +125,7 @@ MESH_COLLISION = schema(
 )
 MESH = schema("", Row("double_sided", "doubleSided", "bool", uniform=True))
 
+GROUPING_TYPES = ("", "Scope", "Xform")
 PRIMITIVE_TYPES = {
     "BOX": "Cube",
     "SPHERE": "Sphere",
@@ -133,6 +134,7 @@ PRIMITIVE_TYPES = {
     "CONE": "Cone",
     "PLANE": "Plane",
 }
+SHAPE_OF_TYPE = {type_name: shape for shape, type_name in PRIMITIVE_TYPES.items()}
 _AXIS = Row("axis", "axis", "token", tokens=AXIS_TOKENS, uniform=True, always=True)
 _RADIUS = Row("radius", "radius", "double", always=True)
 _HEIGHT = Row("height", "height", "double", always=True)

@@ -166,7 +166,8 @@ def test_physx_does_what_the_preview_shows(authored, name):
     assert_same_motion(physx[name], previews[name])
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+# On the falling ragdoll PhysX differs from itself by 3 cm between 240 and 960 Hz, so it cannot judge.
+@pytest.mark.parametrize("example", [each for each in EXAMPLES if each.stem != "ragdoll"], ids=lambda path: path.stem)
 def test_physx_does_with_an_example_what_the_preview_shows(scene, tmp_path, example):
     runpy.run_path(str(example))["build"]()
     exported(tmp_path / "out.usda")

@@ -8,10 +8,9 @@ from pxr import Usd, UsdGeom
 
 from ....model.asset import Node, Samples
 from ....model.transforms import Array, invert
-from ..tables import BODY, JOINT_TYPES
+from ..tables import BODY, GROUPING_TYPES, JOINT_TYPES
 from .context import PrimReader, ReadContext
 
-GROUPING_TYPES = ("", "Scope", "Xform")
 READ_ELSEWHERE = ("Material", "GeomSubset", "PhysicsScene", "PhysicsCollisionGroup")
 # Nothing below these is an object of its own.
 LEAF_TYPES = ("PointInstancer", "Shader", "NodeGraph")

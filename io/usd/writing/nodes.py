@@ -6,12 +6,12 @@ from pxr import Sdf, Usd
 from ....model.asset import Collider, Node
 from ....model.transforms import Array, invert
 from .. import tables
+from ..tables import GROUPING_TYPES
 from .colliders import has_own_mass, write_collider
 from .context import WriteContext
 from .foreign import write_foreign
 from .geometry import Part, needs_no_transform, plan_parts, write_part
 from .instancing import materials_below
-from .layout import GROUPING_TYPES
 from .prims import PrimWriter
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from ....model.asset import Body, Collider
 from ....model.mass import mass_properties
 from ....model.settings import BodySettings
-from ....model.transforms import as_vector, decompose, euler_from_rotation, shear
+from ....model.transforms import SHEAR_TOLERANCE, as_vector, decompose, euler_from_rotation, shear
 from .. import tables
 from .colliders import has_more_than_density
 from .context import WriteContext
-from .prims import SHEAR_TOLERANCE
 
 UNSAID = (
     "wake_counter",

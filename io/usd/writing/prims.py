@@ -7,12 +7,11 @@ import numpy as np
 from pxr import Gf, Sdf, Vt
 
 from ....model.settings.declaration import same_value, settings_of
-from ....model.transforms import Array, decompose, quaternion_from_rotation, shear
+from ....model.transforms import SHEAR_TOLERANCE, Array, decompose, quaternion_from_rotation, shear
 from ..tables import Schema
 from ..units import StageUnits
 from ..values import encode, stored_factor
 
-SHEAR_TOLERANCE = 1e-5
 STORED_TYPES = {"axes": "int", "rotation": "quatf"}
 
 

@@ -13,8 +13,6 @@ from ..polygons import fan_triangles
 from .context import PrimReader, ReadContext
 from .materials import bound_material, material_in_physx, prototype_path
 
-SHAPES = {type_name: shape for shape, type_name in tables.PRIMITIVE_TYPES.items()}
-
 
 def read_colliders(context: ReadContext) -> None:
     # A prim's own collision schema, or else that of the nearest grouping prim above it.
@@ -53,9 +51,9 @@ def _read_mass(prim: PrimReader, settings: ColliderSettings) -> None:
 
 def read_primitive(prim: PrimReader, metres: float) -> ColliderSettings | None:
     """The shape and size of a Cube, Sphere, Capsule, Cylinder, Cone or Plane prim."""
-    if prim.type_name not in SHAPES:
+    if prim.type_name not in tables.SHAPE_OF_TYPE:
         return None
-    settings = ColliderSettings(SHAPES[prim.type_name])
+    settings = ColliderSettings(tables.SHAPE_OF_TYPE[prim.type_name])
     prim.read(tables.PRIMITIVE_SIZES[settings.shape], settings)
     if settings.shape in ("BOX", "PLANE"):
         names = ("size",) * 3 if settings.shape == "BOX" else tables.PLANE_EXTENTS[settings.axis]
@@ -80,7 +78,7 @@ def _collider(
             meshes[key] = _mesh(prim, context)
         collider.mesh, faces = meshes[key]
         _read_face_materials(collider, prim, faces, context)
-    elif prim.type_name not in SHAPES:
+    elif prim.type_name not in tables.SHAPE_OF_TYPE:
         context.report.dropped(prim.path, tables.COLLISION.api, f"PhysX has no collider for a {prim.type_name}")
         return None
     holder.read(tables.COLLISION, settings)

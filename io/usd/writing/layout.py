@@ -9,13 +9,11 @@ from pxr import Sdf
 
 from ....model.asset import Asset, Node, UsdSource
 from ....model.report import Report
-from ....model.transforms import Array, invert, shear
+from ....model.transforms import SHEAR_TOLERANCE, Array, invert, shear
+from ..tables import GROUPING_TYPES
 from .instancing import prototype_keys
 from .names import Namespace, identifier
 from .options import Looks, WriteOptions
-from .prims import SHEAR_TOLERANCE
-
-GROUPING_TYPES = ("", "Scope", "Xform")
 
 
 class Layout:

@@ -11,11 +11,11 @@ from ....model.asset import Collider, Node
 from ....model.settings import ColliderSettings
 from ....model.settings.collider import MESH_SHAPES
 from ....model.shapes import Box, Mesh, Plane, Sphere
-from ....model.transforms import Array, compose, invert, shear
+from ....model.transforms import SHEAR_TOLERANCE, Array, compose, invert, shear
 from .. import tables
 from ..polygons import fan_triangles
 from .context import WriteContext
-from .prims import SHEAR_TOLERANCE, PrimWriter, integers, vectors
+from .prims import PrimWriter, integers, vectors
 
 # PhysX refuses a box with no thickness.
 THINNEST_BOX = 1e-4
