@@ -7,10 +7,11 @@ from ..addon.properties.generated import BLENDER_UNITS, NOT_SIMULATED
 from ..model.settings.declaration import Setting, settings_of
 from ..model.settings.units import Unit
 from .sections import LABEL_SHARE, label_share, labelled_row, section
-from .text import UNIT_WIDTH, draw_hint, panel_width, text_width
+from .text import draw_hint, panel_width, text_width
 
 MARK = "*"
 UNIT_PADDING = 10
+DOT_WIDTH = 28
 
 
 def draw_section(layout: Any, name: str, title: str, group: Any, *settings: str) -> None:
@@ -90,7 +91,7 @@ def _draw_value(row: Any, group: Any, name: str, declared: Setting) -> None:
 
 def _tail_width(symbol: str, animatable: bool = False) -> float:
     """Of what follows a field: its unit, and the dot that keys it."""
-    return (text_width(symbol) + UNIT_PADDING if symbol else 0) + UNIT_WIDTH * animatable
+    return (text_width(symbol) + UNIT_PADDING if symbol else 0) + DOT_WIDTH * animatable
 
 
 def _split_tail(row: Any, width: float, share: float) -> tuple[Any, Any]:
@@ -106,7 +107,9 @@ def _draw_tail(row: Any, group: Any, name: str, declared: Setting, symbol: str) 
         for _ in range(3 if _is_vector(declared) else 1):
             column.label(text=f" {symbol}", translate=False)
     if declared.animatable:
-        row.prop_decorator(group, name)
+        dot = row.row()
+        dot.alignment = "RIGHT"
+        dot.prop_decorator(group, name)
 
 
 def draw_with_unit(layout: Any, group: Any, name: str, symbol: str) -> None:

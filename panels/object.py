@@ -65,7 +65,7 @@ def _draw_source(layout: Any, usd: Any) -> None:
     layout.prop(usd, "instanced")
     if not usd.foreign:
         return
-    names = FOREIGN_NAMES.findall(usd.foreign[usd.foreign.index("over ") :].replace("prepend apiSchemas", ""))
+    names = FOREIGN_NAMES.findall(usd.foreign.partition("over ")[2].replace("prepend apiSchemas", ""))
     names = list(dict.fromkeys(re.findall(r'"(\w+API[\w:]*)"', usd.foreign) + names))
     draw_text(layout, "Kept and written back, but not simulated:", "INFO")
     column = layout.column(align=True)

@@ -14,11 +14,11 @@ def draw_entries(layout: Any, entries: list[Entry], most: int) -> None:
         by_subject.setdefault(entry.subject, []).append(entry)
     for subject, own in by_subject.items():
         box = layout.box()
-        draw_text(box, subject, "DOT")
+        draw_text(box, subject)
         for entry in own:
             column = box.column(align=True)
             kind, icon = ("Error", "CANCEL") if entry.is_error else (entry.kind.title(), ICONS[entry.kind])
-            draw_hint(column, f"{kind}: {entry.field}" if entry.field else kind, icon)
-            draw_text(column, sentence(entry.message))
+            draw_text(column, f"{kind}: {entry.field}" if entry.field else kind, icon)
+            draw_text(column, sentence(entry.message), "BLANK1")
     if len(entries) > most:
         draw_hint(layout, f"{len(entries) - most} more are listed in the Info editor")

@@ -32,7 +32,9 @@ def switched_section(layout: Any, name: str, title: str, group: Any, switch: str
     is_on = getattr(group, switch)
     header, body = layout.panel(f"physics_assets_{name}", default_closed=not is_on)
     header.use_property_split = False
-    header.prop(group, switch, text=title)
+    # With the title as its text, the checkbox would take the click that is meant to open the sub-panel.
+    header.prop(group, switch, text="")
+    header.label(text=title)
     if body:
         body.active = is_on
     return body and split_layout(body)

@@ -54,11 +54,11 @@ def draw_text(layout: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
-def draw_hint(layout: Any, text: str, icon: str = "NONE") -> None:
+def draw_hint(layout: Any, text: str) -> None:
     """A greyed explanation."""
     column = layout.column()
     column.active = False
-    draw_text(column, text, icon)
+    draw_text(column, text)
 
 
 def sentence(text: str) -> str:
