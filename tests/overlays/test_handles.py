@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from physics_assets.addon.overlays.dragging import Edit, nearest_value, snapped, to_pixels
+from physics_assets.addon.overlays.dragging import Edit, MouseDrag, nearest_value, snapped, to_pixels
 from physics_assets.addon.overlays.figures import Style
 from physics_assets.model.transforms import compose, invert_pose, rotation_from_euler, transform_points
 from support import showroom
@@ -128,6 +128,15 @@ def test_snapping_gives_round_values(hinge):
     assert snapped(handle, view(frame), radians(62.2), fine=True) == pytest.approx(radians(62))
     handle, frame = handles(part("Part", (0, 0, 0), scale=(1, 1, 1)))["collider.size.X+1"]
     assert snapped(handle, view(frame), 2.234, fine=False) == pytest.approx(2.2)
+
+
+def test_a_drag_starts_from_the_handle_wherever_it_was_hit_and_is_finer_with_shift(scene):
+    slider = joint("Slider", (0, 0, 0), "PRISMATIC", None, axis="X", **limit("linear", -1, 1))
+    handle, frame = handles(slider)["joint.linear.upper"]
+    # This view has 200 pixels to the metre.
+    mouse = MouseDrag(handle, frame, 1, ORTHOGRAPHIC, SIZE, (703, 500))
+    assert mouse.follow((803, 500)) == pytest.approx(1.5, abs=1e-3)
+    assert mouse.follow((903, 500), fine=True) == pytest.approx(1.55, abs=1e-3)
 
 
 def test_a_handle_goes_with_its_overlay(scene, hinge):

@@ -4,6 +4,8 @@ from math import radians
 
 import bpy
 
+from physics_assets.model.settings.joint import D6_AXES, LINEAR_AXES
+
 CUBE, TORUS, MONKEY = "cube", "torus", "monkey"
 
 
@@ -63,7 +65,7 @@ def colliders():
     part("Field", (-1, -0.8, 0.1), "SDF", mesh=TORUS, sdf_resolution=32)
     part("Fill", (0, -0.8, 0.3), "SPHERE_FILL", mesh="cone", max_spheres=8, fill_voxel_resolution=4000)
     part("Pieces", (1, -0.8, 0.1), "CONVEX_DECOMPOSITION", mesh=TORUS, max_hulls=6)
-    part("Bounds", (2, -0.8, 0.35), "BOUNDING_SPHERE", mesh=MONKEY)
+    part("Bounds", (2, -0.8, 0.5), "BOUNDING_SPHERE", mesh=MONKEY)
 
 
 def joints():
@@ -95,6 +97,10 @@ def joints():
 def build():
     colliders()
     joints()
+    show_everything()
+
+
+def show_everything():
     switches = bpy.context.scene.physics_assets.overlays
     for name in switches.bl_rna.properties.keys():  # noqa: SIM118 (this would iterate over the values)
         if name.startswith("show"):
@@ -122,6 +128,25 @@ def furnish():
         objects["Motor Arm"],
         coupled0=objects["Motor"],
         coupled1=objects["Slider"],
+    )
+    every_axis = {}
+    for block in D6_AXES:
+        every_axis |= limit(block, -0.3, 0.4) | spring(block, 0.1)
+    free = part("Free Arm", (4.4, 1, 1))
+    joint("Six Axes", (4, 1, 1), "D6", free, **every_axis)
+    cone = limit("angular_y", -30, 30) | limit("angular_z", -20, 20) | locked(*LINEAR_AXES)
+    joint("Slerp", (4, 1, 1), "D6", free, swing_shape="CONE", slerp__enabled=True, active=False, **cone)
+    store(free.physics_assets.body, mass=2, center_of_mass=(0, 0, 0.1), inertia=(1, 1, 1), principal_axes=(0, 0, 1))
+    store(
+        free.physics_assets.collider, fit=False, center_of_mass=(0, 0, 0), inertia=(1, 1, 1), principal_axes=(0, 0, 1)
+    )
+    objects["Capsule"].physics_assets.collider.fit = False
+    objects["Cone"].physics_assets.body.use_spin_axis = True
+    store(
+        objects["Hull"].physics_assets.usd,
+        path="/World/Kitchen_set/Props_grp/North_grp/NorthWall_grp/Hull",
+        prim_type="Mesh",
+        foreign='#usda 1.0\nover "Hull" (prepend apiSchemas = ["MjcCollisionAPI"])\n{\n    int mjc:condim = 4\n}\n',
     )
     part("Simplified", (3, -0.8, 0.35), "SIMPLIFIED_MESH", "STATIC", MONKEY)
     box, material = objects["Box"], bpy.data.materials.new("Rubber")

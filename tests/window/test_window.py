@@ -12,6 +12,8 @@ from support.blender_program import run_in_window
 
 SCRIPTS = Path(__file__).with_name("scripts")
 
+pytestmark = pytest.mark.outside_program
+
 
 def test_hinge_a_door_pull_it_open_and_export_it(tmp_path):
     run_in_window(SCRIPTS / "hinge_a_door.py", tmp_path)
@@ -25,5 +27,9 @@ def test_hinge_a_door_pull_it_open_and_export_it(tmp_path):
     assert hinge.target1.matrix[:3] == pytest.approx(np.column_stack([np.eye(3), (0.51, 0, 1)]), abs=1e-6)
 
 
-def test_every_panel_menu_and_overlay_draws(tmp_path):
+def test_grab_a_loose_body(tmp_path):
+    run_in_window(SCRIPTS / "grab_a_crate.py", tmp_path)
+
+
+def test_every_setting_panel_menu_and_overlay_is_drawn(tmp_path):
     run_in_window(SCRIPTS / "draw_everything.py", tmp_path)

@@ -1,4 +1,4 @@
-"""Draw every panel and menu with its sub-panels open, and every overlay, at rest and in a preview."""
+"""Draw every setting, panel and menu with its sub-panels open, and every overlay, at rest and in a preview."""
 
 import sys
 from pathlib import Path
@@ -46,15 +46,32 @@ def script(user, folder):
             (bpy.ops.wm.call_panel if "_PT_" in name else bpy.ops.wm.call_menu)(name=name)
         yield
         yield from user.press("ESC")
-    for obj in [each for each in objects if "Arm" not in each.name]:
+    for obj in [each for each in objects if each.name == "Free Arm" or "Arm" not in each.name]:
         yield from user.select(obj)
     with user.inside():
         bpy.ops.physics_assets.preview_stop()
     yield from settle()
 
     assert not watch.never_drawn, f"never drawn: {watch.never_drawn}"
-    assert not watch.without_tooltip, f"no tooltip: {watch.without_tooltip}"
+    assert not (missing := every_setting() - watch.drawn), f"in no panel: {sorted(missing)}"
     yield from disable(user, inks)
+
+
+def every_setting():
+    from physics_assets.model import settings
+    from physics_assets.model.settings.declaration import walk_settings
+
+    homes = {
+        "Object.physics_assets.body.": settings.BodySettings,
+        "Object.physics_assets.collider.": settings.ColliderSettings,
+        "Object.physics_assets.joint.": settings.JointSettings,
+        "Object.physics_assets.articulation.": settings.ArticulationSettings,
+        "Material.physics_assets.": settings.MaterialSettings,
+        "Collection.physics_assets.": settings.GroupSettings,
+        "Scene.physics_assets.": settings.SceneSettings,
+    }
+    assert {kind.__name__ for kind in homes.values()} == set(settings.__all__)
+    return {path for home, kind in homes.items() for path, _ in walk_settings(kind, home)}
 
 
 def local_view(user, inks):

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 ROOT = Path(__file__).resolve().parents[3]
 sys.path.insert(0, str(ROOT / "tests"))
 
 FINISHED = "The script ran to its end"
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 60
 
 
 def load_extension():
@@ -41,8 +41,12 @@ def run(script):
     load_extension()
 
     def steps():
+        user = User()
+        # Without a graphics card, the floor's grid takes most of a redraw.
+        overlay = user.space.overlay
+        overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
         yield from settle()
-        yield from script(User(), *sys.argv[sys.argv.index("--") + 1 :])
+        yield from script(user, *sys.argv[sys.argv.index("--") + 1 :])
 
     def step(remaining=steps()):  # noqa: B008
         try:
@@ -57,6 +61,21 @@ def run(script):
         os._exit(0)
 
     bpy.app.timers.register(step, persistent=True)
+
+
+def block(name, location, size):
+    bpy.ops.mesh.primitive_cube_add(size=1, location=location)
+    obj = bpy.context.view_layer.objects.active
+    obj.name = name
+    obj.data.transform(Matrix.Diagonal((*size, 1)))
+    return obj
+
+
+def frames(count):
+    """Wait while the timeline plays."""
+    scene = bpy.context.scene
+    end = scene.frame_current + count
+    yield from until(lambda: scene.frame_current >= end, f"{count} frames have played")
 
 
 def settle(redraws=3):
@@ -136,6 +155,11 @@ class User:
     def let_go(self):
         self.send("LEFTMOUSE", "RELEASE")
         yield from settle()
+
+    def drag(self, start, end, **keys):
+        yield from self.hold(start)
+        yield from self.move(end, steps=2, **keys)
+        yield from self.let_go()
 
     def type(self, text):
         for letter in text:

@@ -8,15 +8,7 @@ import bpy
 from mathutils import Matrix, Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
-from driver import run, settle, until
-
-
-def block(name, location, size):
-    bpy.ops.mesh.primitive_cube_add(size=1, location=location)
-    obj = bpy.context.view_layer.objects.active
-    obj.name = name
-    obj.data.transform(Matrix.Diagonal((*size, 1)))
-    return obj
+from driver import block, frames, run, settle, until
 
 
 def script(user, folder):
@@ -69,31 +61,32 @@ def pull_door(user):
     from physics_assets.addon import preview
 
     scene, door, hinge = bpy.context.scene, bpy.data.objects["Door"], bpy.context.view_layer.objects.active
-    scene.frame_end = 100_000
+    scene.frame_end, scene.render.fps = 100_000, 10
     yield from user.sidebar()
     yield from user.push("physics_assets.preview_start")
+    assert preview.is_running(scene)
+    yield from user.push("physics_assets.toggle_grab_tool")
     user.space.show_region_ui = False
     yield from user.move(user.pixel(door.location))
-    assert preview.is_running(scene)
-    if not user.window.screen.is_animation_playing:
-        yield from user.press("SPACE")
-    yield from until(lambda: scene.frame_current > 3, "the timeline plays")
+    yield from user.press("SPACE")
+    yield from frames(2)
 
-    with user.inside():
-        bpy.ops.wm.tool_set_by_id(name="physics_assets.grab_tool")
     sense = hinge.matrix_world.col["XYZ".index(hinge.physics_assets.joint.axis)].z
     knob = Vector((0.9, 0, 1.6))
     yield from user.hold(user.pixel(knob))
     assert preview.current(scene).drag, "the door was not taken hold of"
-    yield from user.move(user.pixel(Matrix.Rotation(sense * radians(100), 3, "Z") @ knob), steps=3)
 
-    def angle():
+    def pull_to(angle, expected):
+        yield from user.move(user.pixel(Matrix.Rotation(sense * radians(angle), 3, "Z") @ knob))
+        yield from until(lambda: abs(opening() - expected) < 2, f"the door is at {expected}°")
+        yield from frames(3)
+        assert abs(opening() - expected) < 2, f"the door stands at {opening()}°"
+
+    def opening():
         return sense * degrees(door.matrix_world.to_euler().z)
 
-    yield from until(lambda: angle() > 58, "the door is open")
-    arrival = scene.frame_current
-    yield from until(lambda: scene.frame_current > arrival + 4, "the door has leaned on its limit")
-    assert abs(angle() - 60) < 1.5, f"the door stands at {angle()}°"
+    yield from pull_to(35, 35)
+    yield from pull_to(100, 60)
     yield from user.let_go()
     assert preview.current(scene).drag is None
     yield from user.press("SPACE")

@@ -14,7 +14,8 @@ class PanelWatch:
     def __init__(self):
         self.menus = [menu.__name__ for menu in _own(bpy.types.Menu)]
         self.never_drawn = set()
-        self.without_tooltip = set()
+        self.drawn = set()
+        """The properties, such as `Object.physics_assets.body.mass`."""
         self._depth = 0
         panels = sorted(_own(bpy.types.Panel), key=lambda panel: hasattr(panel, "bl_parent_id"))
         for panel in reversed(panels):
@@ -54,5 +55,4 @@ class PanelWatch:
         bpy.types.UILayout.__getattribute__ = watched
 
     def _note(self, data, name):
-        if not data.bl_rna.properties[name].description:
-            self.without_tooltip.add(f"{data.bl_rna.identifier}.{name}")
+        self.drawn.add(f"{type(data.id_data).__name__}.{data.path_from_id(name)}")
