@@ -7,11 +7,12 @@ from ..addon.properties.generated import BLENDER_UNITS, NOT_SIMULATED
 from ..model.settings.declaration import Setting, settings_of
 from ..model.settings.units import Unit
 from .sections import LABEL_SHARE, label_share, labelled_row, section
-from .text import draw_hint, panel_width, text_width
+from .text import UNIT_WIDTH, draw_hint, panel_width, text_width
 
 MARK = "*"
 UNIT_PADDING = 10
 DOT_WIDTH = 28
+LEAST_FIELD_WIDTH = 60
 
 
 def draw_section(layout: Any, name: str, title: str, group: Any, *settings: str) -> None:
@@ -36,17 +37,31 @@ def draw_settings(
             labelled_row(column, texts[name], share=share).prop(group, f"use_{name}", text="")
             if _is_off(group, name, declared):
                 continue
-        row = labelled_row(column, *_labels(texts[name], declared, after_switch=True), share=share)
-        if isinstance(declared.example, bool):
-            row.prop(group, name, text=texts[name])
-        elif symbols[name] or declared.animatable:
-            field, after = _split_tail(row, tail, share)
-            _draw_value(field, group, name, declared)
-            _draw_tail(after, group, name, declared, symbols[name])
-        else:
-            _draw_value(row, group, name, declared)
+        _draw_row(column, group, name, declared, texts[name], symbols[name], share, tail)
     if ignored:
         draw_hint(column, f"{MARK} {NOT_SIMULATED}" if marked else NOT_SIMULATED)
+
+
+def _draw_row(
+    layout: Any, group: Any, name: str, declared: Setting, text: str, symbol: str, share: float, tail: float
+) -> None:
+    has_tail = bool(symbol) or declared.animatable
+    room = panel_width() * (1 - share) - tail - UNIT_WIDTH * declared.has_switch
+    if has_tail and room < LEAST_FIELD_WIDTH and not _is_vector(declared):
+        # In a narrow editor, 1000.0 would be cut down to 1.
+        layout.label(text=text)
+        row, share = layout.row(align=True), 0
+        row.use_property_split = False
+    else:
+        row = labelled_row(layout, *_labels(text, declared, after_switch=True), share=share)
+    if isinstance(declared.example, bool):
+        row.prop(group, name, text=text)
+    elif has_tail:
+        field, after = _split_tail(row, tail, share)
+        _draw_value(field, group, name, declared)
+        _draw_tail(after, group, name, declared, symbol)
+    else:
+        _draw_value(row, group, name, declared)
 
 
 def _symbol(declared: Setting) -> str:

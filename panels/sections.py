@@ -73,14 +73,12 @@ def draw_readings(layout: Any, readings: Mapping[str, str | Sequence[str]]) -> N
             vectors[label] = value
     widest = max(text_width(text) for texts in ([USUAL_NUMBER], *vectors.values()) for text in texts)
     is_beside = 3 * (widest + CELL_PADDING) <= (panel_width() - BOX_MARGIN) * (1 - share)
-    if vectors and is_beside:
-        _draw_cells(labelled_row(column, share=share), "XYZ").active = False
+    if vectors:
+        _draw_cells(labelled_row(column, share=share) if is_beside else column, "XYZ").active = False
     for label, texts in vectors.items():
-        if is_beside:
-            _draw_cells(labelled_row(column, label, share=share), texts)
-        else:
+        if not is_beside:
             draw_hint(column, label)
-            _draw_cells(column, [f"{axis}  {text}" for axis, text in zip("XYZ", texts, strict=True)])
+        _draw_cells(labelled_row(column, label, share=share) if is_beside else column, texts)
 
 
 def _draw_cells(layout: Any, texts: Sequence[str]) -> Any:
