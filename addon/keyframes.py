@@ -18,7 +18,7 @@ def curves_of(datablock: Any) -> list[Any]:
     animation = datablock.animation_data
     if animation is None or animation.action is None or animation.action_slot is None:
         return []
-    bag = action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    bag: Any = action_get_channelbag_for_slot(animation.action, animation.action_slot)
     return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
 
 

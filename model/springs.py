@@ -51,7 +51,7 @@ def joint_position(joint: Joint, relative: Array, *, in_articulation: bool) -> d
         angles = [each * 2 * math.atan2(sine, w) / (sine or 1) for each in vector]
     else:
         angles = target_angles(relative)
-    values = dict(zip(D6_AXES, (*relative[:3, 3], *angles), strict=True))
+    values: dict[str, float] = dict(zip(D6_AXES, (*relative[:3, 3], *angles), strict=True))
     return {block: float(values[D6_BLOCK.get(block, block)]) for block in blocks}
 
 

@@ -12,6 +12,7 @@ from ...model.report import AssetError
 from ...model.settings.declaration import Vector
 from ...model.transforms import Array, as_vector, decompose, invert_pose, transform_points
 from ..meshes import evaluated_mesh, read_array
+from .objects import current_scene
 
 SLENDER = 0.17
 """The radius of a bone with no skin, as a share of its length."""
@@ -47,7 +48,7 @@ def fit_capsules(armature: Any, bones: list[Any]) -> dict[str, Capsule]:
         length = (armature.matrix_world.to_3x3() @ bone.vector).length
         center, radius = np.array([0, length / 2, 0]), SLENDER * length
         if len(skin[bone.name]) >= FEWEST_POINTS:
-            points = transform_points(invert_pose(frame), skin[bone.name])
+            points = transform_points(invert_pose(frame), np.array(skin[bone.name]))
             low, high = points.min(0), points.max(0)
             center, length = (low + high) / 2, float(high[1] - low[1])
             # A torso is wider than deep; the mean of the two keeps its volume about right.
@@ -75,7 +76,7 @@ def _skin(armature: Any, chosen: set[str]) -> dict[str, list[Array]]:
     }
     skin: dict[str, list[Array]] = {name: [] for name in chosen}
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    for obj in bpy.context.scene.objects:
+    for obj in current_scene().objects:
         parent_bone = carrier.get(obj.parent_bone) if obj.parent == armature and obj.parent_type == "BONE" else None
         if obj.type != "MESH" or not (parent_bone or obj.find_armature() == armature):
             continue

@@ -33,7 +33,7 @@ def add_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None
     elif shape == "AUTO":
         _store(stored, _automatic(mesh, scale, dynamic=is_dynamic(obj)))
     elif shape in SOLID_PRIMITIVES:
-        _store(stored, best_primitive(mesh.vertices, scale, shape)[0])
+        _store(stored, best_fit(mesh, scale, shape))
     elif shape == "PLANE":
         _store(stored, fitted(ColliderSettings(shape), mesh.vertices, scale))
     else:
@@ -48,7 +48,7 @@ def fit_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None
     geometry = geometry or Geometry()
     if (mesh := geometry.mesh(obj)) is None:
         raise AssetError(f"{obj.name}: it has no mesh to fit a collider to")
-    _store(stored, best_primitive(mesh.vertices, scale_of(obj, geometry), shape)[0])
+    _store(stored, best_fit(mesh, scale_of(obj, geometry), shape))
     stored.enabled = True
     return stored
 
@@ -59,10 +59,17 @@ def scale_of(obj: Any, geometry: Geometry) -> Array:
     return np.where(scale > 0, scale, 1)
 
 
+def best_fit(mesh: Mesh, scale: Array, shape: str) -> ColliderSettings:
+    return quick_cooks.get((shape, *_fit_key(mesh, scale)), lambda: best_primitive(mesh.vertices, scale, shape)[0])
+
+
 def _automatic(mesh: Mesh, scale: Array, *, dynamic: bool) -> ColliderSettings:
+    return quick_cooks.get((dynamic, *_fit_key(mesh, scale)), lambda: automatic_shape(mesh, scale, dynamic=dynamic))
+
+
+def _fit_key(mesh: Mesh, scale: Array) -> tuple:
     """Copies of one mesh, which may be thousands, are fitted once."""
-    key = "automatic shape", digest(mesh), (scale / scale.max()).round(5).tobytes(), dynamic
-    return quick_cooks.get(key, lambda: automatic_shape(mesh, scale, dynamic=dynamic))
+    return "fit", digest(mesh), (scale / scale.max()).round(5).tobytes()
 
 
 def _store(stored: Any, settings: ColliderSettings) -> None:

@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ...model.best_fit import best_primitive
 from ...model.geometry.hull import convex_hull
 from ...model.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ..meshes import new_mesh
 from ..scene_reader.scope import has_part
-from .colliders import add_collider, scale_of
-from .objects import Geometry, editable_physics, lineage, new_object, set_parent
+from .colliders import add_collider, best_fit, scale_of
+from .objects import Geometry, current_scene, editable_physics, lineage, new_object, set_parent
 from .settings import copy_group
 
 PREFIX_SHAPES = {"UCX": "CONVEX_HULL", "UBX": "BOX", "USP": "SPHERE", "UCP": "CAPSULE"}
@@ -39,7 +37,7 @@ def add_collision_child(obj: Any, shape: str = "AUTO") -> Any:
     elif shape == "CONVEX_HULL":
         settings = ColliderSettings(shape)
     else:
-        settings = best_primitive(mesh.vertices, scale_of(obj, geometry), shape)[0]
+        settings = best_fit(mesh, scale_of(obj, geometry), shape)
     if shape != "CONVEX_HULL":
         vertices, faces = primitive_mesh(settings)
     elif mesh:
@@ -65,10 +63,9 @@ def adopt_named_meshes(objects: Iterable[Any]) -> list[Any]:
     Each becomes a collision-only child of the object that it names. That then has no collider of its own.
     """
     chosen, geometry, adopted = set(objects), Geometry(), []
-    in_scene = {obj.name: obj for obj in bpy.context.scene.objects}
-    for name, obj in in_scene.items():
-        if not (match := _NAMED.fullmatch(name)):
-            continue
+    in_scene = current_scene().objects
+    for match in filter(None, map(_NAMED.fullmatch, in_scene.keys())):
+        obj = in_scene[match[0]]
         owner = _owner(match[2], in_scene) if obj.parent is None or obj.parent.type == "EMPTY" else None
         owner = obj.parent if owner is None or obj in lineage(owner) else owner
         if chosen.isdisjoint([obj, *lineage(owner)]) or not geometry.mesh(obj):
@@ -86,7 +83,7 @@ def adopt_named_meshes(objects: Iterable[Any]) -> list[Any]:
     return adopted
 
 
-def _owner(name: str, objects: dict[str, Any]) -> Any:
+def _owner(name: str, objects: Any) -> Any:
     """`Chair_01.001` names the first that exists of itself, `Chair.001`, `Chair_01` and `Chair`."""
     unnumbered = re.sub(r"_\d+(?=(\.\d+)?$)", "", name)
     candidates = (name, unnumbered, *(re.sub(r"\.\d+$", "", each) for each in (name, unnumbered)))

@@ -8,7 +8,7 @@ import bpy
 
 from ...model.report import AssetError
 from ..changes import notifier
-from .objects import editable_physics
+from .objects import current_scene, editable_physics
 
 
 def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_collision: bool = False) -> Any:
@@ -16,13 +16,13 @@ def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_
 
     PhysX keeps one group for each collider. The objects stay in their other collections.
     """
-    scene = bpy.context.scene
+    scene = current_scene()
     groups = [each for each in scene.collection.children_recursive if each.physics_assets.enabled]
-    group = next((each for each in groups if each.name == name), None)
+    group: Any = next((each for each in groups if each.name == name), None)
     if group is None:
         group = bpy.data.collections.new(name)
         scene.collection.children.link(group)
-        group.physics_assets.enabled = True
+        editable_physics(group).enabled = True
     stored = editable_physics(group)
     objects = set(objects)
     for obj in objects - set(group.objects):

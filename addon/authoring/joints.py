@@ -53,10 +53,12 @@ def add_joint(
         raise AssetError(f"{location} is no location for a joint")
     geometry, family = Geometry(), Family()
     pose = decompose(geometry.matrix(moving))[0]
-    meshes = [_surface(obj, geometry, family) for obj in (first, second)]
+    surface0, surface1 = (_surface(obj, geometry, family) for obj in (first, second))
     is_automatic = isinstance(axis, str) and axis == "AUTO"
-    patch = touching_points(*meshes) if meshes[0] and meshes[1] and (location is None or is_automatic) else None
-    own = meshes[second is not None]
+    patch = (
+        touching_points(surface0, surface1) if surface0 and surface1 and (location is None or is_automatic) else None
+    )
+    own = surface0 if second is None else surface1
     if is_automatic:
         rotation, letter = _aligned(pose[:3, :3], _natural_direction(kind, patch, own))
     else:

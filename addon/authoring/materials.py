@@ -45,7 +45,8 @@ def _values(preset: str) -> MaterialSettings:
 def _shared_material(preset: str) -> Any:
     """The one made earlier, unless it has been edited since."""
     values, name = _values(preset), preset_label(preset)
-    for material in bpy.data.materials:
+    materials: Any = bpy.data.materials
+    for material in materials:
         if material.name.startswith(name) and material.physics_assets.enabled:
             found = to_model(material.physics_assets, MaterialSettings, 1)
             if all(same_value(getattr(found, each), getattr(values, each)) for each in settings_of(MaterialSettings)):

@@ -14,16 +14,13 @@ from ...model.settings.collider import MESH_SHAPES
 from .colliders import add_collider
 from .filters import add_to_group, set_listed
 from .native_joints import convert_constraint
-from .objects import Family, Geometry, editable_physics
+from .objects import Family, Geometry, current_scene, editable_physics
 from .settings import assign
-
-SHAPES = {"MESH": "TRIANGLE_MESH"}
-"""Where the names differ."""
 
 
 def convert_native(objects: Iterable[Any], report: Report, *, keep: bool = False) -> list[Any]:
     """Convert these objects, the parts of their compounds and the constraints between them. Returns all of those."""
-    scene, family, geometry = bpy.context.scene, Family(), Geometry()
+    scene, family, geometry = current_scene(), Family(), Geometry()
     chosen = dict.fromkeys(objects)
     bodies = [obj for obj in chosen if obj.rigid_body]
     for obj in bodies:
@@ -51,11 +48,24 @@ def convert_native(objects: Iterable[Any], report: Report, *, keep: bool = False
 
 
 def remove_native(obj: Any) -> None:
-    with bpy.context.temp_override(object=obj, active_object=obj):  # pyright: ignore[reportGeneralTypeIssues]
-        if obj.rigid_body_constraint:
-            bpy.ops.rigidbody.constraint_remove()
-        if obj.rigid_body:
-            bpy.ops.rigidbody.object_remove()
+    """Only operators can. They want an object that is enabled in viewports and, in Blender 4.5, really active."""
+    context: Any = bpy.context
+    objects = context.view_layer.objects
+    active, is_disabled = objects.active, obj.hide_viewport
+    try:
+        if obj.name in objects:
+            objects.active = obj
+        if is_disabled:
+            obj.hide_viewport = False
+        with context.temp_override(object=obj, active_object=obj):
+            if obj.rigid_body_constraint:
+                bpy.ops.rigidbody.constraint_remove()
+            if obj.rigid_body:
+                bpy.ops.rigidbody.object_remove()
+    finally:
+        objects.active = active
+        if is_disabled:
+            obj.hide_viewport = True
 
 
 def _holds(obj: Any, bodies: list[Any]) -> bool:
@@ -97,7 +107,7 @@ def _damping_rate(share: float) -> float:
 
 def _convert_shape(obj: Any, geometry: Geometry, report: Report, *, is_dynamic: bool) -> None:
     native, mesh = obj.rigid_body, geometry.mesh(obj)
-    shape = SHAPES.get(native.collision_shape, native.collision_shape)
+    shape = "TRIANGLE_MESH" if native.collision_shape == "MESH" else native.collision_shape
     if mesh is None:
         report.dropped(obj.name, "shape", "it has no vertices, so it gets no collider")
     elif shape == "TRIANGLE_MESH" and is_dynamic:

@@ -6,14 +6,13 @@ angle runs our way.
 
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...model.report import Report
 from ...model.transforms import decompose
 from ..placement import unit_scale
 from ..timeline import frames_per_second
-from .objects import Geometry, lineage, new_object, set_parent
+from .objects import Geometry, current_scene, lineage, new_object, set_parent
 from .settings import assign
 
 KINDS = {"FIXED": "FIXED", "POINT": "SPHERICAL", "HINGE": "REVOLUTE", "SLIDER": "PRISMATIC"}
@@ -77,7 +76,7 @@ def _generic(native: Any, kind: str, axis: str) -> dict[str, Any]:
         return LOCKED
     suffix = f"ang_{axis}" if kind == "angular" else axis
     if native.type == "GENERIC_SPRING" and getattr(native, f"use_spring_{suffix}"):
-        factor = unit_scale(bpy.context.scene) ** 2 if kind == "angular" else 1
+        factor = unit_scale(current_scene()) ** 2 if kind == "angular" else 1
         gains = {name: getattr(native, f"spring_{name}_{suffix}") * factor for name in ("stiffness", "damping")}
         block["drive"] = {"enabled": True, **gains}
     return block
@@ -111,11 +110,11 @@ def _drive_existing(obj: Any, converted: list[Any], geometry: Geometry) -> bool:
 
 def _force(impulse: float, kind: str) -> float:
     """The force or torque, in SI, that gives this impulse in one of Blender's steps."""
-    scene = bpy.context.scene
+    scene = current_scene()
     substeps = scene.rigidbody_world.substeps_per_frame if scene.rigidbody_world else 10
     return _in_si(impulse * substeps * frames_per_second(scene), kind)
 
 
 def _in_si(effort: float, kind: str) -> float:
     """A force or a torque that is given in kilograms and Blender units."""
-    return effort * unit_scale(bpy.context.scene) ** (1 + (kind == "angular"))
+    return effort * unit_scale(current_scene()) ** (1 + (kind == "angular"))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -11,22 +12,43 @@ from mathutils import Matrix
 from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array, invert
-from ..meshes import MESH_LIKE, MeshReader
+from ..meshes import MESH_LIKE, MeshReader, is_plain
 from ..placement import WorldMatrices
+from ..preview.authored import is_previewing
 from ..scene_reader.scope import has_part
+from ..timeline import may_be_animated
+
+
+def current_scene() -> Any:
+    return bpy.context.scene
 
 
 class Geometry:
-    """The meshes and authored world matrices of objects, as they are when this is made."""
+    """The meshes and authored world matrices of objects, each as it is when first asked for.
+
+    Evaluating the scene takes as long as it is large, and would follow each edit of a batch. Most objects need none.
+    """
 
     def __init__(self) -> None:
+        self._stored = WorldMatrices(None, 1), MeshReader(None, 1)
+
+    @cached_property
+    def _evaluated(self) -> tuple[WorldMatrices, MeshReader]:
         depsgraph = bpy.context.evaluated_depsgraph_get()
-        self.matrix = WorldMatrices(depsgraph, 1).of
-        self._meshes = MeshReader(depsgraph, 1)
+        return WorldMatrices(depsgraph, 1), MeshReader(depsgraph, 1)
+
+    def matrix(self, obj: Any) -> Array:
+        is_still = not any(
+            each.animation_data or each.type == "CURVE" or may_be_animated(each) or is_previewing(each)
+            for each in lineage(obj)
+        )
+        return (self._stored if is_still else self._evaluated)[0].of(obj)
 
     def mesh(self, obj: Any) -> Mesh | None:
         """None where the object has no vertices."""
-        mesh = self._meshes.of(obj) if obj.type in MESH_LIKE else None
+        if obj.type not in MESH_LIKE:
+            return None
+        mesh = (self._stored if is_plain(obj) else self._evaluated)[1].of(obj)
         return mesh if mesh and len(mesh.vertices) else None
 
 
@@ -35,7 +57,7 @@ class Family:
 
     def __init__(self) -> None:
         self.children: dict[Any, list[Any]] = defaultdict(list)
-        for obj in bpy.context.scene.objects:
+        for obj in current_scene().objects:
             self.children[obj.parent].append(obj)
 
     def compound(self, root: Any) -> list[Any]:
@@ -97,7 +119,7 @@ def set_parent(child: Any, parent: Any, geometry: Geometry) -> None:
 
 
 def _collections(beside: Any) -> list[Any]:
-    scene = bpy.context.scene
+    scene = current_scene()
     in_scene = {scene.collection, *scene.collection.children_recursive}
 
     def usable(collections: Iterable[Any]) -> list[Any]:

@@ -41,7 +41,7 @@ def add_ragdoll(
     """Returns each bone's body. The ragdoll starts in the armature's present pose."""
     chosen = _chosen_bones(armature, bones)
     editable_physics(armature)
-    bpy.context.view_layer.update()
+    bpy.context.evaluated_depsgraph_get()  # Brings the pose up to date.
     capsules = fit_capsules(armature, chosen)
     root = new_object(f"{armature.name} Ragdoll", None, np.eye(4), beside=armature)
     volume = sum(capsule.volume for capsule in capsules.values())

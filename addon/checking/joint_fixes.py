@@ -3,17 +3,17 @@
 import math
 from typing import Any
 
-import bpy
 import numpy as np
 
+from ...model.asset import Joint, Node
 from ...model.checks import Finding
 from ...model.checks.joint_axes import GAINS, TUNING
 from ...model.checks.joints import joined_frame
-from ...model.transforms import euler_from_rotation
+from ...model.settings import JointSettings
+from ...model.transforms import compose, euler_from_rotation, rotation_from_euler
 from ..authoring import drives
 from ..authoring.settings import assign, reset
-from ..placement import unit_scale
-from ..scene_reader import read_scene
+from ..properties.generated import to_model
 from .subjects import at_fault
 
 CALM_SPRING = 2.0
@@ -25,12 +25,10 @@ def exclude_joint(obj: Any, _: Finding) -> None:
 
 
 def join_frames(obj: Any, _: Finding) -> None:
-    read = read_scene(bpy.context, physics_only=True, animation=False)
-    for joint in read.asset.joints:
-        if read.objects[joint.node] == obj:
-            relative, stored = joined_frame(joint), obj.physics_assets.joint
-            stored.frame1_location = relative[:3, 3] / unit_scale(bpy.context.scene)
-            stored.frame1_rotation = euler_from_rotation(relative)
+    stored = obj.physics_assets.joint
+    offset = compose(stored.frame1_location, rotation_from_euler(stored.frame1_rotation))
+    joined = joined_frame(Joint(Node(obj.name), to_model(stored, JointSettings, 1), frame1=offset))
+    stored.frame1_location, stored.frame1_rotation = joined[:3, 3], euler_from_rotation(joined)
 
 
 def swap_limits(obj: Any, finding: Finding) -> None:

@@ -8,8 +8,10 @@ import bpy
 
 from ...model.checks import Finding
 from ..scene_reader.context import usd_source
+from ..scene_reader.scope import has_part
 
 CUSTOM_GEOMETRY = "physxCollision:customGeometry"
+MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "physics:principalAxes")
 
 
 def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
@@ -31,18 +33,20 @@ def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
 
     apis, values = _contents(text)
     for name in values:
-        # Two schemas have a density.
-        is_mass = name == "physics:density" and isinstance(datablock, bpy.types.Object)
-        if (api := "PhysicsMassAPI" if is_mass else APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
+        is_material = name == "physics:density" and datablock.id_type == "MATERIAL"
+        if (api := "PhysicsMaterialAPI" if is_material else APIS_BY_ATTRIBUTE.get(name)) and api not in apis:
             yield name, "ignored-usd", f"{name} is set, but {api} is not applied"
         elif SPELLINGS.get(name.lower(), name) != name:
             yield name, "ignored-usd", f"{name} should be spelled {SPELLINGS[name.lower()]}"
         elif name == CUSTOM_GEOMETRY and values[name]:
             yield name, "cpu-contacts", "it asks older versions of PhysX for custom geometry"
-    joint = datablock.physics_assets.joint if isinstance(datablock, bpy.types.Object) else None
+    is_object = datablock.id_type == "OBJECT"
+    joint = datablock.physics_assets.joint if is_object else None
     for api in apis:
         schema, _, instance = api.partition(":")
-        if schema == "PhysicsMassAPI":
+        if schema == "PhysicsMassAPI" and is_object and has_part(datablock, "collider"):
+            yield from ((name, "ignored-usd", "its mass is set inside an instance") for name in values if name in MASS)
+        elif schema == "PhysicsMassAPI":
             yield api, "ignored-usd", "PhysicsMassAPI is on a prim that is neither a body nor a collider"
         elif schema == "PhysicsRigidBodyAPI":
             yield api, "body-without-transform", "PhysicsRigidBodyAPI is on a prim that has no transform"
@@ -61,7 +65,7 @@ def _has_instance(joint: Any, instance: str) -> bool:
 
 def _contents(text: str) -> tuple[list[str], dict[str, Any]]:
     """The applied schemas and the properties of the one prim that has any; nothing if the text is damaged."""
-    from pxr import Sdf, Tf  # pyright: ignore[reportMissingImports]
+    from pxr import Sdf, Tf
 
     layer = Sdf.Layer.CreateAnonymous(".usda")
     try:

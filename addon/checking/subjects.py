@@ -7,12 +7,14 @@ import bpy
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ...model.settings.declaration import get_value
+from ..authoring.objects import current_scene
 from ..scene_reader.scope import has_part
 
 
 def objects_of(finding: Finding) -> list[Any]:
     """The objects in the view layer that a finding is about, its own subject last."""
-    subject, objects = subject_of(finding), bpy.context.view_layer.objects
+    context: Any = bpy.context
+    subject, objects = subject_of(finding), context.view_layer.objects
     if isinstance(subject, bpy.types.Collection):
         return [obj for obj in subject.all_objects if obj.name in objects]
     if isinstance(subject, bpy.types.Material):
@@ -42,7 +44,7 @@ def other_of(finding: Finding) -> Any:
 
 def _object(name: str) -> Any:
     """An override has the name of what it overrides; and the object of an instance is in no scene."""
-    return bpy.context.scene.objects.get(name) or bpy.data.objects.get(name)
+    return current_scene().objects.get(name) or bpy.data.objects.get(name)
 
 
 def at_fault(datablock: Any, finding: Finding, up: int = 0) -> Any:

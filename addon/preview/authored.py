@@ -47,7 +47,8 @@ def store_parent_inverse(obj: Any) -> None:
 
 def restore(objects: Iterable[Any] | None = None) -> None:
     """Put back those of the objects, or of the whole file, that the preview has moved."""
-    for obj in filter(is_previewing, bpy.data.objects if objects is None else objects):
+    candidates: Any = bpy.data.objects if objects is None else objects
+    for obj in filter(is_previewing, candidates):
         stored, mode = obj.physics_assets.authored, obj.rotation_mode
         obj.location = stored.location
         if stored.has_parent_inverse:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import bpy
 
+from .source import windows
+
 POLL = 0.05
 
 
@@ -37,6 +39,5 @@ class Deferred:
 
 
 def _is_blender_busy() -> bool:
-    windows = bpy.context.window_manager.windows if bpy.context.window_manager else ()
-    operators = (each.bl_idname for window in windows for each in window.modal_operators)
+    operators = (each.bl_idname for window in windows() for each in window.modal_operators)
     return bpy.app.is_job_running("RENDER") or any(name.startswith("TRANSFORM_OT") for name in operators)

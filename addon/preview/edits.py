@@ -108,7 +108,7 @@ class EditWatcher:
         known: dict[Any, int] = {}
         for update in depsgraph.updates:
             datablock = update.id
-            if isinstance(datablock, bpy.types.Action):
+            if datablock.id_type == "ACTION":
                 self._edits.animation |= not by_time and bool(self._animated)
             identity = datablock.original.session_uid
             if identity in self._nodes and not self._edits.rebuild:

@@ -56,6 +56,7 @@ def of_geometry(obj: Any, depsgraph: Any, known: dict[Any, int]) -> int:
 
 def of_scene(scene: Any, filtering: Iterable[Any]) -> tuple:
     """`filtering` are the objects that pass through others. Blender has no event for an item removed from a list."""
+    collections: Any = bpy.data.collections
     groups = [
         (
             each.session_uid,
@@ -63,7 +64,7 @@ def of_scene(scene: Any, filtering: Iterable[Any]) -> tuple:
             len(stored.filtered),
             len(stored.excludes),
         )
-        for each in bpy.data.collections
+        for each in collections
         if each.is_property_set("physics_assets") and (stored := each.physics_assets).enabled
     ]
     filters = [len(obj.physics_assets.filtered) for obj in filtering]
@@ -84,7 +85,7 @@ def _with_targets(objects: Iterable[Any]) -> set[Any]:
     found, waiting = set(), list(objects)
     while waiting:
         obj = waiting.pop()
-        if isinstance(obj, bpy.types.Object) and obj not in found:
+        if obj is not None and obj.id_type == "OBJECT" and obj not in found:
             found.add(obj)
             drivers = obj.animation_data.drivers if obj.animation_data else ()
             waiting += [obj.parent, *(getattr(each, "target", None) for each in obj.constraints)]

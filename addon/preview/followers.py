@@ -84,14 +84,14 @@ def joint_followers(scene_asset: SceneAsset, loose: set[Node], report: Report) -
     """The joints that their first body does not carry as its children, each with that body's index."""
     asset = scene_asset.asset
     owners = asset.owners()
-    moving = {
+    moving: dict[Body | None, int] = {
         body: index
         for index, body in enumerate(asset.bodies)
         if body.settings.kind == "DYNAMIC" or not loose.isdisjoint(body.node.lineage())
     }
     followers = {}
     for joint in movable_joints(scene_asset):
-        first, parent = (moving.get(owners[node], WORLD) for node in (joint.target0, joint.node))  # type: ignore
+        first, parent = (moving.get(owners[node], WORLD) for node in (joint.target0, joint.node))
         obj = scene_asset.objects[joint.node]
         if first != parent and not is_animated(obj, "location") and not is_animated(obj, "rotation_"):
             followers[joint.node] = first

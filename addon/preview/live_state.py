@@ -40,10 +40,11 @@ def read(obj: Any, name: str, default: Any) -> Any:
 
 def tag_watched() -> None:
     """Blender cannot know that the state has changed. Tagging every object would cost 10 µs each."""
+    objects: Any = bpy.data.objects
     for identity, key in list(_watched.items()):
-        obj: Any = bpy.data.objects.get(key)  # type: ignore
+        obj = objects.get(key)
         if obj is None or obj.session_uid != identity:
-            obj = next((each for each in bpy.data.objects if each.session_uid == identity), None)
+            obj = next((each for each in objects if each.session_uid == identity), None)
             del _watched[identity]
         if obj is not None:
             obj.update_tag(refresh={"OBJECT"})

@@ -50,7 +50,7 @@ class PoseWriter:
         self._modes = np.array([obj.rotation_mode for obj in self.objects])
         self._mode_names = sorted(set(self._modes.tolist()))
         self._keyed = np.array([obj.animation_data is not None for obj in self.objects], bool)
-        self._keyed_deltas = [row for row in np.flatnonzero(self._keyed) if is_animated(self.objects[row], "delta_")]
+        self._keyed_deltas = [row for row, obj in enumerate(self.objects) if is_animated(obj, "delta_")]
         self._loose: list[int] = []
 
         count = len(followers)

@@ -36,9 +36,14 @@ def identities(datablocks: Any) -> Array:
     return values
 
 
+def windows() -> list[Any]:
+    manager: Any = bpy.context.window_manager
+    return list(manager.windows) if manager else []
+
+
 def redraw() -> None:
     """Blender redraws neither the Properties editor nor sidebars during playback."""
-    for window in bpy.context.window_manager.windows if bpy.context.window_manager else ():
+    for window in windows():
         for area in window.screen.areas:
             if area.type in ("PROPERTIES", "VIEW_3D"):
                 area.tag_redraw()

@@ -63,14 +63,14 @@ def _transforms(survey: Survey) -> Iterator[Finding]:
             yield about(joint.node, "bad-transform", "a frame of the joint is not a number")
     nodes = list(dict.fromkeys(part.node for part in (*asset.bodies, *asset.colliders)))
     matrices = np.array([node.matrix for node in nodes]).reshape(-1, 4, 4)
-    finite, linear = np.isfinite(matrices).all((1, 2)), np.nan_to_num(matrices[:, :3, :3])
+    broken, linear = (~np.isfinite(matrices)).sum((1, 2)) > 0, np.nan_to_num(matrices[:, :3, :3])
     scales = np.linalg.norm(linear, axis=1)
     axes = linear / np.maximum(scales, ZERO_SCALE)[:, None]
     sheared = np.abs(np.triu(axes.transpose(0, 2, 1) @ axes, 1)).max((1, 2)) > SHEAR
     flattened, mirrored = (scales <= ZERO_SCALE).any(1), np.linalg.det(axes) < 0
-    for index in np.flatnonzero(~finite | flattened | sheared | mirrored):
+    for index in np.flatnonzero(broken | flattened | sheared | mirrored):
         node = nodes[index]
-        if not finite[index]:
+        if broken[index]:
             yield about(node, "bad-transform", "its transform is not a number")
         elif flattened[index]:
             yield about(node, "zero-scale", "its scale is zero along an axis")

@@ -79,7 +79,9 @@ RULES = _rules("error", {
     "group-flags": ("Group inverts or merges", "PhysX ignores both flags", "resolve_group"),
     "frames-apart": ("Joint frames are apart", "PhysX snaps the bodies together at the first step", "join_frames"),
     "crossed-limits": ("Limits are reversed", "PhysX locks the axis", "swap_limits"),
-    "one-sided-limit": ("Limit with one side", "PhysX puts the other at 180°, or drops the limit", "clamp_limits"),
+    "one-sided-limit": (
+        "Limit with one side", "PhysX stops a hinge or twist at 180°, and leaves other axes free", "clamp_limits"
+    ),
     "wide-limit": ("Limit beyond 180°", "PhysX stops the joint at 180° outside an articulation", "clamp_limits"),
     "one-cone-angle": ("Cone with one angle", "PhysX applies no cone", "complete_cone"),
     "drive-without-gains": ("Drive with no gains", "PhysX's drive does nothing", "tune_drive"),

@@ -57,8 +57,9 @@ def _limits(joint: Joint, name: str, axis: LinearAxis | AngularAxis, *, in_artic
     if axis.lower > axis.upper:
         code = "crossed-limits" if joint.settings.kind == "D6" else "reversed-limits"
         yield about(node, code, f"its lower {label} limit is above the upper", path)
-    elif name == "angular" and math.isinf(axis.lower) != math.isinf(axis.upper):
-        yield about(node, "one-sided-limit", "its limit has one side only", path)
+    elif math.isinf(axis.lower) != math.isinf(axis.upper):
+        problem = f"its {label} limit has one side only"
+        yield about(node, "one-sided-limit", problem, path, fixable=isinstance(axis, AngularAxis))
     elif isinstance(axis, AngularAxis) and is_wide and not in_articulation:
         yield about(node, "wide-limit", f"its {label} limit lies beyond half a turn", path)
 

@@ -61,10 +61,10 @@ def _ratios(survey: Survey) -> Iterator[Finding]:
         return
     masses = {body: mass_properties(body, survey.compounds[body]).mass for body in bodies}
     sizes = {body: float(np.ptp(box, axis=0).max()) for body, box in survey.body_bounds.items() if body in masses}
-    jointed = [survey.ends(joint) for joint in survey.asset.joints if joint.settings.active]
+    jointed = [[body for body in survey.ends(joint) if body] for joint in survey.asset.joints if joint.settings.active]
     for code, adjective, values in (("mass-ratio", "heavy", masses), ("size-ratio", "large", sizes)):
         values = {body: value for body, value in values.items() if 0 < value < np.inf}
-        pairs = [sorted(pair, key=values.__getitem__) for pair in jointed if pair[0] in values and pair[1] in values]
+        pairs = [sorted(pair, key=values.__getitem__) for pair in jointed if pair and values.keys() >= {*pair}]
         solid = sorted((body for body in values if body in sizes), key=values.__getitem__)
         extremes = [solid] if solid else []
         unequal = [[(p[0], p[-1]) for p in each if values[p[-1]] > RATIO * values[p[0]]] for each in (pairs, extremes)]

@@ -308,6 +308,15 @@ def test_a_library_override_keeps_physics_and_its_own_changes(library, tmp_path)
     assert_swings()
 
 
+def test_an_override_keeps_a_part_that_its_source_never_had(library, tmp_path):
+    bpy.context.scene.collection.objects.link(library(link=True).objects["Arm"])
+    bpy.context.scene.objects["Arm"].override_create(remap_local_usages=True)
+    bpy.context.scene.objects["Arm"].physics_assets.articulation.enabled = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert [each.node.name for each in asset().articulations] == ["Arm"]
+
+
 def test_a_transform_that_is_no_number_is_named(scene):
     rig()[1].matrix_basis = Matrix.Translation((math.nan, 0, 0))
     assert findings() == {("bad-transform", "Arm")}

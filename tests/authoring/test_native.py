@@ -144,3 +144,13 @@ def test_a_compound_is_one_body_and_what_changes_is_reported(scene):
         ("Rock", "margin"),
     }
     assert api.check() == []
+
+
+def test_hidden_bodies_and_constraints_are_converted_too(scene):
+    post, arm = post_and_arm()
+    hinge = constrain("HINGE", post, arm)
+    hinge.hide_viewport = post.hide_viewport = True
+    select(arm)
+    api.convert_rigid_bodies([post, arm])
+    assert not (post.rigid_body or hinge.rigid_body_constraint) and len(asset().joints) == 1
+    assert hinge.hide_viewport and bpy.context.object == arm

@@ -111,3 +111,26 @@ def test_a_second_ragdoll_is_refused_until_the_first_is_deleted(scene):
     select(armature)
     ops.add_ragdoll()
     assert len(asset().bodies) == 3 and len(armature.pose.bones[0].constraints) == 2
+
+
+def test_a_baked_ragdoll_moves_the_armature_with_no_preview(scene):
+    armature = tail()
+    api.add_ragdoll(armature)["Bone0"].physics_assets.body.kind = "STATIC"
+    scene.frame_end = 8
+    ops.preview_start()
+    scene.frame_set(8)
+    shown = bone_matrices(armature)
+    ops.bake()
+    scene.frame_set(1)
+    assert np.abs(bone_matrices(armature) - shown).max() > 0.1
+    scene.frame_set(8)
+    assert bone_matrices(armature) == pytest.approx(shown, abs=1e-4)
+
+
+def test_a_duplicate_armature_follows_its_own_ragdoll(scene):
+    api.add_ragdoll(tail())
+    select(*scene.objects)
+    bpy.ops.object.duplicate()
+    copies = set(bpy.context.selected_objects)
+    (armature,) = [obj for obj in copies if obj.type == "ARMATURE"]
+    assert {each.target for bone in armature.pose.bones for each in bone.constraints} <= copies

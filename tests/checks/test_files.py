@@ -78,6 +78,13 @@ WARNINGS = {
         ),
         "neither a body nor a collider",
     ),
+    "mass in an instance": (
+        'class Xform "Kit"\n{\n'
+        + prim("Cube", "Shape", f'"PhysicsCollisionAPI", {MASS}', "float physics:mass = 5")
+        + "}\n"
+        + prim("Xform", "Copy", '"PhysicsRigidBodyAPI"', metadata="instanceable = true\nreferences = </Kit>"),
+        "inside an instance",
+    ),
     "unauthored friction": (material("float physics:staticFriction = 1"), "no friction"),
     "wrong limit instance": (
         joint("Revolute", '"PhysxLimitAPI:rotX"', "float physxLimit:rotX:stiffness = 5"),

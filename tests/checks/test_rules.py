@@ -106,6 +106,7 @@ joint_mistake("reversed-limits", angular=LIMITED | {"lower": 1, "upper": -1})
 joint_mistake("reversed-limits", "PRISMATIC", linear=LIMITED | {"lower": 1, "upper": -1})
 joint_mistake("crossed-limits", "D6", angular_x=LIMITED | {"lower": 1, "upper": -1})
 joint_mistake("one-sided-limit", angular=LIMITED | {"lower": -math.inf})
+joint_mistake("one-sided-limit", "D6", angular_y=LIMITED | {"upper": math.inf})
 joint_mistake("wide-limit", angular=LIMITED | {"upper": 4})
 joint_mistake("cone-angle", "SPHERICAL", cone={"angle0": 0, "angle1": 1})
 joint_mistake("cone-angle", "SPHERICAL", cone={"angle0": 1, "angle1": math.pi})
@@ -146,6 +147,11 @@ def _(rig):
 @mistake("bad-value", "Scene")
 def _(rig):
     rig.scene.physics_assets.default_material.static_friction = math.nan
+
+
+@mistake("one-sided-limit", "Other", fixable=False)
+def _(rig):
+    api.add_joint(None, rig.crate, "PRISMATIC", name="Other", linear=LIMITED | {"upper": math.inf})
 
 
 @mistake("bad-transform", "Crate", fixable=False)

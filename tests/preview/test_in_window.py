@@ -1,0 +1,12 @@
+"""What needs the window's timers and keys. The script runs inside Blender, and asserts there."""
+
+from pathlib import Path
+
+import pytest
+
+from support.blender_program import run_in_window
+
+
+@pytest.mark.outside_program
+def test_edits_undo_and_long_jobs(tmp_path):
+    run_in_window(Path(__file__).with_name("scripts") / "edit_and_bake.py", tmp_path, size=(640, 480))
