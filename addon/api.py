@@ -48,7 +48,7 @@ Objects = Any
 def add_body(obj: Any, kind: str = "DYNAMIC", *, colliders: bool = False, **settings: Any) -> Any:
     """Make the object a rigid body, and return its settings. `colliders` gives each mesh at or below it a collider."""
     with preview.authored_pose():
-        stored = bodies.add_body(obj, kind, **settings)
+        stored = bodies.add_body(_object(obj), kind, **settings)
         if colliders:
             bodies.add_compounds([obj], kind)
     return stored
@@ -57,7 +57,7 @@ def add_body(obj: Any, kind: str = "DYNAMIC", *, colliders: bool = False, **sett
 def add_collider(obj: Any, shape: str = "AUTO", **settings: Any) -> Any:
     """Give the object a collider, and return its settings. It follows the mesh unless a size or offset is given."""
     with preview.authored_pose():
-        return colliders.add_collider(obj, shape, None, **settings)
+        return colliders.add_collider(_object(obj), shape, None, **settings)
 
 
 def add_ground_plane(height: float = 0.0) -> Any:
@@ -79,6 +79,7 @@ def add_joint(
     `location` is in the world; without one the joint goes where the parts meet. `axis` is the world's "X", "Y" or "Z",
     a direction in the world, or "AUTO" to find it from the shapes. It is the X axis of a D6 joint.
     """
+    first, second = (None if each is None else _object(each) for each in (first, second))
     with preview.authored_pose():
         return joints.add_joint(first, second, kind, location, axis, name, **settings)
 
@@ -86,7 +87,7 @@ def add_joint(
 def couple_joints(first: Any, second: Any, ratio: float = 1.0, name: str = "") -> Any:
     """Add a gear between two revolute joints, or a rack and pinion (radians a meter), and return its Empty."""
     with preview.authored_pose():
-        return joints.couple_joints(first, second, ratio, name)
+        return joints.couple_joints(_object(first), _object(second), ratio, name)
 
 
 def tune_spring(joint: Any, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
@@ -94,7 +95,7 @@ def tune_spring(joint: Any, frequency: float, damping_ratio: float = 1.0, block:
 
     `block` is "angular", "linear", "linear_x" to "angular_z", "slerp" or "distance"; by default the first that moves.
     """
-    return drives.tune_spring(joint, frequency, damping_ratio, block)
+    return drives.tune_spring(_object(joint), frequency, damping_ratio, block)
 
 
 def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Any]:
@@ -120,7 +121,7 @@ def add_to_group(objects: Objects, name: str, *, self_collision: bool = False) -
 
 def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
     """Make the objects pass through each other or, with `collide`, touch again."""
-    filters.filter_pairs(objects, collide=collide)
+    filters.filter_pairs(_listed(objects), collide=collide)
 
 
 def add_ragdoll(
@@ -132,7 +133,7 @@ def add_ragdoll(
 ) -> dict[str, Any]:
     """Give the named bones, or the deforming ones, jointed capsules that they follow. Returns the bodies by bone."""
     with preview.authored_pose():
-        return ragdoll.add_ragdoll(armature, bones, mass, swing, twist)
+        return ragdoll.add_ragdoll(_object(armature), bones, mass, swing, twist)
 
 
 def convert_rigid_bodies(objects: Objects, *, keep: bool = False) -> Report:
@@ -164,7 +165,7 @@ def fix(findings: Finding | Iterable[Finding]) -> None:
 
 def grab(obj: Any, point: Sequence[float] | None = None) -> Drag:
     """Take hold of a dynamic body in the running preview, at a point in the world or at its center of mass."""
-    return preview.grab(obj, point)
+    return preview.grab(_object(obj), point)
 
 
 def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
@@ -187,4 +188,11 @@ def export_file(path: str | Path, objects: Objects = None, **options: Any) -> Re
 
 
 def _listed(objects: Objects) -> list[Any]:
-    return [objects] if isinstance(objects, bpy.types.Object) else list(objects)
+    is_several = isinstance(objects, Iterable) and not isinstance(objects, str)
+    return [_object(each) for each in (objects if is_several else [objects])]
+
+
+def _object(value: Any) -> Any:
+    if not isinstance(value, bpy.types.Object):
+        raise AssetError(f"{value!r} is not one of the file's objects")
+    return value

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...model.checks.joint_axes import WIDEST_LIMIT
 from ...model.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
@@ -41,6 +42,8 @@ def add_ragdoll(
     """Returns each bone's body. The ragdoll starts in the armature's present pose."""
     chosen = _chosen_bones(armature, bones)
     editable_physics(armature)
+    if not (mass is None or 0 < mass < math.inf) or not (0 <= swing < math.pi and 0 <= twist < math.pi):
+        raise AssetError(f"{armature.name}: a ragdoll needs a mass above zero, and angles from 0 to under 180°")
     bpy.context.evaluated_depsgraph_get()  # Brings the pose up to date.
     capsules = fit_capsules(armature, chosen)
     root = new_object(f"{armature.name} Ragdoll", None, np.eye(4), beside=armature)
@@ -63,8 +66,8 @@ def add_ragdoll(
 
 
 def _chosen_bones(armature: Any, names: Iterable[str] | None) -> list[Any]:
-    if armature is None or armature.type != "ARMATURE":
-        raise AssetError(f"{armature.name if armature else 'the active object'}: it is not an armature")
+    if armature.type != "ARMATURE":
+        raise AssetError(f"{armature.name}: it is not an armature")
     if armature.data.is_editmode:
         raise AssetError(f"{armature.name}: leave Edit Mode first")
     bones = list(armature.pose.bones)
@@ -138,7 +141,7 @@ def _bone_limits(bone: Any, axis: str) -> tuple[float, float] | None:
         return None
     local = bone.id_data.convert_space(pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL")
     posed = getattr(local.to_euler(), axis)
-    return max(min(bounds[0] - posed, 0), -math.pi), min(max(bounds[1] - posed, 0), math.pi)
+    return max(min(bounds[0] - posed, 0), -WIDEST_LIMIT), min(max(bounds[1] - posed, 0), WIDEST_LIMIT)
 
 
 def _follow(bone: Any, body: Any) -> None:

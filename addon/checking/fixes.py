@@ -41,7 +41,7 @@ _FIXES = (
     Fix("Join the Frames", joint_fixes.join_frames),
     Fix("Swap", joint_fixes.swap_limits),
     Fix("Swap", joint_fixes.swap_distances),
-    Fix("Stop at 180°", joint_fixes.clamp_limits),
+    Fix("Stop at 179°", joint_fixes.clamp_limits),
     Fix("Bring into Range", joint_fixes.clamp_cone_angle),
     Fix("Use It for Both", joint_fixes.complete_cone),
     Fix("Tune as a Spring", joint_fixes.tune_drive),

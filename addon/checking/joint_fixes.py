@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.asset import Joint, Node
 from ...model.checks import Finding
-from ...model.checks.joint_axes import GAINS, TUNING
+from ...model.checks.joint_axes import GAINS, TUNING, WIDEST_LIMIT
 from ...model.checks.joints import joined_frame
 from ...model.settings import JointSettings
 from ...model.transforms import compose, euler_from_rotation, rotation_from_euler
@@ -43,12 +43,12 @@ def swap_distances(obj: Any, finding: Finding) -> None:
 
 def clamp_limits(obj: Any, finding: Finding) -> None:
     axis = at_fault(obj, finding)
-    axis.lower, axis.upper = np.clip([axis.lower, axis.upper], -math.pi, math.pi)
+    axis.lower, axis.upper = np.clip([axis.lower, axis.upper], -WIDEST_LIMIT, WIDEST_LIMIT)
 
 
 def clamp_cone_angle(obj: Any, finding: Finding) -> None:
     cone, name = at_fault(obj, finding, up=1), finding.setting.rpartition(".")[2]
-    setattr(cone, name, np.clip(getattr(cone, name), math.radians(1), math.radians(179)))
+    setattr(cone, name, np.clip(getattr(cone, name), math.radians(1), WIDEST_LIMIT))
 
 
 def complete_cone(obj: Any, finding: Finding) -> None:

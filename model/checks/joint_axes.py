@@ -14,6 +14,8 @@ from .survey import Survey
 
 TUNING = ("restitution", "bounce_threshold", "stiffness", "damping")
 GAINS = ("mode", "stiffness", "damping", "max_force")
+WIDEST_LIMIT = math.radians(179)
+"""What PhysX holds on any axis."""
 SLACK = 1e-5
 """For the rounding of single precision."""
 
@@ -53,15 +55,21 @@ def _limits(joint: Joint, name: str, axis: LinearAxis | AngularAxis, *, in_artic
     if axis.motion != "LIMITED":
         return
     node, path, label = joint.node, f"joint.{name}", _axis_name(name)
-    is_wide = any(math.pi + SLACK < abs(bound) < math.inf for bound in (axis.lower, axis.upper))
     if axis.lower > axis.upper:
         code = "crossed-limits" if joint.settings.kind == "D6" else "reversed-limits"
         yield about(node, code, f"its lower {label} limit is above the upper", path)
     elif math.isinf(axis.lower) != math.isinf(axis.upper):
         problem = f"its {label} limit has one side only"
         yield about(node, "one-sided-limit", problem, path, fixable=isinstance(axis, AngularAxis))
-    elif isinstance(axis, AngularAxis) and is_wide and not in_articulation:
-        yield about(node, "wide-limit", f"its {label} limit lies beyond half a turn", path)
+    elif isinstance(axis, AngularAxis) and _is_wide(name, axis) and not in_articulation:
+        yield about(node, "wide-limit", f"its {label} limit reaches half a turn or more", path)
+
+
+def _is_wide(name: str, axis: AngularAxis) -> bool:
+    """A hinge may reach half a turn, and a twist may if it does so both ways. A swing never may."""
+    bounds = [abs(bound) for bound in (axis.lower, axis.upper) if math.isfinite(bound)]
+    may_reach = name == "angular" or (name == "angular_x" and min(bounds, default=0) > math.pi - SLACK)
+    return max(bounds, default=0) > math.pi + (SLACK if may_reach else -SLACK)
 
 
 def _drive(joint: Joint, name: str, axis: LinearAxis | AngularAxis) -> Iterator[Finding]:

@@ -182,6 +182,8 @@ def test_a_pair_is_filtered_once_and_can_collide_again(scene):
         (lambda obj: api.add_collider(obj, material=obj), "one of the file's materials"),
         (lambda obj: api.add_joint(None, obj, angular=3), "a dictionary of settings"),
         (lambda obj: api.add_collider(obj, "BLOB"), "Crate: shape cannot be 'BLOB'"),
+        (lambda obj: api.add_body("Crate"), "'Crate' is not one of the file's objects"),
+        (lambda obj: api.remove_physics([obj, None]), "None is not one of the file's objects"),
         (lambda obj: api.add_joint(obj, obj), "two different objects"),
         (lambda obj: api.add_joint(None, obj, axis=(0, 0, 0)), "no direction"),
         (lambda obj: api.add_joint(None, obj, location=(0, 0)), "no location"),

@@ -134,3 +134,18 @@ def test_a_duplicate_armature_follows_its_own_ragdoll(scene):
     copies = set(bpy.context.selected_objects)
     (armature,) = [obj for obj in copies if obj.type == "ARMATURE"]
     assert {each.target for bone in armature.pose.bones for each in bone.constraints} <= copies
+
+
+@pytest.mark.parametrize("options", [{"mass": -1}, {"swing": 4}, {"twist": math.nan}])
+def test_bad_numbers_make_no_half_ragdoll(scene, options):
+    with pytest.raises(api.AssetError, match="a ragdoll needs"):
+        api.add_ragdoll(tail(), **options)
+    assert len(scene.objects) == 1
+
+
+def test_ik_limits_left_at_half_a_turn_become_limits_that_physx_holds(scene):
+    armature = tail(2)
+    armature.pose.bones[1].use_ik_limit_x = True
+    api.add_ragdoll(armature)
+    assert asset().joints[0].settings.angular_z.upper == pytest.approx(math.radians(179))
+    assert api.check() == []

@@ -108,6 +108,8 @@ joint_mistake("crossed-limits", "D6", angular_x=LIMITED | {"lower": 1, "upper": 
 joint_mistake("one-sided-limit", angular=LIMITED | {"lower": -math.inf})
 joint_mistake("one-sided-limit", "D6", angular_y=LIMITED | {"upper": math.inf})
 joint_mistake("wide-limit", angular=LIMITED | {"upper": 4})
+joint_mistake("wide-limit", "D6", angular_x=LIMITED | {"upper": math.pi})
+joint_mistake("wide-limit", "D6", angular_z=LIMITED | {"lower": -math.pi, "upper": math.pi})
 joint_mistake("cone-angle", "SPHERICAL", cone={"angle0": 0, "angle1": 1})
 joint_mistake("cone-angle", "SPHERICAL", cone={"angle0": 1, "angle1": math.pi})
 joint_mistake("one-cone-angle", "SPHERICAL", cone={"angle1": 1})
@@ -461,6 +463,7 @@ NEAR_MISSES = {
     "a hinge that starts turned": lambda rig: setattr(rig.joint, "frame1_rotation", (0, 0.5, 0)),
     "a wide limit in an articulation": lambda rig: chain(rig, angular=LIMITED | {"upper": 5}),
     "a rope on an articulation": lambda rig: api.add_joint(chain(rig), rig.crate, "DISTANCE"),
+    "a hinge limited to half a turn": lambda rig: setattr(rig.joint.angular, "upper", math.pi),
     "a motor": lambda rig: api.add_joint(None, rig.crate, angular={"drive": {"enabled": True, "damping": 1}}),
     "a trigger in a body": lambda rig: api.add_collider(box("Sensor", (3, 0, 0.3)), trigger=True),
     "a flat disc's inertia": lambda rig: api.add_body(rig.crate, inertia=(1, 1, 2)),
