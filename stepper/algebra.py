@@ -11,7 +11,8 @@ from ..model.transforms import Array
 TINY = 1e-30
 """Added to a length before dividing by it, so that a zero vector stays zero."""
 
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+"""For each of three axes, the one after it and the one after that."""
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 
 
@@ -24,8 +25,8 @@ def length(vector: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    product = a.take(_NEXT, -2) * b.take(_LAST, -2)
-    product -= a.take(_LAST, -2) * b.take(_NEXT, -2)
+    product = a.take(NEXT, -2) * b.take(LAST, -2)
+    product -= a.take(LAST, -2) * b.take(NEXT, -2)
     return product
 
 
@@ -49,7 +50,7 @@ def _hamilton_table() -> Array:
     """T such that (a b)_i = T_ijk a_j b_k."""
     table = np.zeros((4, 4, 4))
     table[3, 3, 3] = 1
-    for i, j, k in zip(range(3), _NEXT, _LAST, strict=True):
+    for i, j, k in zip(range(3), NEXT, LAST, strict=True):
         table[i, 3, i] = table[i, i, 3] = table[i, j, k] = 1
         table[i, k, j] = table[3, i, i] = -1
     return table

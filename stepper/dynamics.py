@@ -18,10 +18,6 @@ from .solvers.direct import DirectSolver
 from .solvers.iterative import IterativeSolver
 from .state import State
 
-DIRECT_TOLERANCE = 1e-4
-ITERATIVE_TOLERANCE = 6e-3
-"""Errors, in metres, that projection leaves alone."""
-PROJECTION_PASSES = {"direct": 10, "iterative": 4}
 FIRST_PROJECTION_PASSES = 32
 
 
@@ -46,21 +42,23 @@ class Dynamics:
         demanding = joint_body[self._demanding.take(holding)]
         direct = plan.choose_direct(island, awake, bodies.mass, patch_body, joint_body, demanding)
 
-        start = motion.take(moving)
+        start = motion.take(moving) if len(moving) else None
         for exact, inside in ((True, direct), (False, awake & ~direct)):
-            if not inside.any():
+            if not np.count_nonzero(inside):
                 continue
-            touching = np.flatnonzero(inside.take(patch_body))
+            touching = inside.take(patch_body).nonzero()[0]
             contacts = self._contacts(patches, state.contacts, touching, exact, duration)
             joints = self._joints(state, holding[inside.take(joint_body)], exact, duration)
-            group, substeps = self._group(state, np.flatnonzero(inside), island, joints, exact, duration)
-            _move(state, group, island, joints, contacts, moving, duration / substeps, substeps)
+            members = inside.nonzero()[0]
+            pace = self._pace(state, len(members), joints, contacts, exact, duration)
+            _move(state, self._group(members, island, pace, exact), island, joints, contacts, moving, pace, duration)
             if joints:
                 state.joints[..., joints.which] = joints.memory
             if contacts and contacts.memory is not state.contacts:
                 state.contacts[..., touching] = contacts.memory
-            motion[..., moving] = start
-        if len(moving):
+            if start:
+                motion[..., moving] = start
+        if start:
             start.displace(duration * start.velocity)
             motion[..., moving] = start
         return awake & ~direct
@@ -89,24 +87,27 @@ class Dynamics:
         joints.begin(state.joints.take(which), duration)
         return joints
 
-    def _group(
-        self, state: State, members: Array, island: Array, joints: Joints | None, exact: bool, duration: float
-    ) -> tuple[Group, int]:
-        """The group with its solver, and its number of substeps."""
+    def _pace(
+        self, state: State, count: int, joints: Joints | None, contacts: Contacts | None, exact: bool, duration: float
+    ) -> plan.Pace:
         spin = float(length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
+        if not exact:
+            return plan.iterative_pace(duration, spin)
+        only_locks = joints is not None and joints.only_locks and not contacts and not state.grab
+        return plan.direct_pace(count, only_locks, duration, spin)
+
+    def _group(self, members: Array, island: Array, pace: plan.Pace, exact: bool) -> Group:
         if exact:
             members, bins = plan.bin_islands(members, island)
             mass = self._setup.bodies.mass.take(members)
             solver = DirectSolver(bins, mass.max() / mass.min())
-            substeps = plan.direct_substeps(len(members), duration, spin)
         else:
-            substeps, sweeps = plan.iterative_substeps(duration, spin)
-            solver = IterativeSolver(sweeps)
+            solver = IterativeSolver(pace.sweeps)
         group = self._groups.get(exact)
         if group is None or not np.array_equal(group.members, members):
             group = self._groups[exact] = Group(self._setup.bodies, members, solver)
         group.solver = solver
-        return group, substeps
+        return group
 
 
 def _move(
@@ -116,16 +117,15 @@ def _move(
     joints: Joints | None,
     contacts: Contacts | None,
     moving: Array,
-    substep: float,
-    count: int,
+    pace: plan.Pace,
+    duration: float,
 ) -> None:
-    motion, sweeps = state.motion, group.solver.sweeps
-    tolerance = DIRECT_TOLERANCE if sweeps == 1 else ITERATIVE_TOLERANCE
+    motion, sweeps, substep = state.motion, pace.sweeps, duration / pace.substeps
 
     def project(constraints: list[Constraints], passes: int) -> None:
         for attempt in range(passes):
             # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
-            if not group.project(motion, constraints, island, substep / sweeps * (1 + attempt), tolerance):
+            if not group.project(motion, constraints, island, substep / sweeps * (1 + attempt), pace.tolerance):
                 break
             # The contacts' separations are not measured again, so they take part in the first pass only.
             constraints = [each for each in constraints if each is not contacts]
@@ -138,10 +138,10 @@ def _move(
         joints.drive_inertia = articulated_inertia(joints, motion, response)
     grab = state.grab if state.grab and state.grab.body in group.members else None
     constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
-    for index in range(count):
+    for index in range(pace.substeps):
         group.advance(motion, constraints, substep, moving, first=not (index or state.last_step))
     # Swept contacts are springs that push themselves out.
     project(
         [each for each in (joints, contacts if sweeps == 1 else None) if each],
-        PROJECTION_PASSES["direct" if sweeps == 1 else "iterative"],
+        pace.projections,
     )

@@ -5,6 +5,18 @@ import numpy as np
 from ..model.transforms import Array
 
 
+class Islands:
+    """Remembers its last answer, since the pairs often stay the same from step to step."""
+
+    def __init__(self, dynamic: Array) -> None:
+        self._dynamic, self._pairs, self._labels = dynamic, np.zeros((2, 0), int), np.arange(len(dynamic))
+
+    def of(self, pairs: Array) -> Array:
+        if not np.array_equal(pairs, self._pairs):
+            self._pairs, self._labels = pairs, label_islands(pairs, self._dynamic)
+        return self._labels
+
+
 def label_islands(pairs: Array, dynamic: Array) -> Array:
     """For each body, the lowest index in its island. Bodies that are not dynamic join nothing."""
     label = np.arange(len(dynamic))

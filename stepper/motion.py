@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.transforms import Array
-from .algebra import TINY, dot, length, rotate, turn_between, turned, unrotate
+from .algebra import LAST, NEXT, TINY, dot, length, rotate, turn_between, turned, unrotate
 from .bodies import Bodies
 from .table import Table
 
@@ -33,7 +33,7 @@ def precess(spin: Array, rotation: Array, bodies: Bodies, duration: float) -> Ar
 
     The result is scaled back to the energy that it started with, so that no spin can make it unstable.
     """
-    inertia, second, third = bodies.inertia, [1, 2, 0], [2, 0, 1]
+    inertia, second, third = bodies.inertia, NEXT, LAST
     coupling = (inertia.take(second, 0) - inertia.take(third, 0)) / inertia * (duration * bodies.gyroscopic)
     start = unrotate(rotation, spin)
     middle = start + 0.5 * coupling * start.take(second, 0) * start.take(third, 0)

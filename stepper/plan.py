@@ -1,6 +1,7 @@
 """Which islands get the direct solver, and how finely each solver cuts a step."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,21 @@ HARD_MASS_RATIO = 20
 BIN_BODIES = 16
 """Smaller islands share a linear system, to save calls."""
 
+FEW_BODIES = 12
 SWEEPS_PER_SECOND = 780
-MAX_REFINEMENT = 4
-"""How many times as many substeps fast jointed bodies may get."""
+
+
+class Pace(NamedTuple):
+    """How a group of bodies goes through a step."""
+
+    substeps: int
+    """Each has a new linearisation."""
+    sweeps: int
+    """In each substep."""
+    tolerance: float
+    """The error, in metres, that projection leaves alone."""
+    projections: int
+    """The most passes of it."""
 
 
 def choose_direct(island: Array, awake: Array, mass: Array, touching: Array, jointed: Array, demanding: Array) -> Array:
@@ -51,6 +64,8 @@ def choose_direct(island: Array, awake: Array, mass: Array, touching: Array, joi
 
 def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:
     """The members in order of island, and where to cut them into bins of whole islands."""
+    if len(members) <= BIN_BODIES or not np.count_nonzero(island.take(members) - island[members[0]]):
+        return members, [0, len(members)]
     members = members.take(np.argsort(island.take(members), kind="stable"))
     cuts = [0]
     ends = [*(np.flatnonzero(np.diff(island.take(members))) + 1).tolist(), len(members)]
@@ -60,16 +75,22 @@ def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:
     return members, [*cuts, len(members)]
 
 
-def direct_substeps(bodies: int, duration: float, jointed_spin: float) -> int:
-    """A few bodies cost little more than the calls, and get 240 substeps a second; more get 120."""
-    return _substeps(240 if bodies <= 12 else 120, duration, jointed_spin, max_turn=0.3)
+def direct_pace(bodies: int, only_locks: bool, duration: float, jointed_spin: float) -> Pace:
+    """A few bodies cost little more than the calls, and get 240 substeps a second; more get 120.
+
+    It is impacts and springs that need those. Bodies that only swing on their joints make do with 60.
+    """
+    rate, tolerance = (240, 1e-4) if bodies <= FEW_BODIES else (60, 3e-4) if only_locks else (120, 1e-4)
+    substeps = _substeps(duration, rate, wanted=jointed_spin / 0.3, most=960 if bodies <= FEW_BODIES else 480)
+    return Pace(substeps, sweeps=1, tolerance=tolerance, projections=10)
 
 
-def iterative_substeps(duration: float, jointed_spin: float) -> tuple[int, int]:
-    """Substeps, each with a new linearisation, and the sweeps in each."""
-    substeps = _substeps(60, duration, jointed_spin, max_turn=0.8)
-    return substeps, max(math.ceil(SWEEPS_PER_SECOND * duration / substeps - 1e-6), 2)
+def iterative_pace(duration: float, jointed_spin: float) -> Pace:
+    substeps = _substeps(duration, 60, wanted=jointed_spin / 0.8, most=240)
+    sweeps = max(math.ceil(SWEEPS_PER_SECOND * duration / substeps - 1e-6), 2)
+    return Pace(substeps, sweeps, tolerance=6e-3, projections=4)
 
 
-def _substeps(rate: float, duration: float, spin: float, max_turn: float) -> int:
-    return max(math.ceil(min(max(rate, spin / max_turn), MAX_REFINEMENT * rate) * duration - 1e-6), 1)
+def _substeps(duration: float, least: float, wanted: float, most: float) -> int:
+    """From rates a second. The wanted one keeps a jointed body's turn in a substep to so many radians."""
+    return max(math.ceil(min(max(least, wanted), most) * duration - 1e-6), 1)

@@ -130,6 +130,10 @@ def _drop_limit_bounces(joints: list[Joint], table: JointTable, report: Report) 
 
 
 def _report_changed_limits(joint: Joint, report: Report) -> None:
+    cone = joint.settings.cone
+    if joint.settings.kind == "SPHERICAL" and cone.stiffness > 0 and None not in (cone.angle0, cone.angle1):
+        message = "PhysX 5 pushes a soft cone's joint out to the limit from inside too, which the preview does not"
+        report.warn(joint.node.name, "cone.stiffness", message)
     for name in BLOCKS_IN_USE[joint.settings.kind]:
         axis = getattr(joint.settings, name)
         if not isinstance(axis, LinearAxis | AngularAxis) or axis.motion != "LIMITED":

@@ -17,6 +17,8 @@ from .table import Table
 WAKE_TIME = 0.4
 SUMS_PER_SECOND = 60
 """Velocities are summed as at this step rate, whatever the scene's."""
+TREMBLING = 1e-4
+"""A share of the sleep threshold: by default, the energy of 0.1 mm/s."""
 
 
 @dataclass(eq=False)
@@ -62,3 +64,16 @@ class Sleep(Table):
         self.awake &= ~dozing
         self.island[dozing] = island[dozing]
         motion.velocity[:, dozing] = 0
+
+
+def still_trembling(motion: Motion, start: Motion, bodies: Bodies, swept: Array, duration: float) -> None:
+    """Leave the marked bodies where the step found them if they all but rest. They keep their velocities.
+
+    Sweeps never quite converge, so a body trembles while another of its island keeps it awake. That is too little to
+    see, but its object would have to be updated on every frame.
+    """
+    velocity = np.concatenate([(motion.position - start.position) / duration, motion.velocity[3:]])
+    energy = energy_per_mass(velocity, rotation_of(motion.orientation), bodies)
+    resting = swept & (energy < TREMBLING * bodies.sleep_threshold)
+    np.copyto(motion.position, start.position, where=resting)
+    np.copyto(motion.orientation, start.orientation, where=resting)

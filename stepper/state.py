@@ -1,7 +1,7 @@
 """Everything that changes as a simulation runs, so that a copy of it can be continued."""
 
 import copy
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -69,8 +69,8 @@ class Snapshot:
 def _size_of(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes
-    if is_dataclass(value):
-        return sum(_size_of(getattr(value, each.name)) for each in fields(value))
-    if isinstance(value, dict):
-        return sum(map(_size_of, value.values()))
-    return sum(map(_size_of, value)) if isinstance(value, list | tuple) else 8
+    if isinstance(value, tuple):
+        return sum(map(_size_of, value))
+    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    # Most parts are arrays, and this is asked on every frame.
+    return 8 + sum([each.nbytes if type(each) is np.ndarray else _size_of(each) for each in parts.values()])

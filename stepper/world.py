@@ -14,10 +14,11 @@ from .constraints.patches import read_patches
 from .constraints.snapping import snap_joints
 from .constraints.surfaces import combine_materials
 from .dynamics import Dynamics
-from .islands import label_islands
+from .islands import Islands
 from .motion import Motion
 from .overlaps import part_overlaps
 from .setup import Setup, read_setup, start_state
+from .sleep import still_trembling
 from .state import SimulationError
 
 LOOK_AHEAD_SIZES = 4
@@ -48,7 +49,9 @@ class World:
         materials, in_use = _materials(asset), zip(self._material_numbers, self.detector.materials, strict=True)
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0)
-        self._dynamics = Dynamics(setup)
+        self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)
+        self._has_projection = bool((setup.joints.projected_side >= 0).any())
+        self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
 
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
         """For each kinematic body that moves: a pose of its principal frame, and the share of the way there to go."""
@@ -62,7 +65,7 @@ class World:
         state.before = None if still else (good.motion.position, good.motion.orientation)
         try:
             with np.errstate(all="ignore"), one_thread():
-                self._step(duration, self._steer(destinations, duration))
+                self._step(duration, self._steer(destinations, duration), good.motion)
         except BaseException:
             self.state = good
             self.detector.restore(detector)
@@ -81,10 +84,9 @@ class World:
             self._check(moving)
         return moving
 
-    def _step(self, duration: float, moving: Array) -> None:
+    def _step(self, duration: float, moving: Array, start: Motion) -> None:
         state, setup = self.state, self.setup
         motion, bodies = state.motion, setup.bodies
-        origin = motion.position.copy()
         holding = np.flatnonzero(setup.enabled & ~state.joints.broken)
         manifolds = self._detect_and_wake(duration, moving, setup.joints.bodies.take(holding, 1))
         awake = state.sleep.awake
@@ -92,16 +94,21 @@ class World:
         joint_bodies = setup.joints.bodies.take(holding, 1)
         patches = read_patches(manifolds, motion, bodies, self._surfaces)
         state.contacts = state.contacts.recall(manifolds.key)
-        island = label_islands(np.concatenate([patches.bodies, joint_bodies], 1), bodies.dynamic)
+        island = self._islands.of(np.concatenate([patches.bodies, joint_bodies], 1))
         swept = self._dynamics.run(state, patches, holding, island, moving, duration)
         self._check(np.flatnonzero(awake))
+        if swept.any():
+            still_trembling(motion, start, bodies, swept, duration)
         swept[joint_bodies] = False
         if swept.any() and duration * np.abs(motion.velocity[3:, swept]).max() > TUMBLING:
             found = part_overlaps(self._detect(duration, awake), motion, bodies, self._surfaces, swept, duration)
             state.upcoming = awake.copy(), found
-        self._snap_and_break(holding)
+        if self._has_projection:
+            self._snap_joints(holding)
+        if self._has_breakable:
+            self._break_joints()
         touches = np.bincount(patches.bodies.ravel(), minlength=len(awake))
-        state.sleep.settle(motion, motion.position - origin, bodies, island, touches, duration)
+        state.sleep.settle(motion, motion.position - start.position, bodies, island, touches, duration)
 
     def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""
@@ -136,14 +143,15 @@ class World:
         turn = duration * length(motion.velocity[3:])
         return self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
 
-    def _snap_and_break(self, holding: Array) -> None:
-        if not len(holding):
-            return
-        table, memory = self.setup.joints, self.state.joints
+    def _snap_joints(self, holding: Array) -> None:
+        table = self.setup.joints
         side = table.projected_side.take(holding)
         snapping = holding[(side >= 0) & self.setup.bodies.dynamic.take(table.bodies[side, holding])]
         if len(snapping):
             snap_joints(table.take(snapping), self.state.motion)
+
+    def _break_joints(self) -> None:
+        table, memory = self.setup.joints, self.state.joints
         overloaded = (length(memory.load.reshape(2, 3, -1)) > table.break_load).any(0) & ~memory.broken
         for index in np.flatnonzero(overloaded):
             memory.broken[index], memory.load[:, index] = True, 0

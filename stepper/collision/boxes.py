@@ -3,15 +3,14 @@
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length, rotate, unrotate
+from ..algebra import LAST, NEXT, TINY, cross, dot, length, rotate, unrotate
 from .batches import unrotate_each
 from .pairs import Contacts, Pairs, chosen
 
 FACE_PREFERENCE = 1e-3
 """As a share of the size: by how much an edge pair must beat the faces, and a face of b those of a."""
 
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
-_CYCLE = np.array([_NEXT, _LAST, np.arange(3)])
+_CYCLE = np.array([NEXT, LAST, np.arange(3)])
 """Column k is a face's two tangent axes, then its normal axis k."""
 _SQUARE = np.array([[1.0, 1], [-1, 1], [-1, -1], [1, -1]])
 _CORNERS = np.column_stack([_SQUARE, np.ones(4)])
@@ -43,11 +42,11 @@ def _best_axis(
     turn, t = unrotate_each(rotation_a, rotation_b), unrotate(rotation_a, offset)
     spread = np.abs(turn)
     # Along a_i × b_j: gap = (|t · axis| − radius of a − radius of b) / |axis|.
-    edges = np.abs(t.take(_LAST, 0)[:, None] * turn.take(_NEXT, 0) - t.take(_NEXT, 0)[:, None] * turn.take(_LAST, 0))
-    edges -= half_a.take(_NEXT, 0)[:, None] * spread.take(_LAST, 0)
-    edges -= half_a.take(_LAST, 0)[:, None] * spread.take(_NEXT, 0)
-    edges -= half_b.take(_NEXT, 0) * spread.take(_LAST, 1)
-    edges -= half_b.take(_LAST, 0) * spread.take(_NEXT, 1)
+    edges = np.abs(t.take(LAST, 0)[:, None] * turn.take(NEXT, 0) - t.take(NEXT, 0)[:, None] * turn.take(LAST, 0))
+    edges -= half_a.take(NEXT, 0)[:, None] * spread.take(LAST, 0)
+    edges -= half_a.take(LAST, 0)[:, None] * spread.take(NEXT, 0)
+    edges -= half_b.take(NEXT, 0) * spread.take(LAST, 1)
+    edges -= half_b.take(LAST, 0) * spread.take(NEXT, 1)
     sine_squared = 1 - turn * turn
     edges = np.where(sine_squared > 1e-4, edges / np.sqrt(np.abs(sine_squared) + TINY), -np.inf).reshape(9, -1)
     faces_a = np.abs(t) - half_a - rotate(spread, half_b)

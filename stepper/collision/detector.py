@@ -72,7 +72,7 @@ class CollisionDetector:
         fat, neighbours = self._broadphase(motion)
         neighbours, manifolds = self._narrowphase(motion, neighbours, awake)
         self._state = Snapshot(state.local, state.jointed, neighbours, manifolds, motion, fat)
-        return manifolds.in_world(shapes, motion.poses)
+        return manifolds.in_world(shapes, motion.poses) if len(manifolds.key) else self._no_manifolds
 
     def move_collider(self, collider: Collider, pose: Array) -> None:
         """Put a collider's node at `pose` in its body's frame, which for a collider with no body is the world."""
@@ -126,8 +126,12 @@ class CollisionDetector:
         boxes = (motion.boxes.take(side.take(stale), 1) for side in (neighbours.a, neighbours.b))
         stale = stale[overlap(*boxes) | (shapes.kind.take(neighbours.a.take(stale)) == PLANE)]
         parts = [manifolds]
-        for rows in np.array_split(stale, -(-len(stale) // BATCH)) if len(stale) else ():
+        for start in range(0, len(stale), BATCH):
+            rows = stale[start : start + BATCH]
             pairs = self._pairs(motion, neighbours.a.take(rows), neighbours.b.take(rows))
+            if not len(near := _spheres_meet(pairs).nonzero()[0]):
+                continue
+            rows, pairs = rows.take(near), pairs.take(near)
             found, gap = collide(pairs, before)
             due[rows] += np.maximum(gap - pairs.margin - length(pairs.travel), 0) + TOLERANCE * pairs.size
             parts += found
@@ -141,6 +145,13 @@ class CollisionDetector:
         margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
         travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
         return Pairs(self._shapes, motion.poses, a, b, travel, margin, size)
+
+
+def _spheres_meet(pairs: Pairs) -> Array:
+    """Whether the bounding spheres may. Shapes that fly side by side sweep through each other's boxes, but not these."""
+    shapes, position = pairs.shapes, pairs.poses.position
+    radius = shapes.sphere.take(pairs.a) + shapes.sphere.take(pairs.b)
+    return length(position.take(pairs.b, 1) - position.take(pairs.a, 1)) < radius + pairs.margin + length(pairs.travel)
 
 
 def _as_poses(matrices: Array) -> Poses:

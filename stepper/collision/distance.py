@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length, perpendicular
+from ..algebra import NEXT, TINY, cross, dot, length, perpendicular
 from .batches import Batch, clamp
 from .solids import Solids
 
@@ -22,8 +22,6 @@ ACCURACY = 1e-5
 """Of the depth, as a share of the size."""
 DEEP = 0.15
 """As a share of the size."""
-
-_NEXT = np.array([1, 2, 0])
 
 
 @dataclass(eq=False)
@@ -129,22 +127,22 @@ def _approach_target(search: _Search, point: Array) -> None:
     to_target = search.normal * (np.maximum(search.depth + hover, 0) * hovering) - point[:3]
     spokes = search.triangle - point
     u = spokes[:, :3]
-    v = u.take(_NEXT, 0)
+    v = u.take(NEXT, 0)
     # The least |to_target − α u − β v| within each triangle, or else on its edge u.
     uu, uv, ut = dot(u, u), dot(u, v), dot(u, to_target)
-    vv, vt = uu.take(_NEXT, 0), ut.take(_NEXT, 0)
+    vv, vt = uu.take(NEXT, 0), ut.take(NEXT, 0)
     area, alpha, beta = uu * vv - uv * uv, ut * vv - vt * uv, vt * uu - ut * uv
     inside = (np.minimum(alpha, beta) >= 0) & (alpha + beta <= area) & (area > 1e-13 * uu * vv)
     area = np.where(inside, area, np.inf)
     alpha, beta = np.where(inside, alpha / area, clamp(ut / (uu + TINY), 0, 1)), beta / area
-    steps = alpha[:, None] * spokes + beta[:, None] * spokes.take(_NEXT, 0)
+    steps = alpha[:, None] * spokes + beta[:, None] * spokes.take(NEXT, 0)
     misses = to_target - steps[:, :3]
     best, items = dot(misses, misses).argmin(0), np.arange(len(hover))
     step = steps[best, :, items].T
     miss = to_target - step[:3]
     distance = length(miss)
     search.nearest = point + step
-    search.triangle = np.array([point, search.triangle[best, :, items].T, search.triangle[_NEXT[best], :, items].T])
+    search.triangle = np.array([point, search.triangle[best, :, items].T, search.triangle[NEXT[best], :, items].T])
     search.direction = miss / (distance + TINY)
     if not hovering.all():
         sides = dot(cross(u, v), to_target)

@@ -8,7 +8,7 @@ SLOTS = 4
 """Most points in a manifold."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Manifolds:
     """Patches of up to four contact points that share a normal. Items are last; all is float64, in world space.
 
@@ -34,13 +34,6 @@ class Manifolds:
     material_a: Array
     """(m,) indices into `CollisionDetector.materials`."""
     material_b: Array
-    radius_a: Array
-    """(4, m) how far below `point_a`, along the normal, lies the point that a rolls about; 0 on a corner or a face.
-
-    point_a − radius_a · normal is a sphere's centre, or lies on the axis of a capsule or a lying cylinder or cone.
-    """
-    radius_b: Array
-    """(4, m) likewise: b rolls about point_b + radius_b · normal."""
 
     def __len__(self) -> int:
         return len(self.key)

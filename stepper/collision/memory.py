@@ -31,7 +31,7 @@ class Anchored(Batch):
     """(3, 4, m) what a rolls about, in its own frame."""
     anchor_b: Array
     radius: Array
-    """(2, 4, m)"""
+    """(2, 4, m) how far each surface lies from its anchor, along the normal; 0 on a corner or a face."""
     valid: Array
 
     @staticmethod
@@ -50,9 +50,8 @@ class Anchored(Batch):
         separation = along(normal, point_b - point_a) - shapes.rest_offset.take(self.shape).sum(0)
         (body_a, body_b), (material_a, material_b) = shapes.body.take(self.shape), self.material
         return Manifolds(
-            self.key, body_a, body_b, normal, point_a, point_b, separation, self.valid,
-            material_a, material_b, radius_a, radius_b,
-        )  # fmt: skip
+            self.key, body_a, body_b, normal, point_a, point_b, separation, self.valid, material_a, material_b
+        )
 
 
 def anchor(pairs: Pairs, contacts: Contacts, number: Array, material_a: Array, before: Anchored) -> Anchored:

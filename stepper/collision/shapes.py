@@ -74,6 +74,8 @@ class Shapes:
         self.rims = np.array([each.rims for each in outlines], float).reshape(-1, 2).T.copy()
         self.bound = np.array([each.bound for each in outlines], float)
         self.skin = np.array([each.skin for each in outlines], float)
+        self.sphere = np.where(self.kind == PLANE, np.inf, self.bound + self.skin)
+        """The radius of a sphere around the whole shape."""
         origins = np.array([each.origin for each in outlines], float).reshape(-1, 3)
         self.start = np.array([part.piece.pose for part in parts]).reshape(-1, 4, 4)
         """(s, 4, 4) world poses."""

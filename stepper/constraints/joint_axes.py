@@ -43,17 +43,17 @@ def place_frames(joints: JointTable, motion: Motion) -> Frames:
 
 def six_axes(joints: JointTable, frames: Frames, motion: Motion, last_twist: Array, duration: float) -> Coordinates:
     """Travel along frame 0's axes, then twist and the two swings. The twist counts turns from `last_twist`."""
-    angles, angle_axes = _swing_and_twist(joints, frames)
-    angles[0] += math.tau * np.rint((last_twist - angles[0]) / math.tau)
-    ball = (joints.tree >= 0) & ~(joints.locked[4] & joints.locked[5])
-    if ball.any():
-        # An articulation measures two or three rotations as a rotation vector, and pushes about frame 1's axes.
-        angles = np.where(ball, logarithm(frames.rotation), angles)
-        own_axes = np.where(joints.locked[3:, None], frames.axes.mean(0), frames.axes[1])
-        angle_axes = np.where(ball, own_axes, angle_axes)
-
-    jacobian = np.concatenate([point_jacobian(frames.axes[0], frames.arms), turn_jacobian(angle_axes)])
     velocity = by_side(motion.velocity, joints.bodies)
+    return joined([travel(frames, velocity, duration), _turn(joints, frames, velocity, last_twist, duration)])
+
+
+def joined(parts: list[Coordinates]) -> Coordinates:
+    return Coordinates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def travel(frames: Frames, velocity: Array, duration: float) -> Coordinates:
+    """x = axis · offset, along each of frame 0's axes. `velocity` is (2, 6, k)."""
+    jacobian = point_jacobian(frames.axes[0], frames.arms)
     rate = rate_of(jacobian, velocity)
     if duration:
         # Points move on arcs, so over a substep x changes by h u + ½ h² ẍ even at constant velocities.
@@ -62,9 +62,23 @@ def six_axes(joints: JointTable, frames: Frames, motion: Motion, last_twist: Arr
         circling = cross(spin, frames.arms)
         circling[0] += 2 * (velocity[1, :3] + circling[1] - velocity[0, :3] - circling[0])
         inward = cross(spin, circling)
-        rate[:3] += 0.5 * duration * dot(frames.axes[0], inward[1] - inward[0])
-        rate[3:] += 0.5 * duration * dot(angle_axes, cross(spin[1], spin[0]))
-    return Coordinates(np.concatenate([dot(frames.axes[0], frames.offset), angles]), rate, jacobian)
+        rate += 0.5 * duration * dot(frames.axes[0], inward[1] - inward[0])
+    return Coordinates(dot(frames.axes[0], frames.offset), rate, jacobian)
+
+
+def _turn(joints: JointTable, frames: Frames, velocity: Array, last_twist: Array, duration: float) -> Coordinates:
+    angles, axes = _swing_and_twist(joints, frames)
+    angles[0] += math.tau * np.rint((last_twist - angles[0]) / math.tau)
+    ball = (joints.tree >= 0) & ~(joints.locked[4] & joints.locked[5])
+    if ball.any():
+        # An articulation measures two or three rotations as a rotation vector, and pushes about frame 1's axes.
+        angles = np.where(ball, logarithm(frames.rotation), angles)
+        axes = np.where(ball, np.where(joints.locked[3:, None], frames.axes.mean(0), frames.axes[1]), axes)
+    first, second = velocity[:, 3:]
+    spin = second - first
+    if duration:
+        spin += 0.5 * duration * cross(second, first)
+    return Coordinates(angles, dot(axes, spin), turn_jacobian(axes))
 
 
 def _swing_and_twist(joints: JointTable, frames: Frames) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from ..table import Table
 from .bounce import next_rebound, start_rebound
 from .couplings import Couplings, coupled_coordinates
 from .drives import drive_errors, target_orientation
-from .joint_axes import Frames, cone, distance, place_frames, six_axes
+from .joint_axes import Frames, cone, distance, joined, place_frames, six_axes, travel
 from .joint_table import CONE, COORDINATES, COUPLING, DISTANCE, JointTable
 from .rows import RIGID, Coordinates, Rows, Substep, by_side
 
@@ -57,12 +57,17 @@ class Joints:
 
         in_use = np.any(table.limits.max_force, 1)
         in_use[COUPLING] = self._coupled is not None
-        in_use[:6] = True
+        self._driven = bool(table.drives.max_force.any())
+        self._has_armature = bool(table.armature.any())
+        # Ball joints and ropes need no angles.
+        self._turning = bool(in_use[3:6].any() or in_use[CONE] or self._driven or self._has_armature)
+        in_use[:3], in_use[3:6] = True, self._turning
         self._limited = np.flatnonzero(in_use)
         self._limits = table.limits.take(self._limited, 0)
         self._bouncy = bool(self._limits.restitution.any())
-        self._driven = bool(table.drives.max_force.any())
-        self._has_armature = bool(table.armature.any())
+        locks = (self._limits.lower == self._limits.upper) & (self._limits.damping == RIGID)
+        self.only_locks = not self._driven and bool((locks | (self._limits.max_force == 0)).all())
+        """No limit can be hit, and there is no spring."""
         self._mass_scale = table.mass_scale if (table.mass_scale != 1).any() else None
         self._zero = np.zeros((6, len(which)))
         self._per_mass = (table.drives.per_mass > 0) & (table.tree < 0)
@@ -96,6 +101,8 @@ class Joints:
         return [self._limit_rows(self._axes(place_frames(self.table, motion), motion, 0), motion, 0)]
 
     def _axes(self, frames: Frames, motion: Motion, duration: float) -> Coordinates:
+        if not self._turning:
+            return travel(frames, by_side(motion.velocity, self.table.bodies), duration)
         axes = six_axes(self.table, frames, motion, self.memory.twist, duration)
         self.memory.twist = axes.position[3]
         return axes
@@ -103,7 +110,7 @@ class Joints:
     def _limit_rows(self, axes: Coordinates, motion: Motion, duration: float) -> Rows:
         """lower ≤ x ≤ upper."""
         memory, limits, parts = self.memory, self._limits, [axes]
-        for extra in self._limited[6:]:
+        for extra in self._limited[len(axes.position) :]:
             if extra == DISTANCE:
                 parts.append(distance(axes, duration))
             elif extra == CONE:
@@ -115,7 +122,7 @@ class Joints:
                 row.position -= (self._couplings.weight * memory.coupled_at_start).sum(0)
                 parts.append(row)
         if len(parts) > 1:
-            axes = Coordinates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+            axes = joined(parts)
         return Rows(
             self.table.bodies,
             self._colour,

@@ -17,8 +17,8 @@ HARD_GAIN = 0.12
 """The share of a hard row's error that one sweep takes back."""
 HARD_COMPLIANCE = 0.2
 """A hard row's compliance, as a share of its mobility. At rest its stiffness is gain / compliance · mass / h²."""
-SHARED_GAIN = 0.03
-"""The gain in the shared colour, whose forces lag further behind. A higher one would set a loaded tray rattling."""
+CROWDED_GAIN = 0.03
+"""The gain on a body that is shared by many pairs, whose forces lag. A higher one would set a loaded tray rattling."""
 MAX_PUSH_OUT = 0.3
 """m/s. An overlap that a contact's load does not explain is taken back no faster, so nothing leaps out of one."""
 
@@ -84,8 +84,7 @@ class _Bounds:
         hard = damping[placed] == RIGID
         target = None if rows.target is None else sweep.sorted(rows.target)
         rebounding = False if target is None else hard & (target[placed] != 0)
-        hard_gain = np.full(gain.shape[1], HARD_GAIN, np.float32)
-        hard_gain[sweep.shared] = SHARED_GAIN
+        hard_gain = np.clip(2 * HARD_GAIN / sweep.crowding, CROWDED_GAIN, HARD_GAIN)
         np.copyto(gain[placed], hard_gain, where=hard ^ rebounding)
         stiffest = (gain[placed] > 0) * (HARD_COMPLIANCE / hard_gain * mobility[placed])
         compliance[placed] = np.maximum(compliance[placed], gain[placed] * stiffest)

@@ -38,11 +38,15 @@ class Sweep:
             self.pushing = self._reading * self.sorted_pairs(rows.mass_scale).reshape(12, -1)
 
         # In the shared colour, a body's mass is split among its pairs, so that together they cannot overshoot.
-        self.shared = shared = slice(self._starts[SHARED], None)
-        yielding = self.pushing
+        yielding, shared = self.pushing, slice(self._starts[SHARED], None)
+        self.crowding = np.ones(len(pairs), np.float32)
+        """Among how many pairs the more split of the two bodies is shared."""
         if columns[:, shared].size:
-            yielding = yielding.copy()
-            yielding[..., shared] *= np.bincount(columns[:, shared].ravel()).take(columns[:, shared]).repeat(6, 0)
+            sharers = np.bincount(columns[:, shared].ravel(), minlength=response.size // 6)
+            sharers[-1] = 1
+            split, yielding = sharers.take(columns[:, shared]), yielding.copy()
+            yielding[..., shared] *= split.repeat(6, 0)
+            self.crowding[shared] = split.max(0)
         count = len(yielding)
         self._coupling = np.zeros((count, count, len(pairs)), np.float32)
         for row in range(count):

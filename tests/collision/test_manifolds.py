@@ -52,10 +52,14 @@ def test_a_sliding_block_stands_on_its_corners_which_keep_their_slots(floor, sha
 def test_a_round_shape_rolls_about_its_axis(floor, shape, points):
     asset = on_floor(floor)
     add(asset, shape, (0.9, 0.31, 0.25), LYING, radius=0.25)
-    found = Probe(asset).detect()
-    pivots = (found.point_b + found.radius_b * found.normal[:, None])[:, found.valid]
-    assert pytest.approx(np.tile([0.9, 0.25], (points, 1)), abs=1e-6) == pivots[[0, 2]].T
-    assert np.ptp(pivots[1]) == pytest.approx(points - 1, abs=1e-3)
+    probe = Probe(asset)
+    # The second turn is too small for the contacts to be found anew.
+    for angle in (0, 5e-4):
+        probe.rotation[..., 1] = rotation_from_euler((0, angle, 0)) @ LYING
+        found = probe.detect()
+        touching = found.point_b[:, found.valid]
+        assert pytest.approx(np.tile([0.9, 0], (points, 1)), abs=1e-6) == touching[[0, 2]].T
+        assert np.ptp(touching[1]) == pytest.approx(points - 1, abs=1e-3)
 
 
 def test_a_small_box_near_the_rim_of_a_round_table_stands_on_four_corners():

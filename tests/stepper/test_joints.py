@@ -213,3 +213,11 @@ def test_a_limit_with_one_bound_acts_on_the_twist_only(block):
     simulation.advance(0.5)
     assert simulation.joint_states().position[0, axis] == approx(0.2 if block == "angular_x" else 0.5, abs=1e-3)
     assert any("only one bound" in str(each) for each in report) == (block != "angular_x")
+
+
+def test_a_soft_cone_is_reported_as_differing_from_physx():
+    scene, report = Scene(), Report()
+    soft = {"cone.angle0": 0.3, "cone.angle1": 0.3, "cone.stiffness": 15.0}
+    scene.joint("SPHERICAL", None, scene.ball((0.5, 0, 0)), (0, 0, 0), soft)
+    Simulation(scene.asset, report)
+    assert [each.field for each in report] == ["cone.stiffness"]

@@ -7,7 +7,7 @@ import pytest
 
 from physics_assets.io.collada import read_file
 from physics_assets.model.report import Report
-from physics_assets.stepper import Simulation
+from physics_assets.stepper import Simulation, plan
 from support.files import BENCH, ROOT, shared_file
 from support.scenes import Scene, pose, run
 
@@ -73,3 +73,22 @@ def test_the_jenga_tower_does_not_explode():
     tower = np.linalg.norm(start[:, :2] - (1.07, 1.09), axis=1) < 2.1
     assert tower.sum() > 36 and moves[..., 2].max() < 0.01
     assert np.abs(moves[-1, tower, :2]).max() < 0.25 and moves[-1, tower, 2].min() > -0.5
+
+
+def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch):
+    monkeypatch.setattr(plan, "MAX_ISLAND_BODIES", 0)
+    scene = Scene()
+    scene.ground()
+    wheel = scene.ball((0, 0, 0.5), angular_velocity=(0, 0, 3))
+    scene.joint("REVOLUTE", scene.box((0, 0, 0.1), (1, 1, 0.2)), wheel, (0, 0, 0.5), {"axis": "Z"})
+    simulation = Simulation(scene.asset)
+    poses = run(simulation, 1, lambda: np.hstack([simulation.positions(), simulation.orientations()]))
+    assert np.array_equal(poses[-20, 1], poses[-1, 1])
+    assert not simulation.asleep().any() and simulation.angular_velocities()[0, 2] == pytest.approx(3, rel=1e-3)
+
+
+def test_a_long_chain_swings_at_60_substeps_a_second_as_it_does_at_480(read_usd):
+    asset = read_usd(BENCH / "chain.usdc")
+    coarse = run(Simulation(asset), 1)
+    asset.settings.steps_per_second = 480
+    assert np.abs(run(Simulation(asset), 1) - coarse)[:, -1].max() < 0.02

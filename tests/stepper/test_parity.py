@@ -8,7 +8,9 @@ from physics_assets.stepper import record_trajectory
 from support.files import DATA, PARITY
 from support.motion import assert_same_motion
 
-SCENES = [*sorted(PARITY.glob("*.usda")), *sorted((DATA / "parity_more").glob("*.usda"))]
+SCENES = [
+    path for folder in ("parity", "parity_more", "parity_features") for path in sorted((DATA / folder).glob("*.usda"))
+]
 
 
 @pytest.mark.parametrize("scene", SCENES, ids=lambda path: path.stem)
