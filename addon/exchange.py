@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..io.garbage import collector_paused
 from ..model.report import AssetError, Report
 from . import preview
 
@@ -29,6 +30,7 @@ def import_file(context: Any, path: Path, report: Report, **options: Any) -> lis
     return import_collada(context, path, report, **options)
 
 
+@collector_paused()
 def export_file(context: Any, path: Path, report: Report, *, objects: list[Any] | None = None, **options: Any) -> None:
     """Write `objects`, or the view layer. What the checks find goes into the report, and blocks nothing."""
     if _is_usd(path):

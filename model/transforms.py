@@ -12,33 +12,34 @@ Numbers = Sequence[float] | Array
 
 SHEAR_TOLERANCE = 1e-5
 """The most `shear` that is only the rounding of single precision."""
+_IDENTITY = np.eye(4)
+_CYCLES = [np.roll(np.eye(3), steps, axis=0) for steps in range(3)]
 Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 
 def compose(position: Numbers = (0, 0, 0), rotation: Array | None = None, scale: Numbers = (1, 1, 1)) -> Array:
     """translate × rotate × scale, from a 3x3 rotation."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = (np.eye(3) if rotation is None else rotation) * np.asarray(scale, float)
+    matrix = _IDENTITY.copy()
+    matrix[:3, :3] = (_IDENTITY[:3, :3] if rotation is None else rotation) * np.asarray(scale, float)
     matrix[:3, 3] = position
     return matrix
 
 
 def decompose(matrix: Array) -> tuple[Array, Array]:
     """The nearest pose, and the scale along its axes. As in Blender and USD, a mirror negates all three scales."""
-    linear = matrix[:3, :3]
-    gram = linear.T @ linear
-    scale = np.sqrt(gram.diagonal())
-    (a, b, c), (d, e, f), (g, h, i) = linear.tolist()
-    if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0:
-        scale = -scale
-    x, y, z = scale.tolist()
-    pose = np.eye(4)
-    pose[:3, 3] = matrix[:3, 3]
-    if x * y * z != 0 and abs(gram[0, 1] / (x * y)) + abs(gram[0, 2] / (x * z)) + abs(gram[1, 2] / (y * z)) < 1e-6:
-        pose[:3, :3] = linear / scale
-    elif np.isfinite(gram).all():
+    # Spelled out, since this is called several times for each object, and NumPy's overhead would be most of it.
+    (a, b, c, u), (d, e, f, v), (g, h, i, w) = matrix[:3].tolist()
+    sign = -1.0 if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0 else 1.0
+    x, y, z = sign * math.hypot(a, d, g), sign * math.hypot(b, e, h), sign * math.hypot(c, f, i)
+    scale = np.array((x, y, z))
+    if x * y * z != 0:
+        a, b, c, d, e, f, g, h, i = a / x, b / y, c / z, d / x, e / y, f / z, g / x, h / y, i / z
+        if abs(a * b + d * e + g * h) + abs(a * c + d * f + g * i) + abs(b * c + e * f + h * i) < 1e-6:
+            return np.array((a, b, c, u, d, e, f, v, g, h, i, w, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4), scale
+    pose = compose((u, v, w))
+    if math.isfinite(x * x + y * y + z * z):
         # Sheared or flattened: the polar decomposition gives the nearest rotation.
-        left, _, right = np.linalg.svd(linear / np.where(scale == 0, 1, scale))
+        left, _, right = np.linalg.svd(matrix[:3, :3] / np.where(scale == 0, 1, scale))
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
         pose[:3, :3] = left @ right
     return pose, scale
@@ -46,12 +47,13 @@ def decompose(matrix: Array) -> tuple[Array, Array]:
 
 def shear(matrix: Array) -> float:
     """The largest cosine between two of the matrix's axes: 0 without shear."""
-    axes = matrix[:3, :3] / np.maximum(np.linalg.norm(matrix[:3, :3], axis=0), 1e-30)
-    return float(np.abs(np.triu(axes.T @ axes, 1)).max())
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = (matrix[:3, :3].T @ matrix[:3, :3]).tolist()
+    x, y, z = (max(math.sqrt(each), 1e-30) for each in (xx, yy, zz))
+    return max(abs(xy) / (x * y), abs(xz) / (x * z), abs(yz) / (y * z))
 
 
 def invert_pose(pose: Array) -> Array:
-    inverse = np.eye(4)
+    inverse = _IDENTITY.copy()
     inverse[:3, :3] = pose[:3, :3].T
     inverse[:3, 3] = -pose[:3, 3] @ pose[:3, :3]
     return inverse
@@ -124,7 +126,7 @@ def euler_from_rotation(rotation: Array) -> tuple[float, float, float]:
 
 def cycle_axes(source: str, target: str) -> Array:
     """The 3x3 rotation that takes the `source` axis to the `target` axis and keeps the order X, Y, Z, X."""
-    return np.roll(np.eye(3), "XYZ".index(target) - "XYZ".index(source), axis=0)
+    return _CYCLES["XYZ".index(target) - "XYZ".index(source)].copy()
 
 
 def as_vector(values: Numbers) -> tuple[float, float, float]:

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ...io.collada import read_file
+from ...io.garbage import collector_paused
 from ...model.asset import Asset, Material, Node
 from ...model.report import Report
 from ...model.visuals import Look, Visual, join_visuals
@@ -16,6 +17,7 @@ from .materials_in import MaterialMaker
 from .meshes import mesh_from_visual
 
 
+@collector_paused()
 def import_collada(
     context: Any, path: Path | str, report: Report, *, pose_chain: str = "AUTO", ignore_unit: bool = False
 ) -> list[Any]:

@@ -20,9 +20,11 @@ SIZE_SAMPLES = 50
 SMOOTH_ANGLE = 0.6
 
 
-def primitive_datablock(name: str, settings: ColliderSettings, scale: float) -> Any:
+def as_primitive(mesh: Any, settings: ColliderSettings, scale: float) -> Any:
+    """Replace the mesh's geometry, and return the mesh."""
     vertices, faces = primitive_mesh(settings)
-    mesh = new_mesh(name, vertices / scale, faces)
+    mesh.clear_geometry()
+    mesh.from_pydata((vertices / scale).tolist(), [], faces)
     if settings.shape not in ("BOX", "PLANE"):
         mesh.shade_smooth()
         mesh.set_sharp_from_angle(angle=SMOOTH_ANGLE)
@@ -47,30 +49,40 @@ def make_objects(
     colliders = {collider.node: collider for collider in asset.colliders}
     joints = {joint.node for joint in asset.joints}
     meshes: dict[Any, Any] = {}
-    objects = {}
+    objects, hidden = {}, set()
     scene: Any = bpy.context.scene
     empty_size = _typical_size(asset) / 3
-    linked = set(scene.collection.all_objects)
+    linked = set(scene.objects)
     for node in asset.nodes:
         obj = given.get(node)
         if obj is None:
             # A collider without visuals gets a mesh to see and select it by.
             collider = colliders.get(node)
             obj = bpy.data.objects.new(node.name, _collider_mesh(collider, meshes, scale) if collider else None)
-            obj.hide_render = collider is not None
+            hidden.update([obj] if collider else ())
         if obj not in linked:
             collection.objects.link(obj)
         if obj.type == "EMPTY":
             obj.empty_display_type = "ARROWS" if node in joints else "PLAIN_AXES"
             obj.empty_display_size = empty_size / scale / (np.abs(node.matrix[:3, :3]).max() or 1)
         if node.collision_only or obj.hide_render:
-            obj.hide_render = True
-            obj.display_type = "WIRE"
+            hidden.add(obj)
         objects[node] = obj
+    _hide_from_renders(hidden)
     for node, obj in objects.items():
         obj.parent = objects[node.parent] if node.parent else None
         _place(obj, node, scale, report)
     return objects
+
+
+def _hide_from_renders(objects: set[Any]) -> None:
+    if not objects:
+        return
+    # Each assignment to `hide_render` goes through the whole file, so all are set at once, and one again to tell Blender.
+    bpy.data.objects.foreach_set("hide_render", [obj.hide_render or obj in objects for obj in bpy.data.objects])
+    next(iter(objects)).hide_render = True
+    for obj in objects:
+        obj.display_type = "WIRE"
 
 
 def _collider_mesh(collider: Collider, meshes: dict[Any, Any], scale: float) -> Any:
@@ -89,7 +101,7 @@ def _collider_mesh(collider: Collider, meshes: dict[Any, Any], scale: float) -> 
         meshes[key] = (
             new_mesh(name, mesh.vertices / scale, mesh.triangles)
             if mesh
-            else primitive_datablock(name, settings, scale)
+            else as_primitive(bpy.data.meshes.new(name), settings, scale)
         )
     return meshes[key]
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import bpy
 
+from ...io.garbage import collector_paused
 from ...model.asset import Asset
 from ...model.report import AssetError, Report
 
 __all__ = ["export_usd", "import_usd"]
 
 
+@collector_paused()
 def import_usd(context: Any, path: Path, report: Report) -> list[Any]:
     """Add the file to the scene and return the new objects. A failure leaves the scene as it was."""
     _require_usd(path)

@@ -16,7 +16,7 @@ from ..meshes import read_array
 from ..placement import unit_scale
 from ..rollback import all_or_nothing
 from ..scene_writer import write_asset
-from ..scene_writer.objects import primitive_datablock
+from ..scene_writer.objects import as_primitive
 from ..scene_writer.parts import store_source
 from .blender_calls import import_visuals
 
@@ -111,11 +111,8 @@ def _fit_geometry(
 
 
 def _primitive(node: Node, found: StageAsset, coarse: Any, looks: dict[str, Any], scale: float) -> Any:
-    if coarse:
-        # Frees the name for the exact mesh.
-        coarse.data.name = "coarse"
-    mesh = primitive_datablock(node.name, found.primitives[node], scale)
-    if look := looks.get(found.looks.get(node, "")):
+    mesh = as_primitive(coarse.data if coarse else bpy.data.meshes.new(node.name), found.primitives[node], scale)
+    if (look := looks.get(found.looks.get(node, ""))) and look not in mesh.materials.values():
         mesh.materials.append(look)
     return mesh
 

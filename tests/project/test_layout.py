@@ -13,8 +13,8 @@ BLENDER = {"bpy", "bpy_extras", "mathutils", "bmesh", "gpu", "gpu_extras", "blf"
 MAY_IMPORT = {
     "model": {"numpy", "coacd"},
     "stepper": {"model", "numpy"},
-    "io/usd": {"model", "io/atomic", "numpy", "pxr"},
-    "io/collada": {"model", "io/atomic", "numpy"},
+    "io/usd": {"model", "io/atomic", "io/garbage", "numpy", "pxr"},
+    "io/collada": {"model", "io/atomic", "io/garbage", "numpy"},
     "addon": {"model", "stepper", "io", "numpy", "pxr", *BLENDER},
     "operators": {"model", "addon", *BLENDER},
     "panels": {"model", "addon", "operators", *BLENDER},

@@ -11,9 +11,9 @@ from ....model.settings import SceneSettings
 from ....model.settings.declaration import settings_of
 from ....model.settings.scene import SOLVERS
 from ....model.transforms import as_vector
+from ...garbage import collector_paused
 from ..bounds import has_bouncing_limit
 from ..container import Container
-from ..garbage import collector_paused
 from ..xml_tree import Element
 from .bodies import read_body, settle_mass
 from .colliders import ColliderReader

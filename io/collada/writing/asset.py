@@ -4,9 +4,9 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
+from ...garbage import collector_paused
 from ..bounds import has_bouncing_limit
 from ..container import is_archive, write_container
-from ..garbage import collector_paused
 from ..mapping import SCENE_CORE, SCENE_EXTRAS
 from ..numbers import format_number, format_numbers
 from ..xml_tree import Element

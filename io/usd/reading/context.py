@@ -20,7 +20,7 @@ class PrimReader:
         self.type_name = str(prim.GetTypeName())
         # `GetAppliedSchemas` leaves out the PhysX schemas, which Blender's USD does not know.
         self.apis: list[str] = list(prim.GetPrimTypeInfo().GetAppliedAPISchemas())
-        self.authored: list[str] = list(prim.GetAuthoredPropertyNames())
+        self.authored: dict[str, None] = dict.fromkeys(prim.GetAuthoredPropertyNames())
         self.understood: set[str] = set()
         self._time = time
         self._units = units
@@ -49,11 +49,10 @@ class PrimReader:
         """Fill `settings` from a schema's rows; returns whether the schema is applied."""
         applied = not schema.api or self.has(schema.name(instance))
         for row in schema.rows:
-            name = row.attribute.format(instance)
             if row.fallback is not None:
                 setattr(settings, row.setting, row.fallback)
             # Only plain geometry has fallbacks in stage units; PhysX scales its own defaults with the stage.
-            if applied and (name in self.authored or ":" not in name):
+            if applied and ((name := row.attribute.format(instance)) in self.authored or ":" not in name):
                 self._read_row(row, name, settings)
         return applied
 

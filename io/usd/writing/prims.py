@@ -60,18 +60,18 @@ class PrimWriter:
         declarations = settings_of(type(settings))
         assumed = []
         for row in schema.rows:
-            name, value = row.attribute.format(instance), getattr(settings, row.setting)
+            value = getattr(settings, row.setting)
             absent = declarations[row.setting].default if row.fallback is None else row.fallback
-            if value is None or (not row.always and same_value(value, absent)):
-                assumed.append(name)
+            if value is None or (not row.always and (value == absent or same_value(value, absent))):
+                assumed.append(row)
                 continue
             stored = encode(row, value, stored_factor(row, settings, self._units))
-            self.set(name, STORED_TYPES.get(row.type, row.type), stored, uniform=row.uniform)
+            self.set(row.attribute.format(instance), STORED_TYPES.get(row.type, row.type), stored, uniform=row.uniform)
             apply = True
         if apply and schema.api:
             self.apply(schema.name(instance))
             # An attribute kept from the imported file was idle without its schema, and must not wake up.
-            for name in assumed:
+            for name in {row.attribute.format(instance) for row in assumed}.intersection(self.spec.properties.keys()):
                 self.remove(name)
 
     def set_transform(

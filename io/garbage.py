@@ -1,4 +1,4 @@
-"""Holding off Python's cycle collector while a document is built."""
+"""Holding off Python's cycle collector while a file is read or written."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A document is up to millions of objects that all stay alive, which the collector would search over and over."""
+    """A file is up to millions of objects that all stay alive, which the collector would search over and over."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
