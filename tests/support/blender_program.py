@@ -36,7 +36,7 @@ def blender_command(*args, window=False):
     return command
 
 
-def run_in_window(script, folder, size=(1100, 700), seconds=400):
+def run_in_window(script, folder, size=(900, 600), seconds=400):
     """Run a script that `tests/window/scripts/driver.py` plays, with a folder for its files and Blender's own."""
     arguments = "--factory-startup", "--window-geometry", 0, 0, *size, "--python", script, "--", folder
     environment = os.environ | {

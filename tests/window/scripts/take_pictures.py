@@ -40,8 +40,10 @@ def script(user, folder):
         crop = f"{user.window.width}x{area.height}+0+{top}"
         if band:
             crop = f"{area.width - 40}x{band}+20+{top + (area.height - band) // 2}"
-        options = "-crop", crop, "+repage", "+dither", "-posterize", "52", "-strip", "-quality", "95"
-        subprocess.run(["import", "-window", "root", *options, f"PNG24:{Path(folder, name)}.png"], check=True)
+        path = Path(folder, f"{name}.png")
+        subprocess.run(["import", "-window", "root", "-crop", crop, "+repage", path], check=True)
+        smaller = "+dither", "-posterize", "52", "-strip", "-quality", "95"
+        subprocess.run(["mogrify", *smaller, path], check=True)
 
     yield from arrange(user)
     yield from rig_lamp(user, picture)
