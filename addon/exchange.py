@@ -39,6 +39,8 @@ def export_file(context: Any, path: Path, report: Report, *, objects: list[Any] 
         from .collada import export_collada as export
     from .checking import check_read_asset
 
+    # Until then, an object that a script has just removed is listed as None.
+    context.view_layer.update()
     with preview.authored_pose():
         asset = export(context, path, report, objects=objects, **options)
     for finding in check_read_asset(context, asset):

@@ -78,7 +78,7 @@ def make_objects(
 def _hide_from_renders(objects: set[Any]) -> None:
     if not objects:
         return
-    # Each assignment to `hide_render` goes through the whole file, so all are set at once, and one again to tell Blender.
+    # Each assignment to `hide_render` goes through the whole file, so set all at once, and one again to tell Blender.
     bpy.data.objects.foreach_set("hide_render", [obj.hide_render or obj in objects for obj in bpy.data.objects])
     next(iter(objects)).hide_render = True
     for obj in objects:

@@ -267,6 +267,7 @@ class JointSettings:
         True,
         "Limits as Forces",
         "COLLADA stores the drives' force limits as forces; when off, as impulses per step. The motion is the same",
+        simulated=False,
     )
     improved_slerp: bool = setting(False, "Improved Slerp", "PhysX 3's better conditioned slerp drive", simulated=False)
     reporting: bool = setting(False, "Report Force", "Tell the application the joint's force", simulated=False)

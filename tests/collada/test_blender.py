@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from physics_assets.addon import api
 from physics_assets.addon.collada import export_collada, import_collada, importing
 from physics_assets.addon.meshes import read_array
 from physics_assets.model.report import AssetError, Report
 from support.collada import FIXTURES, fields, geometry, load, named, schema_errors, visual_scene
+from support.usd import add_cube
 
 pytestmark = pytest.mark.filterwarnings("ignore:::collada", "ignore::PendingDeprecationWarning")
 
@@ -195,3 +197,13 @@ def test_a_failed_import_leaves_nothing(scene, monkeypatch):
     with pytest.raises(AssetError):
         imported(FIXTURES / "swings.dae")
     assert [len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "materials", "images")] == [0] * 4
+
+
+@pytest.mark.parametrize("suffix", [".dae", ".usda"])
+def test_an_export_just_after_a_script_removed_an_object(scene, tmp_path, suffix):
+    for name in ("Gone", "Kept"):
+        add_cube(name, body=True)
+    bpy.data.objects.remove(bpy.data.objects["Gone"])
+    api.export_file(tmp_path / f"out{suffix}")
+    text = (tmp_path / f"out{suffix}").read_text()
+    assert "Kept" in text and "Gone" not in text

@@ -30,7 +30,6 @@ def _blender_state():
             for each in owner.bl_rna.properties
             if "physics_assets" in each.identifier
         ],
-        "drivers": [name for name, value in bpy.app.driver_namespace.items() if _is_ours(value)],
     }
 
 
