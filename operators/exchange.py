@@ -26,7 +26,8 @@ def run_reported(operator: Any, title: str, job: Callable[[Report], Any]) -> boo
     for entry in report:
         operator.report({"WARNING"}, str(entry))
     if len(report):
-        operator.report({"WARNING"}, f"{title}: {len(report)} things to know; see Scene > Physics Assets > Last Report")
+        count = "1 thing" if len(report) == 1 else f"{len(report)} things"
+        operator.report({"WARNING"}, f"{title}: {count} to know; see Scene > Physics Assets > Last Report")
     return True
 
 

@@ -32,14 +32,14 @@ def as_primitive(mesh: Any, settings: ColliderSettings, scale: float) -> Any:
 
 
 def _typical_size(asset: Asset) -> float:
-    """The median length of a collider, in metres."""
+    """The length of the smaller colliders, which are the props and not the ground, in metres."""
     lengths = []
     for collider in asset.colliders[:: 1 + len(asset.colliders) // SIZE_SAMPLES]:
         is_solid = collider.settings.shape in PRIMITIVE_SHAPES and collider.settings.shape != "PLANE"
         vertices = primitive_mesh(collider.settings)[0] if is_solid else collider.mesh.vertices if collider.mesh else ()
         if len(vertices):
             lengths.append(np.ptp(vertices @ collider.node.matrix[:3, :3].T, axis=0).max())
-    size = float(np.median(lengths)) if lengths else 0.0
+    size = float(np.percentile(lengths, 25)) if lengths else 0.0
     return size if 0 < size < np.inf else SIZE_WITHOUT_COLLIDERS
 
 
