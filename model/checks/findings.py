@@ -82,7 +82,9 @@ RULES = _rules("error", {
     "one-sided-limit": (
         "Limit with one side", "PhysX picks the other side itself, or drops the limit", "clamp_limits"
     ),
-    "wide-limit": ("Limit at or past 180°", "PhysX stops a hinge at 180° and a swing at 90°; a twist jumps", "clamp_limits"),
+    "wide-limit": (
+        "Limit at or past 180°", "PhysX stops a hinge at 180° and a swing at 90°, and a twist jumps", "clamp_limits"
+    ),
     "one-cone-angle": ("Cone with one angle", "PhysX applies no cone", "complete_cone"),
     "drive-without-gains": ("Drive with no gains", "PhysX's drive does nothing", "tune_drive"),
     "drive-on-locked-axis": ("Drive on a locked axis", "PhysX keeps the axis locked", "disable_drive"),
