@@ -60,7 +60,7 @@ def test_the_main_job_runs_as_a_script(tmp_path):
     assert sorted(path.suffix for path in (tmp_path / "new folder").iterdir()) == [".blend", ".dae", ".usda"]
 
 
-@pytest.mark.outside_program
+@pytest.mark.physx
 def test_physx_moves_the_lamp_and_the_gears_as_the_preview_does(scene, tmp_path):
     ours = {}
     for name in ("desk_lamp", "gear_train"):

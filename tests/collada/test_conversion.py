@@ -14,7 +14,7 @@ from support.files import PARITY, SHARED, shared_file
 from support.motion import assert_same_motion
 from support.physx import run_physx
 
-pytestmark = pytest.mark.outside_program
+pytestmark = pytest.mark.physx
 
 PATTERNS = ("revolute*", "prismatic*", "spherical*", "d6_*", "fixed*", "mass_*", "compound*")
 SCENES = sorted(path for pattern in PATTERNS for path in PARITY.glob(f"{pattern}.usda"))

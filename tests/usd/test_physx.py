@@ -2,7 +2,6 @@
 
 import json
 import math
-import runpy
 
 import bpy
 import numpy as np
@@ -12,12 +11,12 @@ from pxr import Usd, UsdGeom
 import physics_assets
 from physics_assets.addon.preview import record_trajectory
 from physics_assets.model.report import Report
-from support.files import EXAMPLES, PARITY, STAGES, shared_file
+from support.files import PARITY, STAGES, shared_file
 from support.motion import assert_same_motion
 from support.physx import run_physx
 from support.usd import add_cube, add_empty, add_joint, empty_scene, exported, imported
 
-pytestmark = pytest.mark.outside_program
+pytestmark = pytest.mark.physx
 
 SECONDS = 0.5
 SCENES = sorted(path.stem for path in PARITY.glob("*.usda"))
@@ -164,16 +163,6 @@ def test_physx_does_what_the_preview_shows(authored, name):
     previews, physx = authored
     assert len(physx[name]["bodies"]) == len(previews[name]["bodies"])
     assert_same_motion(physx[name], previews[name])
-
-
-# On the falling ragdoll PhysX differs from itself by 3 cm between 240 and 960 Hz, so it cannot judge.
-@pytest.mark.parametrize("example", [each for each in EXAMPLES if each.stem != "ragdoll"], ids=lambda path: path.stem)
-def test_physx_does_with_an_example_what_the_preview_shows(scene, tmp_path, example):
-    runpy.run_path(str(example))["build"]()
-    exported(tmp_path / "out.usda")
-    seconds = 2 if example.stem == "desk_lamp" else 0.25
-    physx = run_physx([tmp_path / "out.usda"], tmp_path, seconds, 4)["out"]
-    assert_same_motion(physx, record_trajectory(bpy.context, seconds, Report()))
 
 
 def test_a_joint_to_the_world_moves_with_a_referenced_asset(authored):
