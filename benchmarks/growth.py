@@ -5,6 +5,7 @@
 Prints a Markdown table. Each part runs in a process of its own, so that memory and first imports count in full.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from collada_import import repeated
 from measuring import (
     FRAME_RATE,
     SCENES,
@@ -24,6 +24,7 @@ from measuring import (
     figure,
     new_scene,
     read_benchmark,
+    repeated,
     table,
     table_row,
     verdict,
@@ -47,6 +48,13 @@ import physics_assets
 physics_assets.register()
 print(time.{clock}() - start)
 """
+
+
+def python_output(*arguments: str) -> str:
+    # Importing bpy sets OCIO, and a Blender that finds it set says so on standard output.
+    environment = {name: value for name, value in os.environ.items() if name != "OCIO"}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def piles(copies: int) -> Asset:
@@ -139,8 +147,7 @@ def files(suffix: str, stopwatch: Stopwatch) -> Rows:
 
 def idle(stopwatch: Stopwatch, frames: int) -> Rows:
     script = ENABLING.format(clock=stopwatch.now.__name__)
-    runs = [subprocess.run([sys.executable, "-c", script], capture_output=True, check=True) for _ in range(3)]
-    seconds = min(float(run.stdout.splitlines()[0]) for run in runs)
+    seconds = min(float(python_output("-c", script).splitlines()[0]) for _ in range(3))
     yield "Enabling the extension", f"{figure(seconds)} s", "0.2 s", seconds < 0.2
     scene, enabled, disabled = new_scene(frames, piles(1)), [], []
     for _ in range(7):
@@ -180,8 +187,8 @@ def main() -> None:
     print(f"{describe_machine(stopwatch)} {options.frames} frames.\n")
     print(table(("What", "Measured", "Target", "Met")), flush=True)
     for part in options.parts or PARTS:
-        command = [sys.executable, __file__, "--rows", part, "--frames", str(options.frames)]
-        subprocess.run(command + ["--cpu-time"] * options.cpu_time, check=True)
+        arguments = "--rows", part, "--frames", str(options.frames), *["--cpu-time"] * options.cpu_time
+        print(python_output(__file__, *arguments), end="", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What the playback and growth benchmarks share: clocks, scenes and Markdown tables."""
 
 import argparse
+import copy
 import os
 import platform
 import sys
@@ -45,6 +46,21 @@ def read_benchmark(name: str) -> Asset:
     from physics_assets.io.usd import read_file
 
     return read_file(SCENES / f"{name}.usdc", Report())
+
+
+def repeated(asset: Asset, copies: int) -> Asset:
+    """Side by side, with names of their own."""
+    whole = Asset()
+    for index in range(copies):
+        part = copy.deepcopy(asset)
+        for placed in (*(node.matrix for node in part.nodes), *(f for j in part.joints for f in (j.frame0, j.frame1))):
+            placed[1, 3] += 50 * index
+        for node in part.nodes:
+            node.name = f"{node.name}_{len(whole.nodes)}"
+            whole.nodes.append(node)
+        for name in ("bodies", "colliders", "joints", "materials"):
+            getattr(whole, name).extend(getattr(part, name))
+    return whole
 
 
 def new_scene(frames: int = FRAMES, asset: Asset | None = None) -> Any:

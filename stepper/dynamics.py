@@ -40,7 +40,7 @@ class Dynamics:
         patch_body = dynamic_end(patches.bodies, bodies.dynamic)
         joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
         demanding = joint_body[self._demanding.take(holding)]
-        direct = plan.choose_direct(island, awake, bodies.mass, patch_body, joint_body, demanding)
+        direct = plan.choose_direct(island, awake, bodies.mass, motion.velocity[3:], patch_body, joint_body, demanding)
 
         start = motion.take(moving) if len(moving) else None
         for exact, inside in ((True, direct), (False, awake & ~direct)):

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.transforms import Array
+from .algebra import length
 
 MAX_ISLAND_BODIES = 128
 MAX_ISLAND_PATCHES = 96
 """A larger island is never solved directly: the cost grows with the cube of its size."""
 MAX_LOOSE_BODIES = 48
 """With more bodies awake than this, those that need no exact solution are swept."""
+TUMBLING = 1.0
+"""rad/s."""
+MAX_TUMBLING_PATCHES = 4
+"""Likewise with more contacts on tumbling bodies, in all but the smallest scenes: each change costs a Newton round."""
 MAX_JOINTED_BODIES = 160
 """With more in jointed islands, the passive ones are swept."""
 MAX_NEEDY_BODIES = 800
@@ -38,10 +43,12 @@ class Pace(NamedTuple):
     """The most passes of it."""
 
 
-def choose_direct(island: Array, awake: Array, mass: Array, touching: Array, jointed: Array, demanding: Array) -> Array:
+def choose_direct(
+    island: Array, awake: Array, mass: Array, spin: Array, touching: Array, jointed: Array, demanding: Array
+) -> Array:
     """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit.
 
-    The last three list a body for each contact patch, each joint, and each driven, breakable or articulated one.
+    `spin` is (3, n). The last three list a body for each contact patch, each joint, and each driven, breakable or articulated one.
     """
     count = len(island)
 
@@ -50,7 +57,9 @@ def choose_direct(island: Array, awake: Array, mass: Array, touching: Array, joi
 
     bodies = np.bincount(island, awake, count)
     small = (bodies <= MAX_ISLAND_BODIES) & (tally(touching) <= MAX_ISLAND_PATCHES)
-    if bodies.sum() <= MAX_LOOSE_BODIES:
+    total = bodies.sum()
+    is_heap = total > FEW_BODIES and np.count_nonzero(length(spin.take(touching, 1)) > TUMBLING) > MAX_TUMBLING_PATCHES
+    if total <= MAX_LOOSE_BODIES and not is_heap:
         return awake & small.take(island)
     heaviest, lightest = np.zeros(count), np.full(count, np.inf)
     np.maximum.at(heaviest, island, mass)

@@ -148,7 +148,7 @@ class CollisionDetector:
 
 
 def _spheres_meet(pairs: Pairs) -> Array:
-    """Whether the bounding spheres may. Shapes that fly side by side sweep through each other's boxes, but not these."""
+    """Whether the bounding spheres may. Shapes that fly side by side enter each other's swept boxes, but not these."""
     shapes, position = pairs.shapes, pairs.poses.position
     radius = shapes.sphere.take(pairs.a) + shapes.sphere.take(pairs.b)
     return length(position.take(pairs.b, 1) - position.take(pairs.a, 1)) < radius + pairs.margin + length(pairs.travel)

@@ -17,6 +17,11 @@ from ..constraints.rows import NORMAL_ROWS, Rows
 from .colouring import SHARED
 from .response import Response, places
 
+SURE_COLOURS = 6
+"""These are never merged, so that a small wall in a large scene stays firm."""
+SMALL_COLOURS = 0.05
+"""As a share of the pairs."""
+
 _ZERO = np.zeros((), np.float32)
 
 
@@ -29,6 +34,9 @@ class Sweep:
         self._rows = slice(None) if rows.friction is not None else np.flatnonzero(in_use.any(1))
         self._pairs = pairs.take(np.argsort(rows.colour.take(pairs).astype(np.int8), kind="stable"))
         self._starts = np.searchsorted(rows.colour.take(self._pairs), np.arange(SHARED + 2)).tolist()
+        # A batch costs as much for few pairs as for many, so the last colours join the shared one if they are small.
+        last = next(start for start in self._starts[SURE_COLOURS:] if start >= (1 - SMALL_COLOURS) * len(pairs))
+        self._starts[: SHARED + 1] = [min(start, last) for start in self._starts[: SHARED + 1]]
         self._in_use = in_use[self._rows].take(self._pairs, -1)
 
         columns = response.column.take(rows.bodies.take(self._pairs, 1))
