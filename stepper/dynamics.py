@@ -122,17 +122,18 @@ def _move(
 ) -> None:
     motion, sweeps, substep = state.motion, pace.sweeps, duration / pace.substeps
 
-    def project(constraints: list[Constraints], passes: int) -> None:
+    def project(constraints: list[Constraints], passes: int, angle_passes: int) -> None:
         for attempt in range(passes):
             # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
-            if not group.project(motion, constraints, island, substep / sweeps * (1 + attempt), pace.tolerance):
+            step = substep / sweeps * (1 + attempt)
+            if not group.project(motion, constraints, island, step, pace.tolerance, angles=attempt < angle_passes):
                 break
             # The contacts' separations are not measured again, so they take part in the first pass only.
             constraints = [each for each in constraints if each is not contacts]
 
     if joints and not state.last_step:
         # Frames that were authored apart snap together before they can feel any force.
-        project([joints], FIRST_PROJECTION_PASSES)
+        project([joints], FIRST_PROJECTION_PASSES, FIRST_PROJECTION_PASSES)
     if joints and joints.articulated_per_mass.any():
         response = group.response(rotation_of(motion.orientation.take(group.members, 1)))
         joints.drive_inertia = articulated_inertia(joints, motion, response)
@@ -140,8 +141,9 @@ def _move(
     constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
     for index in range(pace.substeps):
         group.advance(motion, constraints, substep, moving, first=not (index or state.last_step))
-    # Swept contacts are springs that push themselves out.
-    project(
-        [each for each in (joints, contacts if sweeps == 1 else None) if each],
-        pace.projections,
-    )
+    if sweeps == 1:
+        project([each for each in (joints, contacts) if each], pace.projections, pace.projections)
+    elif joints:
+        # Swept contacts are springs that push themselves out. A few sweeps mend an angle by opening the joint, which
+        # shows more, so the later passes only close the gaps.
+        project([joints], pace.projections, angle_passes=1)

@@ -71,14 +71,22 @@ class Group:
             motion[..., moving] = carried
 
     def project(
-        self, motion: Motion, constraints: list[Constraints], island: Array, substep: float, tolerance: float
+        self,
+        motion: Motion,
+        constraints: list[Constraints],
+        island: Array,
+        substep: float,
+        tolerance: float,
+        angles: bool,
     ) -> bool:
         """Take back the errors of hard rows by moving the bodies, with no change to their velocities.
 
         Only islands with an error over the tolerance are moved. Returns whether one may be left.
+        Without `angles`, the rows that only turn the bodies are left out.
         """
         blocks = [rows for each in constraints for rows in each.position_rows(motion)]
-        errors = [_errors(rows) for rows in blocks]
+        levers = [np.where(rows.jacobian[:, 1, :3].any(1), 1, ANGLE_LEVER * angles) for rows in blocks]
+        errors = [_errors(rows, lever) for rows, lever in zip(blocks, levers, strict=True)]
         worst = max((float(error.max()) for error in errors), default=0)
         if not worst > tolerance:
             return False
@@ -86,12 +94,12 @@ class Group:
         faulty = np.zeros(len(island), bool)
         for home, error in zip(homes, errors, strict=True):
             faulty[home[error > tolerance]] = True
-        for rows, home in zip(blocks, homes, strict=True):
-            rows.max_force = np.where(faulty.take(home) & (rows.damping == RIGID), rows.max_force, 0)
+        for rows, home, lever in zip(blocks, homes, levers, strict=True):
+            rows.max_force = np.where(faulty.take(home) & (rows.damping == RIGID) & (lever > 0), rows.max_force, 0)
 
         turn = float(length(self.correct(motion, blocks, self._righting(constraints), substep)[3:]).max())
-        # An exact linear correction leaves an error of second order; a few sweeps leave a share of it.
-        return (turn * max(turn, worst) if self.solver.sweeps == 1 else 0.7 * worst) > tolerance
+        # An exact linear correction leaves an error of second order; a few sweeps may leave any.
+        return self.solver.sweeps > 1 or turn * max(turn, worst) > tolerance
 
     def correct(self, motion: Motion, blocks: list[Rows], righting: Array | None = None, step: float = 0) -> Array:
         """Move the bodies as little as brings these rows within their bounds. Returns their displacements."""
@@ -123,7 +131,6 @@ class Group:
         return total
 
 
-def _errors(rows: Rows) -> Array:
+def _errors(rows: Rows, lever: Array) -> Array:
     """(k,) the largest error of each pair's hard rows, in metres."""
-    lever = np.where(rows.jacobian[:, 1, :3].any(1), 1, ANGLE_LEVER)
     return (np.maximum(rows.below, -rows.above) * (rows.damping == RIGID) * lever).max(0)

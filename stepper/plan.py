@@ -48,7 +48,8 @@ def choose_direct(
 ) -> Array:
     """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit.
 
-    `spin` is (3, n). The last three list a body for each contact patch, each joint, and each driven, breakable or articulated one.
+    `spin` is (3, n). The last three list a body for each contact patch, each joint, and each driven, breakable or
+    articulated one.
     """
     count = len(island)
 

@@ -9,7 +9,10 @@ from support.files import DATA, PARITY
 from support.motion import assert_same_motion
 
 SCENES = [
-    path for folder in ("parity", "parity_more", "parity_features") for path in sorted((DATA / folder).glob("*.usda"))
+    *sorted(PARITY.glob("*.usda")),
+    *sorted((DATA / "parity_features").glob("*.usda")),
+    # To keep the suite short. `benchmarks/agreement.py` runs them all.
+    *sorted((DATA / "parity_more").glob("*.usda"))[::3],
 ]
 
 
