@@ -50,7 +50,7 @@ class Dynamics:
             contacts = self._contacts(patches, state.contacts, touching, exact, duration)
             joints = self._joints(state, holding[inside.take(joint_body)], exact, duration)
             members = inside.nonzero()[0]
-            pace = self._pace(state, len(members), joints, contacts, exact, duration)
+            pace = self._pace(state, members, joints, contacts, exact, duration)
             _move(state, self._group(members, island, pace, exact), island, joints, contacts, moving, pace, duration)
             if joints:
                 state.joints[..., joints.which] = joints.memory
@@ -88,13 +88,25 @@ class Dynamics:
         return joints
 
     def _pace(
-        self, state: State, count: int, joints: Joints | None, contacts: Contacts | None, exact: bool, duration: float
+        self,
+        state: State,
+        members: Array,
+        joints: Joints | None,
+        contacts: Contacts | None,
+        exact: bool,
+        duration: float,
     ) -> plan.Pace:
         spin = float(length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
         if not exact:
             return plan.iterative_pace(duration, spin)
-        only_locks = joints is not None and joints.only_locks and not contacts and not state.grab
-        return plan.direct_pace(count, only_locks, duration, spin)
+        if joints is None or state.grab:
+            is_smooth = False
+        elif contacts:
+            speed = np.abs(state.motion.velocity[:3].take(members, 1)).max()
+            is_smooth = bool(state.last_step and speed < plan.CALM and not joints.has_springs)
+        else:
+            is_smooth = joints.only_locks
+        return plan.direct_pace(len(members), is_smooth, duration, spin)
 
     def _group(self, members: Array, island: Array, pace: plan.Pace, exact: bool) -> Group:
         if exact:

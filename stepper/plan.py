@@ -27,6 +27,8 @@ BIN_BODIES = 16
 """Smaller islands share a linear system, to save calls."""
 
 FEW_BODIES = 12
+CALM = 0.1
+"""m/s. Slower bodies have no impacts to speak of."""
 SWEEPS_PER_SECOND = 780
 
 
@@ -85,12 +87,12 @@ def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:
     return members, [*cuts, len(members)]
 
 
-def direct_pace(bodies: int, only_locks: bool, duration: float, jointed_spin: float) -> Pace:
+def direct_pace(bodies: int, is_smooth: bool, duration: float, jointed_spin: float) -> Pace:
     """A few bodies cost little more than the calls, and get 240 substeps a second; more get 120.
 
-    It is impacts and springs that need those. Bodies that only swing on their joints make do with 60.
+    It is impacts and springs that need those. Bodies that only swing on joints, or all but rest, make do with 60.
     """
-    rate, tolerance = (240, 1e-4) if bodies <= FEW_BODIES else (60, 3e-4) if only_locks else (120, 1e-4)
+    rate, tolerance = (240, 1e-4) if bodies <= FEW_BODIES else (60, 3e-4) if is_smooth else (120, 1e-4)
     substeps = _substeps(duration, rate, wanted=jointed_spin / 0.3, most=960 if bodies <= FEW_BODIES else 480)
     return Pace(substeps, sweeps=1, tolerance=tolerance, projections=10)
 

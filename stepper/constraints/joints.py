@@ -65,8 +65,9 @@ class Joints:
         self._limited = np.flatnonzero(in_use)
         self._limits = table.limits.take(self._limited, 0)
         self._bouncy = bool(self._limits.restitution.any())
-        locks = (self._limits.lower == self._limits.upper) & (self._limits.damping == RIGID)
-        self.only_locks = not self._driven and bool((locks | (self._limits.max_force == 0)).all())
+        self.has_springs = self._driven or bool((self._limits.damping != RIGID).any())
+        ranges = (self._limits.lower < self._limits.upper) & (self._limits.max_force > 0)
+        self.only_locks = not (self.has_springs or ranges.any())
         """No limit can be hit, and there is no spring."""
         self._mass_scale = table.mass_scale if (table.mass_scale != 1).any() else None
         self._zero = np.zeros((6, len(which)))

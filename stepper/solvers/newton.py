@@ -94,10 +94,11 @@ def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, A
 
 
 def _first_piece(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array, Array]:
-    """Rows keep what they did last time. Of the others, those hold that gravity alone would take out of bounds."""
+    """Rows keep what they did last time. Of the others, those hold that would leave their bounds if these did."""
     rate = problem.reading @ kick
     known = np.where(guess > 0, problem.low > -1e6, (guess < 0) & (problem.high < 1e6))
-    wanted = np.where(known, guess, problem.preferred(rate, 0 * guess))
+    kept = guess * known
+    wanted = np.where(known, guess, problem.preferred(rate + problem.reading @ (kept @ problem.pushing), kept))
     normal = problem.normal_impulses(wanted)
     limit = problem.limits(normal)
     # A patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
