@@ -3,6 +3,7 @@
 A script is a generator. Each `yield` lets Blender handle its events and redraw once, so nothing depends on the clock.
 """
 
+import contextlib
 import importlib.util
 import os
 import sys
@@ -56,7 +57,9 @@ def run(script):
             print(FINISHED)
         except Exception:
             traceback.print_exc()
-        sys.stdout.flush()
+        # The test may have been stopped, and its pipe closed; Blender must not stay behind then.
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
         # Quitting in good order would ask about the unsaved file.
         os._exit(0)
 
