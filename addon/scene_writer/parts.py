@@ -16,7 +16,10 @@ def store_source(datablock: Any, source: UsdSource) -> None:
     if source.path:
         usd = datablock.physics_assets.usd
         usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
-        usd.purpose, usd.foreign, usd.ignored_material = source.purpose, source.foreign, source.ignored_material
+        # Blender copies what is stored each time that the object moves, so what is empty stays unset.
+        for name in ("purpose", "foreign", "ignored_material"):
+            if getattr(usd, name) != (text := getattr(source, name)):
+                setattr(usd, name, text)
 
 
 def _enable(group: Any, settings: Any, scale: float) -> None:

@@ -1,4 +1,4 @@
-"""The stepper against recorded PhysX runs."""
+"""The stepper against recorded PhysX runs. Those of `parity` itself go through the command line, in `tests/project`."""
 
 import json
 
@@ -9,7 +9,6 @@ from support.files import DATA, PARITY
 from support.motion import assert_same_motion
 
 SCENES = [
-    *sorted(PARITY.glob("*.usda")),
     *sorted((DATA / "parity_features").glob("*.usda")),
     # To keep the suite short. `benchmarks/agreement.py` runs them all.
     *sorted((DATA / "parity_more").glob("*.usda"))[::3],

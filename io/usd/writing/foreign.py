@@ -21,6 +21,7 @@ def write_foreign(prim: PrimWriter, subject: str, source: UsdSource, context: Wr
     prim.apply(*kept.GetInfo("apiSchemas").GetAddedOrExplicitItems())
     if kept.kind:
         prim.spec.kind = kept.kind
+    prim.has_kept_properties = True
     for each in kept.properties:
         path = prim.path.AppendProperty(each.name)
         Sdf.CopySpec(layer, each.path, context.layer, path)

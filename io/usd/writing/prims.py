@@ -1,10 +1,11 @@
 """Authoring one prim."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from pxr import Gf, Sdf, Vt
+from pxr import Gf, Sdf, Tf, Vt
 
 from ....model.settings.declaration import same_value, settings_of
 from ....model.transforms import SHEAR_TOLERANCE, Array, decompose, quaternion_from_rotation, shear
@@ -13,6 +14,8 @@ from ..units import StageUnits
 from ..values import encode, stored_factor
 
 STORED_TYPES = {"axes": "int", "rotation": "quatf"}
+VARIABILITIES = {False: Sdf.VariabilityVarying, True: Sdf.VariabilityUniform}
+_value_type: Any = functools.cache(Sdf.ValueTypeNames.Find)
 
 
 class PrimWriter:
@@ -22,6 +25,7 @@ class PrimWriter:
         self.spec.specifier = Sdf.SpecifierDef
         if type_name:
             self.spec.typeName = type_name
+        self.has_kept_properties = False
         self._units = units
         self._apis = dict.fromkeys(self.spec.GetInfo("apiSchemas").GetAddedOrExplicitItems())
 
@@ -35,9 +39,13 @@ class PrimWriter:
             self.spec.RemoveProperty(existing)
 
     def set(self, name: str, type_name: str, value: Any, *, uniform: bool = False) -> Any:
-        self.remove(name)
-        variability = Sdf.VariabilityUniform if uniform else Sdf.VariabilityVarying
-        attribute = Sdf.AttributeSpec(self.spec, name, Sdf.ValueTypeNames.Find(type_name), variability)  # pyright: ignore[reportCallIssue]
+        arguments = self.spec, name, _value_type(type_name), VARIABILITIES[uniform]
+        # The name is nearly always free, and asking first would take as long as writing.
+        try:
+            attribute = Sdf.AttributeSpec(*arguments)
+        except Tf.ErrorException:
+            self.remove(name)
+            attribute = Sdf.AttributeSpec(*arguments)
         attribute.default = value
         return attribute
 
@@ -71,8 +79,8 @@ class PrimWriter:
         if apply and schema.api:
             self.apply(schema.name(instance))
             # An attribute kept from the imported file was idle without its schema, and must not wake up.
-            for name in {row.attribute.format(instance) for row in assumed}.intersection(self.spec.properties.keys()):
-                self.remove(name)
+            for row in assumed if self.has_kept_properties else ():
+                self.remove(row.attribute.format(instance))
 
     def set_transform(
         self, matrix: Array, *, reset: bool = False, animation: tuple[Array, Array] | None = None
