@@ -205,6 +205,11 @@ def run() -> None:
         sys.exit(main(sys.argv[1:]))
     except (KeyboardInterrupt, BrokenPipeError):
         sys.exit(UNUSABLE)
+    finally:
+        if "bpy" in sys.modules:
+            from .addon import headless
+
+            headless.close()
 
 
 def register() -> None:

@@ -49,6 +49,12 @@ def load(path: Path, report: Report, **options: Any) -> None:
         report.warn(path.name, "", warning)
 
 
+def close() -> None:
+    """The bpy 4.5 module hangs at exit while a file with a Python driver is open."""
+    with contextlib.suppress(BrokenPipeError), quiet_blender():
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
 def save(path: Path, report: Report, **options: Any) -> None:
     if path.suffix.lower() != ".blend":
         exchange.export_file(bpy.context, path, report, **options)
