@@ -152,7 +152,7 @@ def _move(
     grab = state.grab if state.grab and state.grab.body in group.members else None
     constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
     for index in range(pace.substeps):
-        group.advance(motion, constraints, substep, moving, first=not (index or state.last_step))
+        group.advance(state, constraints, substep, moving, first=not (index or state.last_step))
     if sweeps == 1:
         project([each for each in (joints, contacts) if each], pace.projections, pace.projections)
     elif joints:

@@ -9,6 +9,7 @@ from .constraints.rows import RIGID, Constraints, Rows, Substep
 from .islands import dynamic_end
 from .motion import Motion, capped, precess
 from .solvers.response import Response, Solver
+from .state import State
 
 MAX_PROJECTED_TURN = 0.5
 """Radians in one pass, beyond which a linear correction is not to be trusted."""
@@ -33,26 +34,30 @@ class Group:
         self._axis_offsets = (len(members) + 1) * np.arange(3)[:, None]
 
     def advance(
-        self, motion: Motion, constraints: list[Constraints], duration: float, moving: Array, first: bool
+        self, state: State, constraints: list[Constraints], duration: float, moving: Array, first: bool
     ) -> None:
         """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them.
 
         This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So in a run's `first`
         substep, gravity and springs act for half of one such step less, which makes a steady acceleration exact.
         """
-        bodies, own, sweeps = self._bodies, motion.take(self.members), self.solver.sweeps
+        motion, bodies, sweeps = state.motion, self._bodies, self.solver.sweeps
+        own = motion.take(self.members)
         rotation, righting = rotation_of(own.orientation), self._righting(constraints)
+        inertia = self._steadied(righting, duration / sweeps)
         own.velocity *= np.exp(-duration * bodies.damping)
-        if self._gyroscopic:
-            own.velocity[3:] = precess(own.velocity[3:], rotation, bodies, duration)
-        if sweeps > 1 and righting is not None:
-            # Sweeps pull along arms that are on average half a substep old, which would feed a swing; this undoes it.
-            kept = bodies.inertia / (bodies.inertia + 0.5 * duration**2 * righting)
-            own.velocity[3:] = rotate(rotation, kept * unrotate(rotation, own.velocity[3:])) * bodies.free[3:]
+        if self._gyroscopic or righting is not None:
+            spin = unrotate(rotation, own.velocity[3:])
+            if self._gyroscopic:
+                spin = precess(spin, bodies, duration)
+            if righting is not None:
+                spin *= self._spin_kept(righting, state.steadied.take(self.members, 1) / inertia, duration)
+                state.steadied[:, self.members] = inertia
+            own.velocity[3:] = rotate(rotation, spin) * bodies.free[3:]
         motion.velocity[:, self.members] = own.velocity
 
         substep = Substep(motion, self._all_gravity, duration, sweeps)
-        response = self.response(rotation, righting, duration / sweeps)
+        response = self.response(rotation, inertia)
         blocks = [each.rows(substep) for each in constraints]
         every_block, share = [rows for each in blocks for rows in each], 1 - 0.5 * first / sweeps
         for rows in every_block if first else ():
@@ -104,22 +109,33 @@ class Group:
     def correct(self, motion: Motion, blocks: list[Rows], righting: Array | None = None, step: float = 0) -> Array:
         """Move the bodies as little as brings these rows within their bounds. Returns their displacements."""
         own = motion.take(self.members)
-        response = self.response(rotation_of(own.orientation), righting, step)
+        response = self.response(rotation_of(own.orientation), self._steadied(righting, step))
         displacement = response.velocity(self.solver.project(blocks, response))
         displacement = displacement * np.minimum(1, MAX_PROJECTED_TURN / (length(displacement[3:]) + TINY))
         own.displace(displacement)
         motion[..., self.members] = own
         return displacement
 
-    def response(self, rotation: Array, righting: Array | None = None, step: float = 0) -> Response:
+    def response(self, rotation: Array, inertia: Array | None = None) -> Response:
+        inertia = self._bodies.inertia if inertia is None else inertia
+        angular = np.zeros((3, 3, len(self.members) + 1), self.solver.precision)
+        angular[..., :-1] = self._bodies.free[3:, None] * rotation / np.sqrt(inertia)
+        return Response(self._column, self._linear, angular)
+
+    def _steadied(self, righting: Array | None, step: float) -> Array:
         """A light link between heavy loads would flutter at √(righting / inertia), faster than a step can follow.
 
         It is given enough inertia to keep that to a radian a step.
         """
-        inertia = self._bodies.inertia if righting is None else np.maximum(self._bodies.inertia, step**2 * righting)
-        angular = np.zeros((3, 3, len(self.members) + 1), self.solver.precision)
-        angular[..., :-1] = self._bodies.free[3:, None] * rotation / np.sqrt(inertia)
-        return Response(self._column, self._linear, angular)
+        return self._bodies.inertia if righting is None else np.maximum(self._bodies.inertia, step**2 * righting)
+
+    def _spin_kept(self, righting: Array, inertia_ratio: Array, duration: float) -> Array:
+        """The share of its spin that a body under tension keeps. The ratio is of its last inertia to its present."""
+        if self.solver.sweeps > 1:
+            # Sweeps pull along arms that are on average half a substep old, which would feed a swing; this undoes it.
+            return self._bodies.inertia / (self._bodies.inertia + 0.5 * duration**2 * righting)
+        # ½ I ω² must not grow with I, or a slack chain would gain energy each time that it snaps taut.
+        return np.sqrt(np.minimum(inertia_ratio, 1))
 
     def _righting(self, constraints: list[Constraints]) -> Array | None:
         """(3, m) the torque per radian with which tension turns each body back: its geometric stiffness."""

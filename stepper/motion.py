@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.transforms import Array
-from .algebra import LAST, NEXT, TINY, dot, length, rotate, turn_between, turned, unrotate
+from .algebra import LAST, NEXT, TINY, dot, length, turn_between, turned, unrotate
 from .bodies import Bodies
 from .table import Table
 
@@ -28,18 +28,16 @@ class Motion(Table):
         return np.concatenate([position - self.position, turn_between(self.orientation, orientation)])
 
 
-def precess(spin: Array, rotation: Array, bodies: Bodies, duration: float) -> Array:
-    """Euler's equations, I₁ ω̇₁ = (I₂ − I₃) ω₂ ω₃ and so on, by the midpoint rule.
+def precess(start: Array, bodies: Bodies, duration: float) -> Array:
+    """Euler's equations for a spin in the principal frame, I₁ ω̇₁ = (I₂ − I₃) ω₂ ω₃ and so on, by the midpoint rule.
 
     The result is scaled back to the energy that it started with, so that no spin can make it unstable.
     """
     inertia, second, third = bodies.inertia, NEXT, LAST
     coupling = (inertia.take(second, 0) - inertia.take(third, 0)) / inertia * (duration * bodies.gyroscopic)
-    start = unrotate(rotation, spin)
     middle = start + 0.5 * coupling * start.take(second, 0) * start.take(third, 0)
     end = start + coupling * middle.take(second, 0) * middle.take(third, 0)
-    end *= np.sqrt(dot(start, inertia * start) / (dot(end, inertia * end) + TINY))
-    return rotate(rotation, end) * bodies.free[3:]
+    return end * np.sqrt(dot(start, inertia * start) / (dot(end, inertia * end) + TINY))
 
 
 def capped(velocity: Array, max_speed: Array) -> Array:

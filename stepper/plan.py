@@ -10,7 +10,9 @@ from .algebra import length
 
 MAX_ISLAND_BODIES = 128
 MAX_ISLAND_PATCHES = 96
-"""A larger island is never solved directly: the cost grows with the cube of its size."""
+"""A larger island is not solved directly: the cost grows with the cube of its size."""
+MAX_TANGLE_PATCHES = 512
+"""In place of that, for an uneven island that is mostly joints: sweeps would tear a weighted chain in a heap."""
 MAX_LOOSE_BODIES = 48
 """With more bodies awake than this, those that need no exact solution are swept."""
 TUMBLING = 1.0
@@ -58,17 +60,22 @@ def choose_direct(
     def tally(members: Array) -> Array:
         return np.bincount(island.take(members), minlength=count)
 
-    bodies = np.bincount(island, awake, count)
-    small = (bodies <= MAX_ISLAND_BODIES) & (tally(touching) <= MAX_ISLAND_PATCHES)
-    total = bodies.sum()
+    total = np.count_nonzero(awake)
     is_heap = total > FEW_BODIES and np.count_nonzero(length(spin.take(touching, 1)) > TUMBLING) > MAX_TUMBLING_PATCHES
-    if total <= MAX_LOOSE_BODIES and not is_heap:
-        return awake & small.take(island)
+    is_light = total <= MAX_LOOSE_BODIES and not is_heap
+    if is_light and total <= MAX_ISLAND_BODIES and len(touching) <= MAX_ISLAND_PATCHES:
+        return awake
+    bodies, joints = np.bincount(island, awake, count), tally(jointed)
     heaviest, lightest = np.zeros(count), np.full(count, np.inf)
     np.maximum.at(heaviest, island, mass)
     np.minimum.at(lightest, island, mass)
-    needy = small & ((heaviest > HARD_MASS_RATIO * lightest) | (tally(demanding) > 0))
-    for chosen, most in ((needy | (small & (tally(jointed) > 0)), MAX_JOINTED_BODIES), (needy, MAX_NEEDY_BODIES)):
+    uneven = heaviest > HARD_MASS_RATIO * lightest
+    most_patches = np.where(uneven & (2 * joints >= bodies), MAX_TANGLE_PATCHES, MAX_ISLAND_PATCHES)
+    small = (bodies <= MAX_ISLAND_BODIES) & (tally(touching) <= most_patches)
+    if is_light:
+        return awake & small.take(island)
+    needy = small & (uneven | (tally(demanding) > 0))
+    for chosen, most in ((needy | (small & (joints > 0)), MAX_JOINTED_BODIES), (needy, MAX_NEEDY_BODIES)):
         if bodies[chosen].sum() <= most:
             return awake & chosen.take(island)
     return np.zeros(count, bool)

@@ -105,7 +105,7 @@ def start_state(setup: Setup) -> State:
     motion.velocity *= awake
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))
-    return State(motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints)
+    return State(motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints, bodies.inertia.copy())
 
 
 def _has_nan(table: Table) -> Array:

@@ -26,6 +26,8 @@ class State:
     sleep: Sleep
     contacts: ContactMemory
     joints: JointMemory
+    steadied: Array
+    """(3, n) the inertia that each body last turned with: its own, or more under tension."""
     time: float = 0.0
     """At the end of the last step."""
     last_step: float = 0.0
@@ -46,6 +48,7 @@ class State:
             motion=self.motion.copy(),
             sleep=self.sleep.copy(),
             joints=self.joints.copy(),
+            steadied=self.steadied.copy(),
             collider_poses=dict(self.collider_poses),
             grab=copy.copy(self.grab),
         )

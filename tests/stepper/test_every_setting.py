@@ -73,6 +73,16 @@ def on_hills(shape):
     return scene.asset, hills.settings
 
 
+def two_rings():
+    """Two rings that meet, each of which feels the other's field."""
+    scene = Scene(gravity=0)
+    for position, angles, speed in (((0, 0, 0), (0, 0, 0), 0), ((0.2, 0.05, 0.26), (0.3, 0, 0), -2)):
+        body = scene.body(position, angles, linear_velocity=(0, 0, speed))
+        ring = scene.collider(body.node, shape="SDF", sdf_resolution=8)
+        ring.mesh = torus()
+    return scene.asset, ring.settings
+
+
 def in_a_cup():
     scene = Scene()
     walls = scene.collider(scene.node("Cup"), shape="CONVEX_DECOMPOSITION", max_hulls=12)
@@ -186,7 +196,7 @@ CASES = {
         "simplification": (uses(on_hills, "SIMPLIFIED_MESH"), 0.1),
         **cases_of(uses(thrown, "collider", "SPHERE_FILL", torus(), max_spheres=6), max_spheres=3),
         **cases_of(uses(thrown, "collider", "SPHERE_FILL", torus(), max_spheres=6), fill_voxel_resolution=2000),
-        "sdf_resolution": (uses(thrown, "collider", "SDF", torus(), sdf_resolution=6), 16),
+        "sdf_resolution": (two_rings, 16),
     },
     MaterialSettings: {
         **cases_of(uses(thrown, "material"), dynamic_friction=0.5, restitution=0.9, density=100.0),

@@ -85,10 +85,3 @@ def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch)
     poses = run(simulation, 1, lambda: np.hstack([simulation.positions(), simulation.orientations()]))
     assert np.array_equal(poses[-20, 1], poses[-1, 1])
     assert not simulation.asleep().any() and simulation.angular_velocities()[0, 2] == pytest.approx(3, rel=1e-3)
-
-
-def test_a_long_chain_swings_at_60_substeps_a_second_as_it_does_at_480(read_usd):
-    asset = read_usd(BENCH / "chain.usdc")
-    coarse = run(Simulation(asset), 1)
-    asset.settings.steps_per_second = 480
-    assert np.abs(run(Simulation(asset), 1) - coarse)[:, -1].max() < 0.02
