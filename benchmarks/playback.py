@@ -96,18 +96,22 @@ def load(name: str, frames: int) -> tuple[Any, SceneAsset]:
 
 
 def play(name: str, scene: Any, found: SceneAsset, stopwatch: Stopwatch) -> tuple[Run, Array]:
-    """Also returns each frame's milliseconds. Reading the poses back is not timed."""
+    """Also returns each frame's milliseconds.
+
+    The poses are read in a second pass, from the cache: a pause would be free time for the preview's second thread.
+    """
     place = {obj: index for index, obj in enumerate(bpy.data.objects)}
     bodies = [place[found.objects[body.node]] for body in found.asset.bodies]
-    times, positions, orientations = [], [], []
-    for frame in range(scene.frame_start, scene.frame_end + 1):
-        times.append(1e3 * stopwatch.seconds(scene.frame_set, frame))
+    frames, positions, orientations = range(scene.frame_start, scene.frame_end + 1), [], []
+    times = np.array([1e3 * stopwatch.seconds(scene.frame_set, frame) for frame in frames])[1:]
+    for frame in frames:
+        scene.frame_set(frame)
         columns = read_array(bpy.data.objects, "matrix_world", 16, np.float32).reshape(-1, 4, 4)[bodies].astype(float)
         axes = columns[:, :3, :3] / np.linalg.norm(columns[:, :3, :3], axis=2, keepdims=True)
         positions.append(columns[:, 3, :3])
         orientations.append(quaternion_of(axes.transpose(2, 1, 0)).T)
     error = ERRORS[name].of(found.asset, np.array(positions), np.array(orientations))
-    return Run(float(np.mean(times[1:])), error), np.array(times[1:])
+    return Run(float(times.mean()), error), times
 
 
 def measure(name: str, frames: int, stopwatch: Stopwatch, *, with_bullet: bool) -> Result:

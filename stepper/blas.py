@@ -7,6 +7,7 @@ make a step many times slower; and their number would change the rounding, and w
 import ctypes
 import functools
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from pathlib import Path
 import numpy as np
 
 _NAMES = [f"{prefix}openblas_%s_num_threads{suffix}" for prefix in ("scipy_", "") for suffix in ("64_", "")]
+_lock = threading.Lock()
+_counts_before: list[int] = []
 
 
 @functools.cache
@@ -36,9 +39,12 @@ def thread_controls() -> tuple[Callable[[], int], Callable[[int], None]] | None:
 @contextmanager
 def one_thread() -> Iterator[None]:
     get_count, set_count = thread_controls() or (lambda: 1, lambda _: None)
-    count = get_count()
-    set_count(1)
+    # The count is one for the whole process, and steps may overlap: the last to end puts it back.
+    with _lock:
+        _counts_before.append(get_count())
+        set_count(1)
     try:
         yield
     finally:
-        set_count(count)
+        with _lock:
+            set_count(_counts_before.pop())

@@ -238,6 +238,21 @@ class Simulation:
         self._world.state = snapshot.state.copy()
         self._world.detector.restore(snapshot.detector)
 
+    def is_at(self, snapshot: Snapshot) -> bool:
+        """Whether restoring it would change nothing."""
+        world = self._world
+        return snapshot.equals(Snapshot(self.time, world.state, world.detector.snapshot(), self._destinations))
+
+    def twin(self) -> "Simulation":
+        """Another one at the same moment, which may run on another thread. Each can restore the other's snapshots."""
+        twin = copy.copy(self)
+        twin._world, twin._destinations = self._world.twin(), dict(self._destinations)
+        return twin
+
+    def is_twin(self, other: "Simulation") -> bool:
+        """False once the settings of either have been changed."""
+        return self._world.setup is other._world.setup
+
 
 def _finite(values: Numbers | float, subject: str, what: str) -> Array:
     array = np.array(values, float)

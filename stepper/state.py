@@ -1,7 +1,7 @@
 """Everything that changes as a simulation runs, so that a copy of it can be continued."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -43,15 +43,8 @@ class State:
 
     def copy(self) -> "State":
         # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
-        return replace(
-            self,
-            motion=self.motion.copy(),
-            sleep=self.sleep.copy(),
-            joints=self.joints.copy(),
-            steadied=self.steadied.copy(),
-            collider_poses=dict(self.collider_poses),
-            grab=copy.copy(self.grab),
-        )
+        own = {name: getattr(self, name).copy() for name in ("motion", "sleep", "joints", "steadied", "collider_poses")}
+        return State(**vars(self) | own | {"grab": self.grab and copy.copy(self.grab)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +60,24 @@ class Snapshot:
     def nbytes(self) -> int:
         """The memory that it holds on to, at most."""
         return _size_of(self)
+
+    def equals(self, other: "Snapshot") -> bool:
+        return _are_equal(self, other)
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    """Quick for two snapshots of one moment, which share their larger parts."""
+    if first is second or type(first) is not type(second):
+        return first is second
+    if isinstance(first, np.ndarray):
+        return first.shape == second.shape and bool((first == second).all())
+    if hasattr(first, "__dict__"):
+        first, second = vars(first), vars(second)
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_are_equal(first[key], second[key]) for key in first)
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(_are_equal, first, second))
+    return first == second
 
 
 def _size_of(value: Any) -> int:

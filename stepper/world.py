@@ -1,5 +1,7 @@
 """One step of the whole scene: steer, detect, wake, solve by group, break, sleep and check."""
 
+import copy
+
 import numpy as np
 
 from ..model.asset import Asset
@@ -52,6 +54,13 @@ class World:
         self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
+
+    def twin(self) -> "World":
+        """It shares all that a step does not write to."""
+        twin = copy.copy(self)
+        twin.state, twin.detector = self.state.copy(), copy.copy(self.detector)
+        twin.use(self.setup)
+        return twin
 
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
         """For each kinematic body that moves: a pose of its principal frame, and the share of the way there to go."""

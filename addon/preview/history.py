@@ -1,6 +1,7 @@
 """What has been simulated so far: the scrub cache."""
 
 from ...stepper import Simulation, Snapshot
+from ...stepper.lookahead import Lookahead
 from .cues import Cue
 
 
@@ -13,6 +14,7 @@ class History:
 
     def __init__(self, simulation: Simulation, rate: float, max_bytes: float) -> None:
         self.simulation = simulation
+        self.lookahead = Lookahead(simulation)
         self.max_bytes = max_bytes
         self.tick = 0
         self.nbytes = 0
@@ -60,9 +62,18 @@ class History:
         self._store()
         self.revision += 1
 
+    def expect_next(self) -> None:
+        """The next tick is likely to be wanted soon. Unless it is known already, work on it may start now."""
+        if self.tick == self.end:
+            now, _ = self._snapshots.get(self.tick, (None, 0))
+            self.lookahead.expect(self._time_to_next(), now)
+
+    def _time_to_next(self) -> float:
+        return (self.tick + 1) / self._rate - self.simulation.time
+
     def _advance(self) -> None:
         self._cues[self.tick + 1].give(self.simulation, self._cues[self.tick])
-        self.simulation.advance((self.tick + 1) / self._rate - self.simulation.time)
+        self.lookahead.advance(self._time_to_next())
         self.tick += 1
         self.revision += 1
         if self.tick % self._spacing == 0 and self.tick not in self._snapshots:

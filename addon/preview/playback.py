@@ -79,6 +79,8 @@ class Playback:
         else:
             poses = _blend(self._poses_at(tick + 1), self._poses_at(tick), tick + 1 - moment)
         self._write(poses, moment, depsgraph)
+        # Blender now updates and draws the objects, and needs no Python for that.
+        history.expect_next()
         return True
 
     def _simulate_to(self, tick: int, depsgraph: Any, deadline: float) -> Any:

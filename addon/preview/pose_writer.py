@@ -7,7 +7,6 @@ that is stretched the result is no rotation, and the parent inverse takes the wh
 
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -18,17 +17,13 @@ from ..placement import WorldMatrices, authored_channels, in_metres, unit_scale
 from ..scene_reader import SceneAsset
 from ..timeline import current_frame
 from . import authored
+from .channels import ChannelWriter
 from .followers import WORLD
 from .rotations import channel_values
-from .source import identities
 
 UNMOVED = 1e-5
 """An object that stays this near its authored transform is left alone."""
 SKEW = 1e-4
-BULK_SHARE = 0.05
-"""Of the file's objects. For fewer, writing one by one is quicker than reading and writing all."""
-_TRANSFORM_ONLY = {"OBJECT"}
-"""A bare `update_tag()` would rebuild the geometry too, which takes twice as long."""
 
 
 class PoseWriter:
@@ -43,10 +38,9 @@ class PoseWriter:
         self._carriers = [next(filter(followers.__contains__, list(node.lineage())[1:]), None) for node in followers]
         self._carrier_motion = np.array([followers[each] if each else WORLD for each in self._carriers], int)
         self._carried = np.flatnonzero(self._carrier_motion != WORLD)
-        self._identities = np.array([obj.session_uid for obj in self.objects], np.int32)
-        self._rows = {identity: row for row, identity in enumerate(self._identities.tolist())}
+        self._channels = ChannelWriter(self.objects)
+        self._rows = {obj.session_uid: row for row, obj in enumerate(self.objects)}
         self._parent_objects = [obj.parent and obj.parent.session_uid for obj in self.objects]
-        self._file_identities = self._places = np.zeros(0, int)
         self._modes = np.array([obj.rotation_mode for obj in self.objects])
         self._mode_names = sorted(set(self._modes.tolist()))
         self._keyed = np.array([obj.animation_data is not None for obj in self.objects], bool)
@@ -180,40 +174,13 @@ class PoseWriter:
             which = self._modes[rows] == mode if len(self._mode_names) > 1 else slice(None)
             if len(rows[which]):
                 channels.append((authored.rotation_path(mode), rows[which], channel_values(rotations[which], mode)))
-        objects = self.objects
-        # `foreach_set` passes over linked and overridden objects, and gives their values to the ones that follow.
-        if bpy.data.libraries or len(rows) < BULK_SHARE * len(bpy.data.objects):
-            for path, which, values in channels:
-                for row, value in zip(which.tolist(), values.tolist(), strict=True):
-                    setattr(objects[row], path, value)
-            return
-        places = self._places_in_file()
-        for path, which, values in channels:
-            _write_for_many(path, places[which], values)
-        for row in rows.tolist():
-            objects[row].update_tag(refresh=_TRANSFORM_ONLY)
-
-    def _places_in_file(self) -> Array:
-        """In `bpy.data.objects`, which adding or renaming any object reorders."""
-        present = identities(bpy.data.objects)
-        if not np.array_equal(present, self._file_identities):
-            order = np.argsort(present)
-            self._file_identities, self._places = present, order[np.searchsorted(present[order], self._identities)]
-        return self._places
-
-
-def _write_for_many(path: str, places: Array, values: Array) -> None:
-    objects = bpy.data.objects
-    everything = np.empty((len(objects), values.shape[1]), np.float32)
-    objects.foreach_get(path, everything.ravel())
-    everything[places] = values
-    objects.foreach_set(path, everything.ravel())
+        self._channels.write(rows, channels)
 
 
 def skew(matrices: Array) -> Array:
     """How far each is from a rigid motion."""
     linear = matrices[..., :3, :3]
-    return np.abs(linear @ linear.swapaxes(-1, -2) - np.eye(3)).max((-1, -2))
+    return np.abs(linear @ linear.swapaxes(-1, -2).copy() - np.eye(3)).max((-1, -2))
 
 
 def _inverses(matrices: Array) -> Array:
