@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from .simulation import Simulation
 from .state import Snapshot
 
-WORTHWHILE = 0.004
-"""Seconds. For a quicker advance, handing it over costs as much as it saves."""
+WORTHWHILE = 0.008
+"""Seconds. A quicker advance keeps up with the timeline anyway, and handing it over would slow it."""
 
 
 @dataclass(eq=False)

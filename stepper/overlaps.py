@@ -4,6 +4,7 @@ A step's contacts are linear in the motion, so tumbling bodies can end it some m
 moved apart before anyone sees them. Like the direct solver's projection, this adds no velocity.
 """
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 
 import numpy as np
@@ -24,12 +25,26 @@ DEEP = 0.0025
 SHALLOW = 0.001
 """…to this, which leaves a contact the sag that its load needs."""
 SWEEPS = 12
+STUBBORN = 0.003
+"""m. A pass that falls this far short of its aim calls for another, with contacts found anew."""
+MAX_PASSES = 3
 
 
 def part_overlaps(
-    manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces, movable: Array, duration: float
+    detect: Callable[[], Manifolds], motion: Motion, bodies: Bodies, surfaces: Surfaces, movable: Array, duration: float
 ) -> Manifolds:
-    """Moves the marked bodies, and returns the manifolds with the separations that they then have."""
+    """Moves the marked bodies, and returns the contacts that they then have."""
+    for _ in range(MAX_PASSES - 1):
+        manifolds, is_enough = _part(detect(), motion, bodies, surfaces, movable, duration)
+        if is_enough:
+            return manifolds
+    return _part(detect(), motion, bodies, surfaces, movable, duration)[0]
+
+
+def _part(
+    manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces: Surfaces, movable: Array, duration: float
+) -> tuple[Manifolds, bool]:
+    """Returns the manifolds with their new separations, and whether the pass was enough."""
     pairs = np.array([manifolds.body_a, manifolds.body_b])
     depth = np.where(manifolds.valid, -manifolds.separation, -np.inf).max(0)
     sunk = np.zeros(len(movable), bool)
@@ -40,7 +55,7 @@ def part_overlaps(
     sunk[pairs[:, (wedged & movable).take(pairs).any(0) & (depth > -DEEP)]] = True
     sunk &= movable
     if not sunk.any():
-        return manifolds
+        return manifolds, True
     # Their other neighbours hold them, and stay where they are.
     near = np.flatnonzero(sunk.take(pairs).any(0))
     chosen = Manifolds(*(getattr(manifolds, each.name).take(near, -1) for each in fields(manifolds)))
@@ -51,5 +66,6 @@ def part_overlaps(
     displacement = np.zeros_like(motion.velocity)
     displacement[:, sunk] = Group(bodies, np.flatnonzero(sunk), IterativeSolver(SWEEPS, SWEEPS)).correct(motion, [rows])
     separation = manifolds.separation.copy()
-    separation[:, near] += rate_of(jacobian, by_side(displacement, patches.bodies))
-    return replace(manifolds, separation=separation)
+    parted = rate_of(jacobian, by_side(displacement, patches.bodies))
+    separation[:, near] += parted
+    return replace(manifolds, separation=separation), bool((rows.below - parted).max() < STUBBORN)

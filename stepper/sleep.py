@@ -1,7 +1,7 @@
 """Sleeping, by PhysX's rule and by island.
 
-Each body has a countdown. In its second half the body's velocities are summed, and it starts again if their energy
-passes the threshold: a slow steady drift keeps a body awake, and trembling in place does not.
+Each body has a countdown. In its second half the body's velocities are summed step by step, and it starts again if
+their energy reaches threshold × (1 + contacts + joints): a steady drift keeps a body awake, and trembling does not.
 """
 
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ from .motion import Motion, energy_per_mass
 from .table import Table
 
 WAKE_TIME = 0.4
-SUMS_PER_SECOND = 60
-"""Velocities are summed as at this step rate, whatever the scene's."""
-TREMBLING = 1e-4
-"""A share of the sleep threshold: by default, the energy of 0.1 mm/s."""
+SMALL_SCENE = 48
+"""Dynamic bodies."""
+HIGH_RATE = 480
+"""A small scene is to do what PhysX does at a high step rate. There the sums are larger, so bodies sleep later."""
+TREMBLING = 5e-9
+"""J/kg: the energy of 0.1 mm/s."""
 
 
 @dataclass(eq=False)
@@ -43,18 +45,22 @@ class Sleep(Table):
         self.drift[:, roused] = 0
 
     def settle(
-        self, motion: Motion, travel: Array, bodies: Bodies, island: Array, touches: Array, duration: float
+        self, motion: Motion, travel: Array, bodies: Bodies, island: Array, pairs: Array, rate: int, duration: float
     ) -> None:
         """Count down, and put to sleep each island whose bodies have all run out.
 
-        `travel` is how far each body went in the step, pushing out of an overlap included; `touches` counts contacts.
+        `travel` is how far each body went in the step, pushing out of an overlap included. `pairs` are the bodies of
+        the contacts and joints, and `rate` is the scene's steps in a second.
         """
         watched = self.awake & (self.countdown < WAKE_TIME / 2)
         self.countdown = np.maximum(self.countdown - duration, 0)
         if not watched.any():
             return
-        self.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * SUMS_PER_SECOND)
+        if np.count_nonzero(bodies.dynamic) <= SMALL_SCENE:
+            rate = max(rate, HIGH_RATE)
+        self.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * rate)
         energy = energy_per_mass(self.drift, rotation_of(motion.orientation), bodies)
+        touches = np.bincount(pairs.ravel(), minlength=len(island))
         restless = watched & (energy >= bodies.sleep_threshold * (1 + touches))
         self.countdown[restless] = WAKE_TIME
         self.drift *= ~restless
@@ -74,6 +80,6 @@ def still_trembling(motion: Motion, start: Motion, bodies: Bodies, swept: Array,
     """
     velocity = np.concatenate([(motion.position - start.position) / duration, motion.velocity[3:]])
     energy = energy_per_mass(velocity, rotation_of(motion.orientation), bodies)
-    resting = swept & (energy < TREMBLING * bodies.sleep_threshold)
+    resting = swept & (energy < np.minimum(TREMBLING, bodies.sleep_threshold))
     np.copyto(motion.position, start.position, where=resting)
     np.copyto(motion.orientation, start.orientation, where=resting)

@@ -103,21 +103,24 @@ class World:
         joint_bodies = setup.joints.bodies.take(holding, 1)
         patches = read_patches(manifolds, motion, bodies, self._surfaces)
         state.contacts = state.contacts.recall(manifolds.key)
-        island = self._islands.of(np.concatenate([patches.bodies, joint_bodies], 1))
+        pairs = np.concatenate([patches.bodies, joint_bodies], 1)
+        island = self._islands.of(pairs)
         swept = self._dynamics.run(state, patches, holding, island, moving, duration)
         self._check(np.flatnonzero(awake))
         if swept.any():
             still_trembling(motion, start, bodies, swept, duration)
         swept[joint_bodies] = False
         if swept.any() and duration * np.abs(motion.velocity[3:, swept]).max() > TUMBLING:
-            found = part_overlaps(self._detect(duration, awake), motion, bodies, self._surfaces, swept, duration)
+            found = part_overlaps(
+                lambda: self._detect(duration, awake), motion, bodies, self._surfaces, swept, duration
+            )
             state.upcoming = awake.copy(), found
         if self._has_projection:
             self._snap_joints(holding)
         if self._has_breakable:
             self._break_joints()
-        touches = np.bincount(patches.bodies.ravel(), minlength=len(awake))
-        state.sleep.settle(motion, motion.position - start.position, bodies, island, touches, duration)
+        rate = setup.asset.settings.steps_per_second
+        state.sleep.settle(motion, motion.position - start.position, bodies, island, pairs, rate, duration)
 
     def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""

@@ -126,7 +126,8 @@ class Playback:
             self.put_back()
         unchanged = self._shown is not None and all(map(np.array_equal, poses, self._shown))
         if not (unchanged and self.writer.is_self_contained):
-            self.writer.write(self.motions(*poses), self._source.matrices(depsgraph), with_keyed=moment > 0)
+            now = self._source.matrices(depsgraph)
+            self.writer.write(self.motions(*poses), now, with_keyed=moment > 0, depsgraph=depsgraph)
         self._shown, self._shown_tick = poses, moment
         tag_watched()
 

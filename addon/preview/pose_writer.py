@@ -17,7 +17,7 @@ from ..placement import WorldMatrices, authored_channels, in_metres, unit_scale
 from ..scene_reader import SceneAsset
 from ..timeline import current_frame
 from . import authored
-from .channels import ChannelWriter
+from .channels import Channel, ChannelWriter
 from .followers import WORLD
 from .rotations import channel_values
 
@@ -38,7 +38,7 @@ class PoseWriter:
         self._carriers = [next(filter(followers.__contains__, list(node.lineage())[1:]), None) for node in followers]
         self._carrier_motion = np.array([followers[each] if each else WORLD for each in self._carriers], int)
         self._carried = np.flatnonzero(self._carrier_motion != WORLD)
-        self._channels = ChannelWriter(self.objects)
+        self._channels = ChannelWriter(scene, self.objects)
         self._rows = {obj.session_uid: row for row, obj in enumerate(self.objects)}
         self._parent_objects = [obj.parent and obj.parent.session_uid for obj in self.objects]
         self._modes = np.array([obj.rotation_mode for obj in self.objects])
@@ -101,7 +101,7 @@ class PoseWriter:
         return bool((locations.astype(np.float32) == np.array(location, np.float32)).all(1).any())
 
     def write_all_next(self) -> None:
-        """After something else has moved the objects."""
+        """After something else has moved the objects, and for a depsgraph that may have missed their moves."""
         self._overwritten = True
 
     @property
@@ -119,10 +119,11 @@ class PoseWriter:
             and (self.objects[row].parent_type != "OBJECT" or not loose.isdisjoint(node.parent.lineage()))
         ]
 
-    def write(self, motions: Array, now: WorldMatrices, *, with_keyed: bool = False) -> None:
+    def write(self, motions: Array, now: WorldMatrices, *, with_keyed: bool = False, depsgraph: Any = None) -> None:
         """`motions` are (k, 4, 4), and the last is the identity, for `WORLD`.
 
         `with_keyed` writes the objects with keyframes even if they rest, since Blender moves them on each frame.
+        `depsgraph` is the one whose frame is being changed, if any.
         """
         self._look_at(now)
         self.motions = motions[self._motion]
@@ -144,7 +145,7 @@ class PoseWriter:
         self._skewed[rows] |= skew(bases) > SKEW
         for place in np.flatnonzero(self._skewed[rows]).tolist():
             bases[place] = self._write_parent_inverse(rows[place], bases[place])
-        self._write_channels(rows, bases)
+        self._channels.write(rows, self._channel_values(rows, bases), depsgraph)
 
     def _look_at(self, now: WorldMatrices) -> None:
         for row in self._keyed_deltas:
@@ -167,14 +168,14 @@ class PoseWriter:
         deltas = self._undo_deltas[rows]
         return bases[..., :3, 3] / self._scale - deltas[:, :3, 3], deltas[:, :3, :3] @ bases[..., :3, :3]
 
-    def _write_channels(self, rows: Array, bases: Array) -> None:
+    def _channel_values(self, rows: Array, bases: Array) -> list[Channel]:
         locations, rotations = self.without_deltas(rows, bases)
         channels = [("location", rows, locations)]
         for mode in self._mode_names:
             which = self._modes[rows] == mode if len(self._mode_names) > 1 else slice(None)
             if len(rows[which]):
                 channels.append((authored.rotation_path(mode), rows[which], channel_values(rotations[which], mode)))
-        self._channels.write(rows, channels)
+        return channels
 
 
 def skew(matrices: Array) -> Array:

@@ -114,6 +114,8 @@ class Session:
         # A change of frame updates each view layer, and a render or an exporter brings a depsgraph of its own.
         is_other_layer = not is_viewport and any(depsgraph == each.depsgraph for each in self.scene.view_layers)
         if not (is_other_layer or self._pauses or is_visiting()):
+            if self.playback and not is_viewport:
+                self.playback.writer.write_all_next()
             with self._working():
                 self._update(depsgraph, wait=not (by_user and is_viewport))
             if is_viewport:

@@ -60,8 +60,9 @@ class BodySettings:
     lock_rotation: tuple[bool, bool, bool] = setting(UNLOCKED, "Lock Rotation", "No rotation about these world axes")
 
     starts_asleep: bool = setting(False, "Start Asleep", "Stay still until something touches the body")
+    # The USD schema says 5e-5, but PhysX takes a hundred times that where none is written.
     sleep_threshold: float = setting(
-        5e-5, "Threshold", "Kinetic energy per mass below which the body may sleep", Unit.ENERGY_PER_MASS, minimum=0
+        5e-3, "Threshold", "Kinetic energy per mass below which the body may sleep", Unit.ENERGY_PER_MASS, minimum=0
     )
     wake_counter: float = setting(0.4, "Wake Time", "How long the body stays awake at the start", Unit.TIME, minimum=0)
     stabilization_threshold: float = setting(

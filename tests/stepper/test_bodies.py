@@ -105,6 +105,28 @@ def test_sleep_settings():
     assert simulation.asleep()[:2].tolist() == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("bystanders", "threshold", "joints", "sleeps", "wakes"),
+    [
+        (50, None, 0, 2.8e-5, 3.8e-5),
+        (50, None, 1, 6.6e-5, 8.9e-5),
+        (50, None, 2, 8.9e-5, 1.2e-4),
+        (50, 5e-5, 0, 3.2e-7, 5.6e-7),
+        (0, None, 0, 3.2e-7, 5.7e-7),
+    ],
+)
+def test_the_energy_at_which_a_spinning_box_sleeps(bystanders, threshold, joints, sleeps, wakes):
+    """The energies, in J/kg, were measured in PhysX: at 60 steps a second, and for the small scene at 480."""
+    scene, settings = Scene(gravity=0), {} if threshold is None else {"sleep_threshold": threshold}
+    for place, energy in enumerate((sleeps, wakes)):
+        box = scene.box((0, place, 0), angular_velocity=((2 * energy * 6 / 0.2**2) ** 0.5, 0, 0), **settings)
+        for end in (0.1, -0.1)[:joints]:
+            scene.joint("SPHERICAL", None, box, (end, place, 0))
+    for place in range(bystanders):
+        scene.ball((2, place, 0))
+    assert after(scene, 1).asleep()[:2].tolist() == [True, False]
+
+
 def test_a_slow_drift_does_not_sleep():
     scene = Scene(gravity=0)
     scene.ball(linear_velocity=(0.003, 0, 0))

@@ -113,3 +113,15 @@ def test_a_filtered_body_stands_for_its_compound_or_its_articulation(tmp_path, i
     [(ours, _)] = filtered_colliders(asset)
     assert {asset.colliders[number].node.parent.name for number in ours} == covered
     assert named(asset.bodies, "Inner").node.parent.name == "Outer"
+
+
+@pytest.mark.parametrize(("written", "meant"), [(None, 5e-3), (5e-5, 5e-5)])
+def test_a_sleep_threshold_at_the_schemas_default_is_not_the_same_as_none(tmp_path, written, meant):
+    line = f"float physxRigidBody:sleepThreshold = {written}" if written else ""
+    schemas = '["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysxRigidBodyAPI"]'
+    asset, _ = imported(write_usda(tmp_path, f'def Cube "Crate" (prepend apiSchemas = {schemas}) {{ {line} }}'))
+    assert asset.bodies[0].settings.sleep_threshold == pytest.approx(meant)
+    stage, _ = exported(tmp_path / "out.usda")
+    assert stage.GetPrimAtPath("/World/Crate").GetAttribute("physxRigidBody:sleepThreshold").Get() == pytest.approx(
+        written
+    )
