@@ -52,7 +52,7 @@ class Dynamics:
             members = inside.nonzero()[0]
             pace = self._pace(state, members, joints, contacts, exact, duration)
             _move(state, self._group(members, island, pace, exact), island, joints, contacts, moving, pace, duration)
-            if joints:
+            if joints and joints.memory is not state.joints:
                 state.joints[..., joints.which] = joints.memory
             if contacts and contacts.memory is not state.contacts:
                 state.contacts[..., touching] = contacts.memory
@@ -84,7 +84,9 @@ class Dynamics:
         joints, setup = self._joint_groups.get(exact), self._setup
         if joints is None or not np.array_equal(joints.which, which):
             joints = self._joint_groups[exact] = Joints(setup.joints, setup.couplings, setup.joint_colour, which)
-        joints.begin(state.joints.take(which), duration)
+        # The sweeps would leave single-precision arrays in the state.
+        is_in_place = exact and len(which) == len(state.joints.broken)
+        joints.begin(state.joints if is_in_place else state.joints.take(which), duration)
         return joints
 
     def _pace(

@@ -45,6 +45,8 @@ class World:
         size = 2 * np.sqrt(self.masses.inertia.sum(0) / self.masses.mass)
         self._look_ahead = np.maximum(LOOK_AHEAD_SIZES * size, LOOK_AHEAD_DISTANCE)
         self.use(setup)
+        nothing = self.touching(np.zeros_like(setup.bodies.dynamic))
+        self._no_patches = read_patches(nothing, self.state.motion, setup.bodies, self._surfaces)
 
     def use(self, setup: Setup) -> None:
         self.setup, asset = setup, setup.asset
@@ -101,7 +103,7 @@ class World:
         awake = state.sleep.awake
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
         joint_bodies = setup.joints.bodies.take(holding, 1)
-        patches = read_patches(manifolds, motion, bodies, self._surfaces)
+        patches = read_patches(manifolds, motion, bodies, self._surfaces) if len(manifolds) else self._no_patches
         state.contacts = state.contacts.recall(manifolds.key)
         pairs = np.concatenate([patches.bodies, joint_bodies], 1)
         island = self._islands.of(pairs)

@@ -55,6 +55,7 @@ class PoseWriter:
                 self._parent_inverses[row] = in_metres(obj.matrix_parent_inverse, self._scale)
                 self.parents[row] = start.above(obj) @ self._parent_inverses[row]
         self._into_parents = _inverses(self.parents)
+        self._has_stretched_parents = not (skew(self.parents) < SKEW / 10).all()
         self._levers = self.parents @ self._start
         self.bases = self._start
         """Each object's basis without its scale, as last shown."""
@@ -142,9 +143,10 @@ class PoseWriter:
             authored.store(self.objects[row])
         self._stored |= due
         self._written[rows] = bases = bases[rows]
-        self._skewed[rows] |= skew(bases) > SKEW
-        for place in np.flatnonzero(self._skewed[rows]).tolist():
-            bases[place] = self._write_parent_inverse(rows[place], bases[place])
+        if self._has_stretched_parents or self._loose:
+            self._skewed[rows] |= skew(bases) > SKEW
+            for place in np.flatnonzero(self._skewed[rows]).tolist():
+                bases[place] = self._write_parent_inverse(rows[place], bases[place])
         self._channels.write(rows, self._channel_values(rows, bases), depsgraph)
 
     def _look_at(self, now: WorldMatrices) -> None:

@@ -53,6 +53,8 @@ class ContactMemory(Table):
 
     def recall(self, key: Array) -> "ContactMemory":
         """For these rising keys; a new patch starts blank."""
+        if not (len(key) or len(self.key)):
+            return self
         if len(key) == len(self.key) and (key == self.key).all():
             return self.copy()
         if not len(self.key):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,15 @@ class Frames:
     """(2, 3, k) from each body's centre of mass to the origin of frame 1, where the joint's force acts."""
     offset: Array
     """(3, k) from frame 0 to frame 1."""
-    rotation: Array
-    """(4, k) frame 1 in frame 0, with w ≥ 0."""
+    orientations: Array
+    """(4, 2 k) of every frame 0, then of every frame 1."""
+
+    @cached_property
+    def rotation(self) -> Array:
+        """(4, k) frame 1 in frame 0, with w ≥ 0."""
+        k = self.offset.shape[1]
+        rotation = relative(self.orientations[:, :k], self.orientations[:, k:])
+        return rotation * np.copysign(1, rotation[3])
 
 
 def place_frames(joints: JointTable, motion: Motion) -> Frames:
@@ -34,10 +42,8 @@ def place_frames(joints: JointTable, motion: Motion) -> Frames:
     origin = motion.position.take(bodies, 1) + arms
     offset = origin[:, k:] - origin[:, :k]
     arms[:, :k] += offset
-    rotation = relative(orientation[:, :k], orientation[:, k:])
-    rotation *= np.copysign(1, rotation[3])
     return Frames(
-        matrix.reshape(3, 3, 2, k).transpose(2, 1, 0, 3), arms.reshape(3, 2, k).swapaxes(0, 1), offset, rotation
+        matrix.reshape(3, 3, 2, k).transpose(2, 1, 0, 3), arms.reshape(3, 2, k).swapaxes(0, 1), offset, orientation
     )
 
 
