@@ -73,13 +73,14 @@ def play(scene: Any, stopwatch: Stopwatch) -> float:
 
 
 def bodies(stopwatch: Stopwatch, frames: int) -> Rows:
-    step = Simulation(piles(1)).advance
-    small = 1e3 * sum(stopwatch.seconds(step, 1 / FRAME_RATE) for _ in range(frames)) / frames
+    def step(copies: int) -> float:
+        advance = Simulation(piles(copies)).advance
+        return 1e3 * sum(stopwatch.seconds(advance, 1 / FRAME_RATE) for _ in range(frames)) / frames
+
+    small, large = step(1), step(COPIES)
     scene = new_scene(frames, piles(COPIES))
-    session, steps = preview.start(bpy.context), []
-    step = session.simulation.advance
-    session.simulation.advance = lambda seconds: steps.append(stopwatch.seconds(step, seconds))
-    played, large = play(scene, stopwatch), 1e3 * sum(steps) / frames
+    session = preview.start(bpy.context)
+    played = play(scene, stopwatch)
     result = f"{figure(large)} ms against {figure(small)} ms: {figure(large / small)} times"
     yield "A step of 10,000 boxes against 1,000", result, f"{MOST_GROWTH} times", large <= MOST_GROWTH * small
     yield "A frame of 10,000 boxes, with their objects", f"{figure(played)} ms", "", None

@@ -1,7 +1,7 @@
 """Everything that changes as a simulation runs, so that a copy of it can be continued."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,14 @@ class Snapshot:
     def nbytes(self) -> int:
         """The memory that it holds on to, at most."""
         return _size_of(self)
+
+    def sketch(self) -> "Snapshot":
+        """The same moment without the contacts that were found, which are most of a large scene's memory.
+
+        It shows the same, but a run that goes on from it differs a little.
+        """
+        detector = self.detector.fresh(self.detector.local, self.detector.jointed)
+        return replace(self, state=replace(self.state, upcoming=None), detector=detector)
 
     def equals(self, other: "Snapshot") -> bool:
         return _are_equal(self, other)

@@ -37,6 +37,12 @@ class Snapshot:
     fat: Array | None = None
     """Each shape's box with room to move in. None asks for a fresh search for neighbours."""
 
+    @staticmethod
+    def fresh(local: Poses, jointed: Array) -> "Snapshot":
+        """With nothing found yet."""
+        none = np.zeros(0, np.int64)
+        return Snapshot(local, jointed, Neighbours(none, none, none, np.zeros(0)), Anchored.empty())
+
 
 class CollisionDetector:
     """Finds the contacts of an asset's colliders, step after step.
@@ -55,8 +61,7 @@ class CollisionDetector:
         self._collider_number = {collider: number for number, collider in enumerate(asset.colliders)}
         self._movers: dict[Collider, tuple[Array, Array]] = {}
         local = _as_poses(np.linalg.inv(body_frames)[shapes.body] @ shapes.start)
-        none = np.zeros(0, np.int64)
-        self._state = Snapshot(local, self._rules.jointed, Neighbours(none, none, none, np.zeros(0)), Anchored.empty())
+        self._state = Snapshot.fresh(local, self._rules.jointed)
         self._no_manifolds = Anchored.empty().in_world(shapes, local)
 
     def detect(self, position: Array, rotation: Array, travel: Array, turn: Array, awake: Array) -> Manifolds:
