@@ -1,6 +1,6 @@
 """Plays each benchmark scene through `scene.frame_set`, with the preview and with Blender's own Bullet world.
 
-    python benchmarks/playback.py [SCENE...] [--frames 240] [--physx PROGRAM] [--no-bullet] [--cpu-time]
+    python benchmarks/playback.py [SCENE...] [--frames 240] [--runs 3] [--physx PROGRAM] [--no-bullet] [--cpu-time]
 
 Prints two Markdown tables: milliseconds a frame, and each scene's error, measured on the objects themselves.
 """
@@ -134,6 +134,14 @@ def measure(name: str, frames: int, stopwatch: Stopwatch, *, with_bullet: bool) 
     return result
 
 
+def quickest(results: list[Result]) -> Result:
+    """A shared machine only ever slows a run, so each time is the least of its kind."""
+    best = min(results, key=lambda each: each.ours.milliseconds)
+    best.stepper = min(each.stepper for each in results)
+    best.bullet = min((each.bullet for each in results if each.bullet), key=lambda run: run.milliseconds, default=None)
+    return best
+
+
 def add_physx(results: dict[str, Result], program: Path, frames: int) -> None:
     """`program FILE... --out FOLDER --seconds S` writes NAME.json trajectories, and prints its time a frame."""
     from physics_assets.io.usd import write_file
@@ -177,6 +185,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(TARGETS)}; all by default")
     parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
+    parser.add_argument("--runs", type=int, default=3, help="how often to play the scenes; the least times count")
     parser.add_argument("--no-physx", action="store_true")
     parser.add_argument("--no-bullet", action="store_true")
     options = parser.parse_args()
@@ -186,7 +195,11 @@ def main() -> None:
     bpy.utils.expose_bundled_modules()
     stopwatch, names = Stopwatch(options.cpu_time), options.scenes or TARGETS
     with chatter_to_stderr():
-        results = {name: measure(name, options.frames, stopwatch, with_bullet=not options.no_bullet) for name in names}
+        runs = [
+            {name: measure(name, options.frames, stopwatch, with_bullet=not options.no_bullet) for name in names}
+            for _ in range(max(options.runs, 1))
+        ]
+    results = {name: quickest([each[name] for each in runs]) for name in names}
     if options.physx.exists() and not options.no_physx:
         add_physx(results, options.physx, options.frames)
 
