@@ -44,7 +44,8 @@ class State:
     def copy(self) -> "State":
         # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
         own = {name: getattr(self, name).copy() for name in ("motion", "sleep", "joints", "steadied", "collider_poses")}
-        return State(**vars(self) | own | {"grab": self.grab and copy.copy(self.grab)})
+        own["grab"] = self.grab and copy.copy(self.grab)
+        return State(**vars(self) | own)
 
 
 @dataclass(frozen=True, eq=False)
