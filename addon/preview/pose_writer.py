@@ -183,6 +183,7 @@ class PoseWriter:
 def skew(matrices: Array) -> Array:
     """How far each is from a rigid motion."""
     linear = matrices[..., :3, :3]
+    # NumPy multiplies by a transposed view at half the speed, hence the copy.
     return np.abs(linear @ linear.swapaxes(-1, -2).copy() - np.eye(3)).max((-1, -2))
 
 

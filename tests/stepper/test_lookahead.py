@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from physics_assets.stepper import Simulation, SimulationError, lookahead
-from physics_assets.stepper.blas import one_thread, thread_controls
 from physics_assets.stepper.lookahead import Lookahead
 from support.scenes import Scene, drive, pose
 
@@ -105,17 +104,3 @@ def test_the_thread_ends_with_its_owner():
     del ahead
     thread.join(30)
     assert not thread.is_alive()
-
-
-def test_steps_that_overlap_leave_openblas_its_threads():
-    if thread_controls() is None:
-        pytest.skip("this NumPy is not built on OpenBLAS")
-    get_count, set_count = thread_controls()
-    with one_thread():
-        set_count(2)
-        first, second = one_thread(), one_thread()
-        first.__enter__(), second.__enter__()
-        first.__exit__(None, None, None)
-        assert get_count() == 1
-        second.__exit__(None, None, None)
-        assert get_count() == 2

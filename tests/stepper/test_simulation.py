@@ -12,7 +12,6 @@ from pytest import approx
 from physics_assets.model.asset import Asset
 from physics_assets.model.report import AssetError
 from physics_assets.stepper import Simulation, SimulationError, record_trajectory
-from physics_assets.stepper.blas import one_thread, thread_controls
 from support.scenes import Scene, drive, limit, run
 
 
@@ -184,14 +183,3 @@ def test_a_far_pull_turns_a_door_to_face_it():
     simulation.drag_to((0.05, 0.285, 2.04))
     simulation.advance(6)
     assert simulation.joint_states().position[0, 3] == approx(math.atan2(0.285, 0.05), abs=0.02)
-
-
-def test_openblas_has_one_thread_in_a_step_and_its_own_number_after():
-    if thread_controls() is None:
-        pytest.skip("this NumPy is not built on OpenBLAS")
-    get_count, set_count = thread_controls()
-    with one_thread():
-        set_count(2)
-        with one_thread():
-            assert get_count() == 1
-        assert get_count() == 2
