@@ -4,6 +4,9 @@ Items are on the last axis: vectors are (..., 3, n), quaternions (4, n) in the o
 (3, 3, n). Products that are bilinear are one constant matrix times an outer product, which takes few NumPy calls.
 """
 
+import sys
+from collections.abc import Callable
+
 import numpy as np
 
 from ..model.transforms import Array
@@ -15,9 +18,23 @@ NEXT, LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 """For each of three axes, the one after it and the one after that."""
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 
+_MULTIARRAY = sys.modules.get("numpy._core.multiarray") or sys.modules.get("numpy.core.multiarray")
+einsum: Callable[..., Array] = getattr(_MULTIARRAY, "c_einsum", np.einsum)
+"""What `np.einsum` hands its work to, where it can be found. On short arrays the wrapper costs as much as the work."""
+
+
+def marked(mask: Array) -> Array:
+    """The indices at which a row of marks is true: `np.flatnonzero`, at a third of its cost."""
+    return mask.nonzero()[0]
+
+
+def are_same(a: Array, b: Array) -> bool:
+    """`np.array_equal` for arrays of one type, likewise."""
+    return a.shape == b.shape and a.tobytes() == b.tobytes()
+
 
 def dot(a: Array, b: Array) -> Array:
-    return np.einsum("...in,...in->...n", a, b)
+    return einsum("...in,...in->...n", a, b)
 
 
 def length(vector: Array) -> Array:
@@ -25,9 +42,9 @@ def length(vector: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    product = a.take(NEXT, -2) * b.take(LAST, -2)
-    product -= a.take(LAST, -2) * b.take(NEXT, -2)
-    return product
+    product = a * b.take(NEXT, -2)
+    product -= a.take(NEXT, -2) * b
+    return product.take(NEXT, -2)
 
 
 def perpendicular(unit: Array) -> Array:
@@ -39,11 +56,11 @@ def perpendicular(unit: Array) -> Array:
 
 
 def rotate(rotation: Array, vector: Array) -> Array:
-    return np.einsum("ijn,jn->in", rotation, vector)
+    return einsum("ijn,jn->in", rotation, vector)
 
 
 def unrotate(rotation: Array, vector: Array) -> Array:
-    return np.einsum("jin,jn->in", rotation, vector)
+    return einsum("jin,jn->in", rotation, vector)
 
 
 def _hamilton_table() -> Array:
@@ -60,7 +77,7 @@ _HAMILTON = _hamilton_table()
 _PRODUCT = _HAMILTON.reshape(4, 16)
 _RELATIVE = (_HAMILTON * _CONJUGATE[:, None]).reshape(4, 16)
 # Column j of a rotation is q e_j q*.
-_ROTATION = np.einsum("imb,maj,b->ijab", _HAMILTON, _HAMILTON, _CONJUGATE)[:3, :3].reshape(9, 16)
+_ROTATION = einsum("imb,maj,b->ijab", _HAMILTON, _HAMILTON, _CONJUGATE)[:3, :3].reshape(9, 16)
 
 
 def _outer(a: Array, b: Array) -> Array:
@@ -69,12 +86,12 @@ def _outer(a: Array, b: Array) -> Array:
 
 def multiply(a: Array, b: Array) -> Array:
     """a b: first b, then a."""
-    return _PRODUCT @ _outer(a, b)
+    return _PRODUCT.dot(_outer(a, b))
 
 
 def relative(a: Array, b: Array) -> Array:
     """a⁻¹ b: b as seen from a."""
-    return _RELATIVE @ _outer(a, b)
+    return _RELATIVE.dot(_outer(a, b))
 
 
 def conjugate(quaternion: Array) -> Array:
@@ -82,14 +99,14 @@ def conjugate(quaternion: Array) -> Array:
 
 
 def rotation_of(quaternion: Array) -> Array:
-    return (_ROTATION @ _outer(quaternion, quaternion)).reshape(3, 3, -1)
+    return _ROTATION.dot(_outer(quaternion, quaternion)).reshape(3, 3, -1)
 
 
 def quaternion_of(rotation: Array) -> Array:
     # The matrix below is 4 q qᵀ; its row with the largest diagonal is the best conditioned multiple of q.
     outer = (_ROTATION.T @ rotation.reshape(9, -1)).reshape(4, 4, -1)
     outer = (outer + outer.swapaxes(0, 1)) / 2 + np.eye(4)[:, :, None]
-    best = np.einsum("iin->in", outer).argmax(0)
+    best = einsum("iin->in", outer).argmax(0)
     quaternion = outer[best, :, np.arange(len(best))].T
     return np.ascontiguousarray(quaternion / length(quaternion))
 

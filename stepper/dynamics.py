@@ -4,7 +4,7 @@ import numpy as np
 
 from ..model.transforms import Array
 from . import plan
-from .algebra import length, rotation_of
+from .algebra import are_same, length, rotation_of
 from .articulations import articulated_inertia
 from .constraints.contacts import ContactMemory, Contacts
 from .constraints.joints import Joints
@@ -82,7 +82,7 @@ class Dynamics:
         if not len(which):
             return None
         joints, setup = self._joint_groups.get(exact), self._setup
-        if joints is None or not np.array_equal(joints.which, which):
+        if joints is None or not are_same(joints.which, which):
             joints = self._joint_groups[exact] = Joints(setup.joints, setup.couplings, setup.joint_colour, which)
         # The sweeps would leave single-precision arrays in the state.
         is_in_place = exact and len(which) == len(state.joints.broken)
@@ -118,7 +118,7 @@ class Dynamics:
         else:
             solver = IterativeSolver(pace.sweeps)
         group = self._groups.get(exact)
-        if group is None or not np.array_equal(group.members, members):
+        if group is None or not are_same(group.members, members):
             group = self._groups[exact] = Group(self._setup.bodies, members, solver)
         group.solver = solver
         return group

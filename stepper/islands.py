@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..model.transforms import Array
+from .algebra import are_same
 
 
 class Islands:
@@ -12,7 +13,7 @@ class Islands:
         self._dynamic, self._pairs, self._labels = dynamic, np.zeros((2, 0), int), np.arange(len(dynamic))
 
     def of(self, pairs: Array) -> Array:
-        if not np.array_equal(pairs, self._pairs):
+        if not are_same(pairs, self._pairs):
             self._pairs, self._labels = pairs, label_islands(pairs, self._dynamic)
         return self._labels
 
@@ -24,7 +25,7 @@ def label_islands(pairs: Array, dynamic: Array) -> Array:
     while len(first):
         # Hook each root onto a lower one that it touches, then let every body jump to its root.
         label[np.maximum(first, second)] = np.minimum(first, second)
-        while not np.array_equal(jumped := label.take(label), label):
+        while not are_same(jumped := label.take(label), label):
             label = jumped
         first, second = label.take(first), label.take(second)
         apart = first != second

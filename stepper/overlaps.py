@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from ..model.transforms import Array
+from .algebra import marked
 from .bodies import Bodies
 from .collision import Manifolds
 from .constraints.patches import overlap_rows, read_patches
@@ -57,14 +58,14 @@ def _part(
     if not sunk.any():
         return manifolds, True
     # Their other neighbours hold them, and stay where they are.
-    near = np.flatnonzero(sunk.take(pairs).any(0))
+    near = marked(sunk.take(pairs).any(0))
     chosen = Manifolds(*(getattr(manifolds, each.name).take(near, -1) for each in fields(manifolds)))
     patches = read_patches(chosen, motion, bodies, surfaces)
     jacobian = point_jacobian(patches.normal[None], patches.arms)
     rows = overlap_rows(patches, jacobian, patches.separation + SHALLOW, np.full(len(near), SHARED), duration)
 
     displacement = np.zeros_like(motion.velocity)
-    displacement[:, sunk] = Group(bodies, np.flatnonzero(sunk), IterativeSolver(SWEEPS, SWEEPS)).correct(motion, [rows])
+    displacement[:, sunk] = Group(bodies, marked(sunk), IterativeSolver(SWEEPS, SWEEPS)).correct(motion, [rows])
     separation = manifolds.separation.copy()
     parted = rate_of(jacobian, by_side(displacement, patches.bodies))
     separation[:, near] += parted

@@ -59,7 +59,7 @@ class Simulation:
             if self._destinations and seconds > SAME_TIME:
                 # Where a moved body goes after `end` is not known yet, so the steps are cut to stop there.
                 if end - world.state.time < seconds / 2:
-                    world.state.time = self.time
+                    world.edit().time = self.time
                 count = max(math.ceil((end - world.state.time) / step - 1e-6), 1)
                 for left in range(count, 0, -1):
                     self._step((end - world.state.time) / left, 1 / left)
@@ -167,7 +167,7 @@ class Simulation:
             body = world.setup.index_of[world.setup.asset.colliders[index].node]
             world.disturb(body)
             world.detector.move_collider(collider, invert_pose(world.masses.frames[body]) @ pose)
-            world.state.collider_poses[index] = pose
+            world.edit().collider_poses[index] = pose
 
     def retune(self, asset: Asset) -> None:
         """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts. All wake."""
@@ -177,9 +177,10 @@ class Simulation:
             )
         world = self._world
         world.use(read_setup(asset, world.masses, self._report))
-        world.state.joints.targets = world.setup.drive_targets()
-        world.state.motion.velocity *= world.setup.bodies.free
-        world.state.sleep.wake(np.flatnonzero(world.setup.bodies.dynamic), world.setup.bodies.dynamic)
+        state = world.edit()
+        state.joints.targets = world.setup.drive_targets()
+        state.motion.velocity *= world.setup.bodies.free
+        state.sleep.wake(np.flatnonzero(world.setup.bodies.dynamic), world.setup.bodies.dynamic)
 
     def set_joint_value(self, joint: Joint, path: str, value: float) -> None:
         """Change a joint's setting from now on, such as `angular.drive.target_position`. Drive targets are cheap."""
@@ -194,7 +195,7 @@ class Simulation:
             place = (_TARGETS.index(rest), 3 * start + (own - world.setup.joints.first_axis[index]) % 3, index)
             if world.state.joints.targets[place] == value:
                 return
-            world.state.joints.targets[place] = _finite(value, joint.node.name, path)
+            world.edit().joints.targets[place] = _finite(value, joint.node.name, path)
         else:
             try:
                 if get_value(settings, path) == value:
@@ -202,7 +203,7 @@ class Simulation:
             except AttributeError:
                 raise AssetError(f"{joint.node.name}: a joint has no setting {path}") from None
             world.use(read_setup(_with_joint_value(asset, index, path, value), world.masses, self._report))
-        world.state.sleep.wake(world.setup.joints.bodies[:, index], world.setup.bodies.dynamic)
+        world.edit().sleep.wake(world.setup.joints.bodies[:, index], world.setup.bodies.dynamic)
 
     def grab(self, body: Body, local_point: Numbers) -> None:
         """Take hold of a dynamic body at a point given in its node's pose, which has no scale."""
@@ -217,25 +218,27 @@ class Simulation:
         )
         mass = setup.bodies.mass[assembly == assembly[index]].sum()
         moment = setup.bodies.inertia[:, index].mean() + setup.bodies.mass[index] * point @ point
-        world.state.grab = Grab(index, point[:, None], where[:, None], mass, moment, np.zeros((6, 1)))
-        world.state.sleep.wake(np.array([index]), setup.bodies.dynamic)
+        world.edit().grab = Grab(index, point[:, None], where[:, None], mass, moment, np.zeros((6, 1)))
+        world.edit().sleep.wake(np.array([index]), setup.bodies.dynamic)
 
     def drag_to(self, world_point: Numbers) -> None:
         """Pull the grabbed point toward here; nothing happens while nothing is held."""
         if grab := self._world.state.grab:
-            grab.target = _finite(world_point, self.bodies[grab.body - 1].node.name, "point")[:, None]
+            target = _finite(world_point, self.bodies[grab.body - 1].node.name, "point")[:, None]
+            self._world.edit().grab = dataclasses.replace(grab, target=target)
 
     def release(self) -> None:
         """Let go. The body keeps its velocity."""
-        self._world.state.grab = None
+        if self._world.state.grab:
+            self._world.edit().grab = None
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.time, self._world.state.copy(), self._world.detector.snapshot(), dict(self._destinations))
+        return Snapshot(self.time, self._world.share(), self._world.detector.snapshot(), dict(self._destinations))
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back, or forward, to a snapshot of this simulation. The run continues exactly as it did from there."""
         self.time, self._destinations = snapshot.time, dict(snapshot.destinations)
-        self._world.state = snapshot.state.copy()
+        self._world.adopt(snapshot.state)
         self._world.detector.restore(snapshot.detector)
 
     def is_at(self, snapshot: Snapshot) -> bool:

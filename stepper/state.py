@@ -75,7 +75,7 @@ class Snapshot:
 
 
 def _are_equal(first: Any, second: Any) -> bool:
-    """Quick for two snapshots of one moment, which share their larger parts."""
+    """Quick for two snapshots of one moment, which share their parts."""
     if first is second or type(first) is not type(second):
         return first is second
     if isinstance(first, np.ndarray):

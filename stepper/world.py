@@ -1,6 +1,7 @@
 """One step of the whole scene: steer, detect, wake, solve by group, break, sleep and check."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..model.asset import Asset
 from ..model.report import Report
 from ..model.settings import MaterialSettings
 from ..model.transforms import Array
-from .algebra import length, rotation_of, split_poses
+from .algebra import are_same, length, marked, rotation_of, split_poses
 from .blas import one_thread
 from .bodies import read_masses
 from .collision import CollisionDetector, Manifolds
@@ -21,7 +22,7 @@ from .motion import Motion
 from .overlaps import part_overlaps
 from .setup import Setup, read_setup, start_state
 from .sleep import still_trembling
-from .state import SimulationError
+from .state import SimulationError, State
 
 LOOK_AHEAD_SIZES = 4
 LOOK_AHEAD_DISTANCE = 0.25
@@ -37,6 +38,8 @@ class World:
         self.masses = read_masses(asset)
         setup = read_setup(asset, self.masses, report)
         self.state = start_state(setup)
+        """To be read only, except by a step and through `edit`."""
+        self._is_shared = False
         body_index = {None: 0} | {body: index for index, body in enumerate(asset.bodies, 1)}
         self.detector = CollisionDetector(asset, body_index, setup.poses, setup.bodies.dynamic, report)
         self._joints_as_built = asset.joints
@@ -60,25 +63,40 @@ class World:
     def twin(self) -> "World":
         """It shares all that a step does not write to."""
         twin = copy.copy(self)
-        twin.state, twin.detector = self.state.copy(), copy.copy(self.detector)
+        twin.adopt(self.share())
+        twin.detector = copy.copy(self.detector)
         twin.use(self.setup)
         return twin
+
+    def share(self) -> State:
+        """The state, to keep. It is not copied now, but before the next change."""
+        self._is_shared = True
+        return self.state
+
+    def adopt(self, state: State) -> None:
+        self.state, self._is_shared = state, True
+
+    def edit(self) -> State:
+        """The state, to write to."""
+        if self._is_shared:
+            self.state, self._is_shared = self.state.copy(), False
+        return self.state
 
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
         """For each kinematic body that moves: a pose of its principal frame, and the share of the way there to go."""
         good = self.state
         still = not (destinations or good.disturbed or good.sleep.awake.any() or self._conveyors.any())
         if still and good.before is None:
-            good.time, good.last_step = good.time + duration, duration
+            self.state = replace(good, time=good.time + duration, last_step=duration)
             return
-        self.state, detector = good.copy(), self.detector.snapshot()
-        state = self.state
+        self.share()
+        state, detector = self.edit(), self.detector.snapshot()
         state.before = None if still else (good.motion.position, good.motion.orientation)
         try:
             with np.errstate(all="ignore"), one_thread():
                 self._step(duration, self._steer(destinations, duration), good.motion)
         except BaseException:
-            self.state = good
+            self.adopt(good)
             self.detector.restore(detector)
             raise
         state.time, state.last_step, state.disturbed = good.time + duration, duration, frozenset()
@@ -98,7 +116,7 @@ class World:
     def _step(self, duration: float, moving: Array, start: Motion) -> None:
         state, setup = self.state, self.setup
         motion, bodies = state.motion, setup.bodies
-        holding = np.flatnonzero(setup.enabled & ~state.joints.broken)
+        holding = marked(setup.enabled & ~state.joints.broken)
         manifolds = self._detect_and_wake(duration, moving, setup.joints.bodies.take(holding, 1))
         awake = state.sleep.awake
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
@@ -108,7 +126,7 @@ class World:
         pairs = np.concatenate([patches.bodies, joint_bodies], 1)
         island = self._islands.of(pairs)
         swept = self._dynamics.run(state, patches, holding, island, moving, duration)
-        self._check(np.flatnonzero(awake))
+        self._check(marked(awake))
         if swept.any():
             still_trembling(motion, start, bodies, swept, duration)
         swept[joint_bodies] = False
@@ -143,7 +161,7 @@ class World:
             while sleepers and wake_neighbours(joint_bodies):
                 pass
             upcoming, state.upcoming = state.upcoming, None
-            if upcoming and not stirring.any() and np.array_equal(upcoming[0], sleep.awake):
+            if upcoming and not stirring.any() and are_same(upcoming[0], sleep.awake):
                 manifolds = upcoming[1]
             else:
                 manifolds = self._detect(duration, sleep.awake | stirring)
@@ -167,7 +185,7 @@ class World:
     def _break_joints(self) -> None:
         table, memory = self.setup.joints, self.state.joints
         overloaded = (length(memory.load.reshape(2, 3, -1)) > table.break_load).any(0) & ~memory.broken
-        for index in np.flatnonzero(overloaded):
+        for index in marked(overloaded):
             memory.broken[index], memory.load[:, index] = True, 0
             self.detector.release_joint(self._joints_as_built[index])
 
@@ -192,7 +210,7 @@ class World:
     def place(self, body: int, pose: Array) -> None:
         """Put a body's principal frame at a pose, with no way there to show and no velocity."""
         self.disturb(body)
-        state, (position, orientation) = self.state, split_poses(pose[None])
+        state, (position, orientation) = self.edit(), split_poses(pose[None])
         state.motion[..., [body]] = Motion(position, orientation, np.zeros((6, 1)))
         state.sleep.wake(np.array([body]), self.setup.bodies.dynamic)
         if state.before is not None:
@@ -201,7 +219,7 @@ class World:
 
     def disturb(self, body: int) -> None:
         """Before a body or one of its colliders is put elsewhere: wake what it touches now, and what it will then."""
-        state, dynamic = self.state, self.setup.bodies.dynamic
+        state, dynamic = self.edit(), self.setup.bodies.dynamic
         if body not in state.disturbed and (dynamic & ~state.sleep.awake).any():
             manifolds = self.touching(np.arange(len(dynamic)) == body)
             state.sleep.wake(np.concatenate([manifolds.body_a, manifolds.body_b, [body]]), dynamic)

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from ...model.transforms import Array
+from ..algebra import einsum
 
 
 class Batch:
@@ -51,16 +52,16 @@ def find(sorted_keys: Array, keys: Array) -> tuple[Array, Array]:
 
 def rotate_each(rotation: Array, vectors: Array) -> Array:
     """(3, k, m) vectors, each set of k by its own (3, 3, m) rotation."""
-    return np.einsum("ijm,jkm->ikm", rotation, vectors)
+    return einsum("ijm,jkm->ikm", rotation, vectors)
 
 
 def unrotate_each(rotation: Array, vectors: Array) -> Array:
-    return np.einsum("jim,jkm->ikm", rotation, vectors)
+    return einsum("jim,jkm->ikm", rotation, vectors)
 
 
 def along(direction: Array, vectors: Array) -> Array:
     """(k, m) components of (3, k, m) vectors along (3, m) directions."""
-    return np.einsum("im,ikm->km", direction, vectors)
+    return einsum("im,ikm->km", direction, vectors)
 
 
 def clamp(values: Array, low: Array | float, high: Array | float) -> Array:

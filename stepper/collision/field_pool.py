@@ -7,7 +7,7 @@ from ...model.geometry.pieces import Geometry
 from ...model.geometry.ragged import expand, least_of_each, starts_of
 from ...model.geometry.triangles import area_normals, equal_rows, neighbours, surface_samples
 from ...model.transforms import Array
-from ..algebra import TINY, length
+from ..algebra import TINY, einsum, length
 from .batches import clamp
 
 SAMPLES = 800
@@ -76,7 +76,7 @@ def _samples(field: DistanceField) -> Array:
     center = (mesh.vertices.min(0) + mesh.vertices.max(0)) / 2
 
     other, ends = neighbours(mesh), mesh.triangles[:, [1, 2, 0]]
-    sharp = (other < 0) | ((np.einsum("tki,ti->tk", normals[other], normals) < SHARP_COSINE) & (mesh.triangles < ends))
+    sharp = (other < 0) | ((einsum("tki,ti->tk", normals[other], normals) < SHARP_COSINE) & (mesh.triangles < ends))
     start, end = mesh.vertices[mesh.triangles[sharp]], mesh.vertices[ends[sharp]]
     lengths = np.linalg.norm(end - start, axis=1)
     counts = (lengths / max(lengths.sum() / SAMPLES, field.cell)).astype(int)

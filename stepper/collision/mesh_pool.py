@@ -7,6 +7,7 @@ from ...model.geometry.pieces import Geometry
 from ...model.geometry.triangles import TriangleMesh, area_normals, neighbours
 from ...model.shapes import Mesh
 from ...model.transforms import Array
+from ..algebra import einsum
 from .tree import Forest
 
 
@@ -46,9 +47,9 @@ def _edge_table(mesh: Mesh) -> tuple[Array, Array, Array]:
     edges = corners[:, [1, 2, 0]] - corners
     edges /= np.linalg.norm(edges, axis=2, keepdims=True)
     other = neighbours(mesh)
-    cosine = np.einsum("tki,ti->tk", normal[other], normal)
+    cosine = einsum("tki,ti->tk", normal[other], normal)
     # A face that is its neighbour turned over is the back of a sheet, whose edge is a border.
     joined = (other >= 0) & (cosine > -1 + 1e-9)
     beyond = np.cross(edges, normal[other]) * joined[..., None]
-    bend = np.where(joined, np.arctan2(-np.einsum("tki,ti->tk", beyond, normal), cosine), np.pi)
+    bend = np.where(joined, np.arctan2(-einsum("tki,ti->tk", beyond, normal), cosine), np.pi)
     return normal.T, beyond.T, bend.T

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, perpendicular
+from ..algebra import TINY, cross, dot, einsum, perpendicular
 from .batches import Runs
 from .manifolds import SLOTS
 
@@ -60,6 +60,6 @@ def widest_four(patches: Runs, normal: Array, point: Array, separation: Array, s
 def slot_order(new: Array, new_valid: Array, old: Array, old_valid: Array) -> Array:
     """(4, m) for each slot, the new point that takes it: the match with the least sum of squared distances."""
     apart = old[:, :, None] - new[:, None]
-    cost = np.einsum("iabm,iabm->abm", apart, apart)
+    cost = einsum("iabm,iabm->abm", apart, apart)
     cost = (cost - (4 * cost.max((0, 1)) + 1e-9)) * (old_valid[:, None] & new_valid)
     return _ORDERS.take((cost.reshape(SLOTS * SLOTS, -1).T @ _ORDER_MASKS.T).argmin(1), 0).T

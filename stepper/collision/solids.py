@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.geometry.ragged import expand
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length, rotate, unrotate
+from ..algebra import TINY, cross, dot, einsum, length, rotate, unrotate
 from .batches import Batch, Runs, along, clamp, rotate_each
 from .polytope_pool import PolytopePool
 from .shapes import REVOLVED, Shapes
@@ -40,7 +40,7 @@ class Polytopes(Batch):
     def heights(self, direction: Array) -> Array:
         """(m, v) each vertex's distance from the centre along the direction."""
         rows = self.pool.rows[self.entry, :, : self.pool.vertex_count.take(self.entry).max()]
-        return np.einsum("miv,im->mv", rows, unrotate(self.rotation, direction) * self.scale)
+        return einsum("miv,im->mv", rows, unrotate(self.rotation, direction) * self.scale)
 
     def vertex(self, number: Array) -> Array:
         local = self.pool.vertices.take(self.entry * self.pool.width + number, -1) * self.scale
@@ -52,7 +52,7 @@ class Polytopes(Batch):
     def likely_normal(self, point: Array) -> Array:
         """The normal of the face whose plane `point` lies farthest outside."""
         planes = self.pool.planes[self.entry, :, : self.pool.face_count.take(self.entry).max()]
-        best = np.einsum("mif,im->mf", planes, self._against_planes(point)).argmax(1)
+        best = einsum("mif,im->mf", planes, self._against_planes(point)).argmax(1)
         return rotate(self.rotation, planes[np.arange(len(best)), :3, best].T)
 
     def face(self, direction: Array, point: Array, size: Array) -> Face:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import length, rotate
+from ..algebra import einsum, length, rotate
 from .batches import Batch, find
 from .broadphase import overlapping_pairs
 from .filters import PairFilter
@@ -48,7 +48,7 @@ class Neighbours(Batch):
 def follow(shapes: Shapes, local: Poses, before: Motion | None, bodies: Poses, travel: Array, turn: Array) -> Motion:
     body_rotation = bodies.rotation.take(shapes.body, -1)
     position = bodies.position.take(shapes.body, -1) + rotate(body_rotation, local.position)
-    rotation = np.einsum("ijs,jks->iks", body_rotation, local.rotation)
+    rotation = einsum("ijs,jks->iks", body_rotation, local.rotation)
     travel = travel.take(shapes.body, -1)
     swing = np.minimum(turn, MAX_TURN).take(shapes.body) * (length(local.position) + shapes.bound)
     margin = shapes.contact_offset + swing

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length, perpendicular
+from ..algebra import TINY, cross, dot, einsum, length, marked, perpendicular
 from ..bodies import Bodies
 from ..motion import Motion
 from ..table import Table
@@ -60,7 +60,7 @@ class ContactMemory(Table):
         if not len(self.key):
             return self.blank(key)
         found = self.take(np.searchsorted(self.key, key).clip(max=len(self.key) - 1))
-        new = np.flatnonzero(found.key != key)
+        new = marked(found.key != key)
         found[..., new] = found.blank(key[new])
         return found
 
@@ -157,8 +157,8 @@ class Contacts:
         nearness = 1e-6 / (1 + 1e4 * (depth.max(0) - depth))
         weight = self.memory.normal_force + self._mass * (np.maximum(depth, 0) / duration**2 + nearness)
         weight /= weight.sum(0)
-        centre = np.einsum("pk,psik->sik", weight, arms)
-        return centre, np.einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
+        centre = einsum("pk,psik->sik", weight, arms)
+        return centre, einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
 
     def absorb(self, substep: Substep, solved: list[Rows]) -> None:
         (rows,), memory = solved, self.memory
@@ -171,7 +171,7 @@ class Contacts:
             share = most / np.maximum(normal.sum(0), most)
             normal, friction = share * normal, share * friction
         memory.normal_force = normal
-        memory.friction_force = np.einsum("rk,rik->ik", friction, self._directions)
+        memory.friction_force = einsum("rk,rik->ik", friction, self._directions)
         memory.twist_torque = dot(friction, self._levers)
         self._separation += substep.duration * rows.mean_rate[NORMAL]
         if self._bouncy:

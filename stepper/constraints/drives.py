@@ -11,7 +11,7 @@ So they take the short way round, and weaken far from the target.
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import conjugate, cross, exponential, multiply
+from ..algebra import conjugate, cross, einsum, exponential, multiply
 from .joint_axes import Frames
 from .joint_table import JointTable
 from .rows import Coordinates, rate_of, turn_jacobian
@@ -47,8 +47,8 @@ def drive_errors(
         springy = joints.slerp & (joints.drives.stiffness[3] > 0)
         gradient = np.where(springy, gradient, identity)
         angles = np.where(joints.slerp, left[:3], angles)
-        directions = np.einsum("rjk,jik->rik", gradient, directions)
-        speeds = np.concatenate([speeds[:3], np.einsum("rjk,jk->rk", gradient, speeds[3:])])
+        directions = einsum("rjk,jik->rik", gradient, directions)
+        speeds = np.concatenate([speeds[:3], einsum("rjk,jk->rk", gradient, speeds[3:])])
 
     jacobian = turn_jacobian(directions)
     np.copyto(errors.position[3:], angles, where=ordinary)

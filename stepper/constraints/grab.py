@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import cross, dot, length, perpendicular, rotate, rotation_of
+from ..algebra import cross, dot, einsum, length, perpendicular, rotate, rotation_of
 from ..motion import Motion
 from .rows import Rows, Substep, by_side, point_jacobian, rate_of, turn_jacobian
 
@@ -66,7 +66,7 @@ class Grab:
 
     def absorb(self, substep: Substep, solved: list[Rows]) -> None:
         force = solved[0].force
-        self.force = np.concatenate([np.einsum("rk,rik->ik", force[:3], self._axes), force[3:]])
+        self.force = np.concatenate([einsum("rk,rik->ik", force[:3], self._axes), force[3:]])
 
     def position_rows(self, motion: Motion) -> list[Rows]:
         return []

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, length, logarithm, multiply, relative, rotate, rotation_of
+from ..algebra import TINY, cross, dot, einsum, length, logarithm, multiply, relative, rotate, rotation_of
 from ..motion import Motion
 from .joint_table import JointTable
 from .rows import Coordinates, by_side, point_jacobian, rate_of, turn_jacobian
@@ -129,5 +129,5 @@ def cone(axes: Coordinates, half_angles: Array) -> Coordinates:
 
 
 def _along(direction: Array, axes: Coordinates, which: slice, position: Array) -> Coordinates:
-    jacobian = np.einsum("rk,rsik->sik", direction, axes.jacobian[which])
+    jacobian = einsum("rk,rsik->sik", direction, axes.jacobian[which])
     return Coordinates(position[None], dot(direction, axes.rate[which])[None], jacobian[None])

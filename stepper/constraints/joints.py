@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import cross, length, rotate, rotation_of
+from ..algebra import cross, einsum, length, rotate, rotation_of
 from ..motion import Motion
 from ..table import Table
 from .bounce import next_rebound, start_rebound
@@ -179,9 +179,9 @@ class Joints:
         if self._has_armature:
             memory.armature_force = solved[-1].force
 
-        load = np.einsum("rk,rik->ik", limits.mean_force, limits.jacobian[:, 1])
+        load = einsum("rk,rik->ik", limits.mean_force, limits.jacobian[:, 1])
         if self._driven:
-            load += np.einsum("rk,rik->ik", solved[1].mean_force, solved[1].jacobian[:, 1])
+            load += einsum("rk,rik->ik", solved[1].mean_force, solved[1].jacobian[:, 1])
         load[3:] -= cross(self._frames.arms[1], load[:3])
         memory.load += substep.duration / self._duration * load
         memory.pull = length(load[:3])

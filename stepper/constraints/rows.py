@@ -24,7 +24,7 @@ from typing import Protocol
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import cross
+from ..algebra import cross, einsum
 from ..motion import Motion
 from ..table import Table
 
@@ -151,4 +151,4 @@ def by_side(values: Array, bodies: Array) -> Array:
 
 def rate_of(jacobian: Array, velocity: Array) -> Array:
     """J v, for (2, 6, k) velocities."""
-    return np.einsum("rsik,sik->rk", jacobian, velocity)
+    return einsum("rsik,sik->rk", jacobian, velocity)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model.transforms import Array
-from ..algebra import TINY, length, logarithm
+from ..algebra import TINY, einsum, length, logarithm
 from ..motion import Motion
 from .joint_axes import place_frames, six_axes
 from .joint_table import JointTable
@@ -18,8 +18,8 @@ def snap_joints(joints: JointTable, motion: Motion) -> None:
         axes = six_axes(joints, frames, motion, np.zeros(len(item)), 0)
         error = (axes.position - joints.limits.lower[:6]) * joints.locked
         error[3:] = np.where(joints.locked[3:].all(0), logarithm(frames.rotation), error[3:])
-        slide = np.einsum("rk,rik->ik", _excess(error[:3], joints.projection[0]), frames.axes[0])
-        turn = np.einsum("rk,rik->ik", _excess(error[3:], joints.projection[1]), axes.jacobian[3:, 1, 3:])
+        slide = einsum("rk,rik->ik", _excess(error[:3], joints.projection[0]), frames.axes[0])
+        turn = einsum("rk,rik->ik", _excess(error[3:], joints.projection[1]), axes.jacobian[3:, 1, 3:])
         excess = sign * np.concatenate([slide, turn])
         beyond = np.flatnonzero(length(excess) > 1e-7)
         if not len(beyond):

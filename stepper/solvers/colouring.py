@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...model.transforms import Array
+from ..algebra import marked
 
 SHARED = 8
 """The last colour takes all that is left, such as the many contacts of a tray, and does share bodies."""
@@ -22,7 +23,7 @@ def recolour(bodies: Array, dynamic: Array, colour: Array) -> Array:
     taken += np.bincount(pair[1], bit * (pair[0] != pair[1]), count).astype(int)
 
     # Each round, every waiting pair bids for the lowest colour free at both bodies, and a body takes one bid of each.
-    waiting = np.flatnonzero(colour < 0)
+    waiting = marked(colour < 0)
     winner = np.empty(count * (SHARED + 1), int)
     while len(waiting):
         first, second = ends = pair.take(waiting, 1)

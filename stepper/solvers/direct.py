@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...model.transforms import Array
+from ..algebra import einsum, marked
 from ..constraints.rows import NORMAL_ROWS, Rows
 from .newton import Problem, solve_problem
 from .response import Response, places
@@ -82,7 +83,7 @@ class DirectSolver:
         if len(parts) == 1 and len(flat.mobility):
             return [(parts[0], slice(None))]
         first_place = np.minimum(flat.places[:, 0], flat.places[:, 6])
-        inside = [np.flatnonzero((first_place >= own.start) & (first_place < own.stop)) for own in parts]
+        inside = [marked((first_place >= own.start) & (first_place < own.stop)) for own in parts]
         return [(own, rows) for own, rows in zip(parts, inside, strict=True) if len(rows)]
 
 
@@ -100,7 +101,7 @@ class _FlatRows:
         if any(rows.mass_scale is not None for rows in blocks):
             all_pushing = all_reading * np.concatenate([_mass_scales(rows) for rows in blocks])
         terms = np.concatenate([_terms(rows) for rows in blocks], 1)
-        mobility = np.einsum("ri,ri->r", all_reading, all_pushing)
+        mobility = einsum("ri,ri->r", all_reading, all_pushing)
         self._count = len(mobility)
         self._kept = kept = ((terms[0] > 0) & (mobility > 1e-20)).nonzero()[0]
         self._reading = all_reading.take(kept, 0)
@@ -125,7 +126,7 @@ class _FlatRows:
         return reading, reading if self._pushing is self._reading else matrix(self._pushing)
 
     def rates(self, z: Array) -> Array:
-        return np.einsum("ri,ri->r", self._reading, z.take(self.places))
+        return einsum("ri,ri->r", self._reading, z.take(self.places))
 
     def spread(self, values: Array) -> list[Array]:
         """Back into the blocks' shapes, with zero in the rows left out."""

@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from ...model.transforms import Array
+from ..algebra import einsum
 from ..constraints.rows import Rows
 
 _COMPONENTS = np.arange(6)[:, None]
@@ -36,13 +37,13 @@ class Response:
         scaled = np.empty(jacobian.shape, self.linear.dtype)
         jacobian = jacobian.astype(scaled.dtype, copy=False)
         np.multiply(jacobian[:, :, :3], self.linear.take(columns, 1).swapaxes(0, 1), out=scaled[:, :, :3])
-        np.einsum("rsik,ijsk->rsjk", jacobian[:, :, 3:], self.angular.take(columns, 2), out=scaled[:, :, 3:])
+        einsum("rsik,ijsk->rsjk", jacobian[:, :, 3:], self.angular.take(columns, 2), out=scaled[:, :, 3:])
         return scaled.reshape(len(scaled), 12, -1)
 
     def velocity(self, z: Array) -> Array:
         """S z, as (6, m)."""
         z = z.reshape(-1, 6).T
-        return np.concatenate([self.linear * z[:3], np.einsum("ijn,jn->in", self.angular, z[3:])])[:, :-1]
+        return np.concatenate([self.linear * z[:3], einsum("ijn,jn->in", self.angular, z[3:])])[:, :-1]
 
 
 def places(columns: Array) -> Array:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model.transforms import Array
+from ..algebra import einsum, marked
 from ..constraints.rows import NORMAL_ROWS, Rows
 from .colouring import SHARED
 from .response import Response, places
@@ -30,8 +31,8 @@ class Sweep:
 
     def __init__(self, rows: Rows, response: Response) -> None:
         self.rows, in_use = rows, rows.max_force > 0
-        pairs = np.flatnonzero(in_use.any(0))
-        self._rows = slice(None) if rows.friction is not None else np.flatnonzero(in_use.any(1))
+        pairs = marked(in_use.any(0))
+        self._rows = slice(None) if rows.friction is not None else marked(in_use.any(1))
         self._pairs = pairs.take(np.argsort(rows.colour.take(pairs).astype(np.int8), kind="stable"))
         self._starts = np.searchsorted(rows.colour.take(self._pairs), np.arange(SHARED + 2)).tolist()
         # A batch costs as much for few pairs as for many, so the last colours join the shared one if they are small.
@@ -58,8 +59,8 @@ class Sweep:
         count = len(yielding)
         self._coupling = np.zeros((count, count, len(pairs)), np.float32)
         for row in range(count):
-            np.einsum("rik,ik->rk", self._reading[row:], yielding[row], out=self._coupling[row:, row])
-        self.mobility = np.einsum("rrk->rk", self._coupling).copy()
+            einsum("rik,ik->rk", self._reading[row:], yielding[row], out=self._coupling[row:, row])
+        self.mobility = einsum("rrk->rk", self._coupling).copy()
 
     def sorted_pairs(self, values: Array) -> Array:
         return values.take(self._pairs, -1).astype(np.float32, copy=False)
@@ -98,11 +99,11 @@ class Sweep:
 
     def push(self, size: int) -> Array:
         """Gᵀ λ."""
-        return np.bincount(self.places.ravel(), np.einsum("rik,rk->ik", self.pushing, self.impulse).ravel(), size)
+        return np.bincount(self.places.ravel(), einsum("rik,rk->ik", self.pushing, self.impulse).ravel(), size)
 
     def rates(self, z: Array, rows: slice) -> Array:
         """mass · G z."""
-        return np.einsum("rik,ik->rk", self.matrix[rows, :12], z.take(self.places, mode="wrap"))
+        return einsum("rik,ik->rk", self.matrix[rows, :12], z.take(self.places, mode="wrap"))
 
     def run(self, z: Array) -> None:
         for batch in self._batches:
@@ -138,12 +139,12 @@ class _Batch:
 
     def run(self, z: Array) -> None:
         self._z[...] = gathered = z.take(self._places, mode="wrap")
-        np.einsum("rik,ik->rk", self._matrix, self._vector, out=self._rate)
+        einsum("rik,ik->rk", self._matrix, self._vector, out=self._rate)
         if self._friction is None:
             self._solve_ranges()
         else:
             self._solve_contacts(self._friction)
-        change = np.einsum("rik,rk->ik", self._pushing, self._new - self._impulse)
+        change = einsum("rik,rk->ik", self._pushing, self._new - self._impulse)
         self._impulse[...] = self._new
         if self._shared:
             np.add.at(z, self._places.ravel(), change.ravel())

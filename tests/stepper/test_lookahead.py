@@ -63,6 +63,28 @@ def test_a_run_is_the_same_bit_for_bit_whatever_is_changed_after_a_guess(change)
     assert ahead.taken == (19 if change == "none" else 17)
 
 
+@pytest.mark.parametrize("is_asleep", [False, True])
+@pytest.mark.parametrize("change", CHANGES)
+def test_no_change_reaches_a_snapshot_or_a_twin(change, is_asleep):
+    parts = workshop()
+    simulation = Simulation(parts[0])
+    simulation.advance(8 if is_asleep else 0.11)
+    assert simulation.asleep().any() == is_asleep
+    snapshot, twin = simulation.snapshot(), simulation.twin()
+    as_taken = copy.deepcopy(snapshot)
+    for _ in range(2):
+        CHANGES[change](simulation, *parts)
+        simulation.advance(FRAME)
+        held = simulation.snapshot()
+        held_as_taken = copy.deepcopy(held)
+        simulation.drag_to((0, 1, 1))
+        simulation.release()
+        simulation.restore(snapshot)
+        assert held.equals(held_as_taken)
+    assert snapshot.equals(as_taken)
+    assert twin.is_at(as_taken)
+
+
 def test_another_length_of_time_is_not_taken_for_the_guess():
     ahead = Lookahead(simulation := Simulation(workshop()[0]))
     for seconds in (FRAME, FRAME, 0.1):
