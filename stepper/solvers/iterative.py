@@ -55,8 +55,9 @@ class IterativeSolver:
         sweeps = [Sweep(rows, response) for rows in blocks if rows.max_force.any()]
         for sweep in sweeps:
             rows = sweep.rows
-            sweep.prepare(0 * sweep.mobility, 0 * sweep.mobility, sweep.sorted(rows.max_force))
-            sweep.low[:], sweep.high[:] = sweep.mass * sweep.sorted(rows.below), sweep.mass * sweep.sorted(rows.above)
+            below, above, zero = sweep.sorted(rows.below), sweep.sorted(rows.above), np.zeros_like(sweep.mobility)
+            sweep.prepare(zero, zero, sweep.sorted(rows.max_force), locks=below == above)
+            sweep.low[:], sweep.high[:] = below, above
         for _ in range(self.projection_sweeps):
             for sweep in sweeps:
                 sweep.run(z)
@@ -66,7 +67,7 @@ class IterativeSolver:
 class _Bounds:
     """Follows a block's coordinates from sweep to sweep, and turns them into bounds on its rates.
 
-    All is in the sweep's units, impulses: a rate u is mass · u, and a distance d is mass · d / h.
+    A distance d is held as the rate d / h that covers it in one sweep.
     """
 
     def __init__(self, sweep: Sweep, step: float) -> None:
@@ -91,21 +92,20 @@ class _Bounds:
         self._deepest = None
         if rows.friction is not None:
             assert rows.push_out is not None
-            allowed = np.minimum(sweep.sorted_pairs(rows.push_out), MAX_PUSH_OUT) * (step / hard_gain)
-            sag = step * impulse[placed] * stiffest
+            allowed = np.minimum(sweep.sorted_pairs(rows.push_out), MAX_PUSH_OUT) / hard_gain
+            sag = impulse[placed] * stiffest
             self._deepest = np.where(hard, sag + allowed, FAR)
-        sweep.prepare(compliance, impulse, step * sweep.sorted(rows.max_force))
-        if self._deepest is not None:
-            self._deepest *= sweep.mass[placed] / step
+        locks = below == above
+        sweep.prepare(compliance, impulse, step * sweep.sorted(rows.max_force), locks)
 
-        self._rate = sweep.mass * sweep.sorted(rows.rate)
-        self._aim = -self._rate
+        rate = sweep.sorted(rows.rate)
+        self._rate, self._aim = rate[placed], -rate
         if target is not None:
-            self._aim += sweep.mass * (1 - gain) * target
+            self._aim += (1 - gain) * target
         sweep.low[:] = sweep.high[:] = self._aim
         self._gain = gain[placed]
-        self._reach = np.where((below[placed] == above[placed]) | rebounding, self._gain, 1)
-        self._below, self._above = (sweep.mass[placed] / step * each[placed] for each in (below, above))
+        self._reach = np.where(locks[placed] | rebounding, self._gain, 1)
+        self._below, self._above = below[placed] / step, above[placed] / step
         self._moved, self._impulse = np.zeros_like(self._gain), np.zeros_like(impulse)
 
     def aim(self) -> None:
@@ -121,13 +121,13 @@ class _Bounds:
 
     def advance(self, z: Array) -> None:
         self._moved += self._sweep.rates(z, self._placed)
-        self._moved += self._rate[self._placed]
-        self._impulse += self._sweep.impulse
+        self._moved += self._rate
+        self._impulse -= self._sweep.release
 
     def finish(self, count: int) -> None:
         sweep, rows = self._sweep, self._sweep.rows
-        rows.force = sweep.unsorted(sweep.impulse / self._step)
+        rows.force = sweep.unsorted(sweep.release / -self._step)
         rows.mean_force = sweep.unsorted(self._impulse / (self._step * count))
         mean_rate = np.zeros_like(self._impulse)
-        mean_rate[self._placed] = self._moved / (count * sweep.mass[self._placed] + 1e-30)
+        mean_rate[self._placed] = self._moved / count
         rows.mean_rate = sweep.unsorted(mean_rate)
