@@ -5,7 +5,7 @@ moved apart before anyone sees them. Like the direct solver's projection, this a
 """
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,8 +59,7 @@ def _part(
         return manifolds, True
     # Their other neighbours hold them, and stay where they are.
     near = marked(sunk.take(pairs).any(0))
-    chosen = Manifolds(*(getattr(manifolds, each.name).take(near, -1) for each in fields(manifolds)))
-    patches = read_patches(chosen, motion, bodies, surfaces)
+    patches = read_patches(manifolds.take(near), motion, bodies, surfaces)
     jacobian = point_jacobian(patches.normal[None], patches.arms)
     rows = overlap_rows(patches, jacobian, patches.separation + SHALLOW, np.full(len(near), SHARED), duration)
 

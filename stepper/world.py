@@ -161,8 +161,11 @@ class World:
             while sleepers and wake_neighbours(joint_bodies):
                 pass
             upcoming, state.upcoming = state.upcoming, None
-            if upcoming and not stirring.any() and are_same(upcoming[0], sleep.awake):
+            if upcoming and not stirring.any() and not (sleep.awake & ~upcoming[0]).any():
                 manifolds = upcoming[1]
+                if not are_same(upcoming[0], sleep.awake):
+                    is_awake = sleep.awake.take(manifolds.body_a) | sleep.awake.take(manifolds.body_b)
+                    manifolds = manifolds.take(marked(is_awake))
             else:
                 manifolds = self._detect(duration, sleep.awake | stirring)
             if not (sleepers and wake_neighbours(np.array([manifolds.body_a, manifolds.body_b]))):

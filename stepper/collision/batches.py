@@ -50,6 +50,12 @@ def find(sorted_keys: Array, keys: Array) -> tuple[Array, Array]:
     return index, sorted_keys.take(index) == keys
 
 
+def first_where(mask: Array) -> Array:
+    """`argmax(0)` of a (c, m) mask with few rows, which NumPy would work out one column at a time."""
+    last = len(mask) - 1
+    return last - (mask * np.arange(last, -1, -1).astype(np.uint8)[:, None]).max(0).astype(int)
+
+
 def rotate_each(rotation: Array, vectors: Array) -> Array:
     """(3, k, m) vectors, each set of k by its own (3, 3, m) rotation."""
     return einsum("ijm,jkm->ikm", rotation, vectors)

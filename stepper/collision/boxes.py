@@ -4,34 +4,59 @@ import numpy as np
 
 from ...model.transforms import Array
 from ..algebra import LAST, NEXT, TINY, cross, dot, length, rotate, unrotate
-from .batches import unrotate_each
+from .batches import first_where, unrotate_each
+from .impact import at_impact_in_stages
 from .pairs import Contacts, Pairs, chosen
 
 FACE_PREFERENCE = 1e-3
 """As a share of the size: by how much an edge pair must beat the faces, and a face of b those of a."""
 
+MANY_PAIRS = 300
+"""More than this are tested in single precision, with relative positions…"""
+ALIKE = 30
+"""…unless a box is this many times the size of its pair. Its rounding errors could then outweigh the preference."""
+
 _CYCLE = np.array([NEXT, LAST, np.arange(3)])
 """Column k is a face's two tangent axes, then its normal axis k."""
-_SQUARE = np.array([[1.0, 1], [-1, 1], [-1, -1], [1, -1]])
-_CORNERS = np.column_stack([_SQUARE, np.ones(4)])
+_SQUARE = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]], np.float32)
+_CORNERS = np.column_stack([_SQUARE, np.ones(4, np.float32)])
 _EDGES = np.roll(_CORNERS, -1, axis=0) - _CORNERS
 
 
 def box_box(pairs: Pairs) -> Contacts:
-    (position_a, rotation_a), (position_b, rotation_b) = pairs.pose_a(), pairs.pose_b()
-    half_a, half_b = pairs.shapes.half.take(pairs.a, -1), pairs.shapes.half.take(pairs.b, -1)
-    normal, gap = _best_axis(position_b - position_a, rotation_a, rotation_b, half_a, half_b, pairs.size)
-    near = (gap < pairs.reach(normal)).nonzero()[0]
-    if not len(near):
-        return Contacts.without_points(normal, gap)
-    boxes = np.concatenate([near, near + len(gap)])
-    owner, point, separation = _clip_faces(
-        np.concatenate([position_a, position_b], -1).take(boxes, -1),
-        np.concatenate([rotation_a, rotation_b], -1).take(boxes, -1),
-        np.concatenate([half_a, half_b], -1).take(boxes, -1),
-        normal.take(near, -1),
+    return at_impact_in_stages(_find_axes, _find_points, pairs)
+
+
+def _find_axes(pairs: Pairs) -> Contacts:
+    offset, rotation, half = _in_precision(pairs)
+    count, size = len(pairs), pairs.size.astype(offset.dtype)
+    normal, gap = _best_axis(
+        offset, rotation[..., :count], rotation[..., count:], half[:, :count], half[:, count:], size
     )
-    return Contacts(normal, gap, near.take(owner), point, separation)
+    return Contacts.without_points(normal.astype(float), gap.astype(float))
+
+
+def _find_points(pairs: Pairs, axes: Contacts) -> Contacts:
+    near = (axes.gap < pairs.reach(axes.normal)).nonzero()[0]
+    if not len(near):
+        return axes
+    pairs = pairs.take(near)
+    offset, rotation, half = _in_precision(pairs)
+    owner, point, separation = _clip_faces(offset, rotation, half, axes.normal.take(near, -1).astype(offset.dtype))
+    point = pairs.position_b().take(owner, -1) + point
+    return Contacts(axes.normal, axes.gap, near.take(owner), point, separation.astype(float))
+
+
+def _in_precision(pairs: Pairs) -> tuple[Array, Array, Array]:
+    """From each a to its b; and the rotations and half extents of all a's, then all b's."""
+    is_single = len(pairs) > MANY_PAIRS and (pairs.shapes.bound.take(pairs.a) < ALIKE * pairs.size).all()
+    precision = np.float32 if is_single else np.float64
+    boxes, poses = np.concatenate([pairs.a, pairs.b]), pairs.poses
+    offset = (pairs.position_b() - poses.position.take(pairs.a, -1)).astype(precision, copy=False)
+    rotation, half = (
+        each.astype(precision, copy=False).take(boxes, -1) for each in (poses.rotation, pairs.shapes.half)
+    )
+    return offset, rotation, half
 
 
 def _best_axis(
@@ -53,7 +78,7 @@ def _best_axis(
     faces_b = np.abs(unrotate(turn, t)) - half_b - unrotate(spread, half_a)
     bias = FACE_PREFERENCE * size
     gaps = np.concatenate([faces_a + bias, faces_b + 0.9 * bias, edges])
-    best, items = gaps.argmax(0), np.arange(count)
+    best, items = first_where(gaps == gaps.max(0)), np.arange(count)
     gap = np.maximum(np.maximum(faces_a, faces_b).max(0), edges.max(0))
 
     axes = np.concatenate([rotation_a, rotation_b], 1).reshape(3, -1)
@@ -64,22 +89,24 @@ def _best_axis(
     return normal * np.copysign(1.0, dot(normal, offset)), gap
 
 
-def _clip_faces(position: Array, rotation: Array, half: Array, normal: Array) -> tuple[Array, Array, Array]:
+def _clip_faces(offset: Array, rotation: Array, half: Array, normal: Array) -> tuple[Array, Array, Array]:
     """Where the two faces that face each other overlap, seen along the normal. The boxes are all a's, then all b's.
 
     The face that lies squarer to the normal is the reference; in its frame it is a rectangle in the plane z = 0.
+    Points are given from the centre of b.
     """
     count = normal.shape[1]
     facing = unrotate(rotation, np.concatenate([normal, -normal], -1))
     squareness = np.abs(facing)
-    axis, squarest = squareness.argmax(0), squareness.max(0)
-    b_is_reference = squarest[count:] > squarest[:count] + 1e-9
+    squarest = squareness.max(0)
+    axis = first_where(squareness == squarest)
+    b_is_reference = squarest[count:] > squarest[:count] + max(1e-9, 4 * np.finfo(normal.dtype).eps)
     items = np.arange(count)
     order = np.concatenate([items + count * b_is_reference, items + count * ~b_is_reference])
     picks = _CYCLE.take(axis.take(order), 1) * (2 * count) + order
     frame, half = rotation.reshape(3, -1).take(picks, -1), half.take(picks)
     frame[:, 2] *= np.copysign(1.0, facing.take(picks[2]))
-    center = position.take(order, -1) + frame[:, 2] * half[2]
+    center = np.concatenate([-offset, 0 * offset], -1).take(order, -1) + frame[:, 2] * half[2]
 
     # The other face as two half edges and a centre, in the reference frame, slid along the normal onto z = 0.
     reference, origin = frame[..., :count], center[:, :count]
@@ -87,7 +114,7 @@ def _clip_faces(position: Array, rotation: Array, half: Array, normal: Array) ->
     other[:, 2] = center[:, count:] - origin
     other = unrotate_each(reference, other)
     direction = unrotate(reference, normal)
-    other -= (direction / direction[2] * [[1], [1], [0]])[:, None] * other[2]
+    other[:2] -= (direction[:2] / direction[2])[:, None] * other[2]
     other[2] /= np.abs(direction[2])
 
     candidates, valid = _overlap_corners(other, half[:2, :count])
@@ -112,7 +139,7 @@ def _overlap_corners(face: Array, half: Array) -> tuple[Array, Array]:
     x, y, area = corner[0] - cx, corner[1] - cy, ux * vy - uy * vx + TINY
     alpha, beta = (x * vy - y * vx) / area, (ux * y - uy * x) / area
 
-    candidates = np.empty((3, 12, half.shape[1]))
+    candidates = np.empty((3, 12, half.shape[1]), face.dtype)
     candidates[:, :4], candidates[:, 4:8] = start + enter * edge, start + leave * edge
     candidates[:2, 8:], candidates[2, 8:] = corner, cz + alpha * uz + beta * vz
     covered = (np.maximum(np.abs(alpha), np.abs(beta)) < 1 - 1e-4) & (np.abs(area) > 1e-18)

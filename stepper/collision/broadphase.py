@@ -5,7 +5,7 @@ import numpy as np
 from ...model.geometry.ragged import expand
 from ...model.transforms import Array
 
-EVERY_PAIR_LIMIT = 40_000
+EVERY_PAIR_LIMIT = 300_000
 """Up to this many pairs, testing them all is quicker than sorting."""
 COLUMN_WIDTH = 2.5
 """In typical boxes."""
@@ -24,7 +24,8 @@ def overlapping_pairs(boxes: Array, moved: Array) -> tuple[Array, Array]:
     """Each overlapping pair a < b of which at least one has `moved`."""
     rows = moved.nonzero()[0]
     if len(rows) * len(moved) <= EVERY_PAIR_LIMIT:
-        row, second = overlap(boxes.take(rows, 1)[..., None], boxes[:, None]).nonzero()
+        meets = (boxes.take(rows, 1)[..., None] <= -boxes.take(_SWAP, 0)[:, None]).all(0)
+        row, second = np.divmod(meets.ravel().nonzero()[0], len(moved))
         first = rows.take(row)
         kept = (first < second) | ~moved.take(second)
     else:

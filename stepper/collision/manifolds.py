@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from ...model.transforms import Array
+from .batches import Batch
 
 SLOTS = 4
 """Most points in a manifold."""
 
 
 @dataclass(eq=False)
-class Manifolds:
+class Manifolds(Batch):
     """Patches of up to four contact points that share a normal. Items are last; all is float64, in world space.
 
     A point keeps its slot from step to step while the contact lasts. An unused slot holds finite numbers.

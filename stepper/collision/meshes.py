@@ -31,7 +31,7 @@ def mesh_convex(pairs: Pairs) -> Scattered:
     center, boxes = swept_boxes(pairs)
     row, triangle = pool.forest.query(pool.entry.take(pairs.a), boxes)
     # As in PhysX, a triangle does not touch a shape whose centre is behind it.
-    height = dot(pool.normal.take(triangle, -1), center.take(row, -1) - pool.corners[:, 0].take(triangle, -1))
+    height = dot(pool.normal.take(triangle, -1), center.take(row, -1) - pool.corners[:, 0, triangle])
     row, triangle = row[height >= 0], triangle[height >= 0]
     if not len(row):
         return Scattered.nothing()

@@ -1,6 +1,7 @@
 """Sends each pair of shapes to the test for its two kinds, and makes manifolds of the results."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -28,10 +29,10 @@ _CONVEX_TESTS: list[tuple[Callable[[Pairs], Contacts], tuple[int, ...], tuple[in
     (plane_shape, (PLANE,), (FIELD,)),
     (field_on_face, (FIELD,), (PLANE,)),
     (box_box, (BOX,), (BOX,)),
-    (round_round, (ROUND,), (ROUND,)),
-    (convex_convex, _POLYTOPES, _POLYTOPES),
-    (convex_convex, _POLYTOPES, _REVOLVED),
-    (convex_convex, _REVOLVED, _REVOLVED),
+    (partial(at_impact, round_round), (ROUND,), (ROUND,)),
+    (partial(at_impact, convex_convex), _POLYTOPES, _POLYTOPES),
+    (partial(at_impact, convex_convex), _POLYTOPES, _REVOLVED),
+    (partial(at_impact, convex_convex), _REVOLVED, _REVOLVED),
 ]
 _CONCAVE_TESTS: list[tuple[Callable[[Pairs], Scattered], tuple[int, ...], tuple[int, ...]]] = [
     (mesh_convex, (MESH,), _POLYTOPES),
@@ -55,8 +56,7 @@ def collide(pairs: Pairs, before: Anchored) -> tuple[list[Anchored], Array]:
         rows = (tests == number).nonzero()[0]
         some = pairs if len(rows) == len(pairs) else pairs.take(rows)
         if number < len(_CONVEX_TESTS):
-            test = _CONVEX_TESTS[number][0]
-            contacts.update(rows, test(some) if test in (plane_shape, field_on_face) else at_impact(test, some))
+            contacts.update(rows, _CONVEX_TESTS[number][0](some))
         elif patches := merge_patches(some, _CONCAVE_TESTS[number - len(_CONVEX_TESTS)][0](some), before):
             found.append(anchor(*patches, before))
     reach = pairs.reach(contacts.normal)

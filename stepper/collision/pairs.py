@@ -34,8 +34,11 @@ class Pairs(Batch):
         return self.poses.position.take(self.a, -1), self.poses.rotation.take(self.a, -1)
 
     def pose_b(self) -> tuple[Array, Array]:
+        return self.position_b(), self.poses.rotation.take(self.b, -1)
+
+    def position_b(self) -> Array:
         position = self.poses.position.take(self.b, -1)
-        return position if self.shift is None else position + self.shift, self.poses.rotation.take(self.b, -1)
+        return position if self.shift is None else position + self.shift
 
     def swapped(self) -> "Pairs":
         return Pairs(self.shapes, self.poses, self.b, self.a, -self.travel, self.margin, self.size)

@@ -15,6 +15,9 @@ SLACK = 0.2
 """How much a shape's fat box is grown, as a share of its size."""
 LOOK_AHEAD = 2.0
 """For how many more steps of travel a fat box has room."""
+FEW_SHAPES = 40
+ROOMY = 100.0
+"""m. So few shapes are given this much room, since to keep all their pairs costs less than to search for them."""
 MAX_TURN = 1.0
 """Radians. Turning further brings a surface little nearer."""
 
@@ -64,6 +67,8 @@ def follow(shapes: Shapes, local: Poses, before: Motion | None, bodies: Poses, t
 
 
 def fattened(shapes: Shapes, motion: Motion) -> Array:
+    if shapes.count <= FEW_SHAPES:
+        return motion.boxes - ROOMY
     ahead = LOOK_AHEAD * np.minimum(np.concatenate([motion.travel, -motion.travel]), 0)
     return motion.boxes + ahead - SLACK * shapes.size.clip(max=1) * shapes.dynamic
 
