@@ -9,7 +9,7 @@ from .articulations import articulated_inertia
 from .constraints.contacts import ContactMemory, Contacts
 from .constraints.joints import Joints
 from .constraints.patches import Patches
-from .constraints.rows import Constraints
+from .constraints.rows import Constraints, Projected
 from .group import Group
 from .islands import dynamic_end
 from .setup import Setup
@@ -83,7 +83,10 @@ class Dynamics:
             return None
         joints, setup = self._joint_groups.get(exact), self._setup
         if joints is None or not are_same(joints.which, which):
-            joints = self._joint_groups[exact] = Joints(setup.joints, setup.couplings, setup.joint_colour, which)
+            precision = (DirectSolver if exact else IterativeSolver).precision
+            joints = self._joint_groups[exact] = Joints(
+                setup.joints, setup.couplings, setup.joint_colour, which, precision
+            )
         # The sweeps would leave single-precision arrays in the state.
         is_in_place = exact and len(which) == len(state.joints.broken)
         joints.begin(state.joints if is_in_place else state.joints.take(which), duration)
@@ -136,7 +139,7 @@ def _move(
 ) -> None:
     motion, sweeps, substep = state.motion, pace.sweeps, duration / pace.substeps
 
-    def project(constraints: list[Constraints], passes: int, angle_passes: int) -> None:
+    def project(constraints: list[Projected], passes: int, angle_passes: int) -> None:
         for attempt in range(passes):
             # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
             step = substep / sweeps * (1 + attempt)

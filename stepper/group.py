@@ -1,11 +1,13 @@
 """Moves a group of awake bodies: substeps of linearise, solve and integrate, and a projection after them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..model.transforms import Array
 from .algebra import TINY, length, rotate, rotation_of, unrotate
 from .bodies import Bodies
-from .constraints.rows import RIGID, Constraints, Rows, Substep
+from .constraints.rows import Constraints, Projected, Rows, Substep
 from .islands import dynamic_end
 from .motion import Motion, capped, precess
 from .solvers.response import Response, Solver
@@ -13,8 +15,6 @@ from .state import State
 
 MAX_PROJECTED_TURN = 0.5
 """Radians in one pass, beyond which a linear correction is not to be trusted."""
-ANGLE_LEVER = 0.1
-"""m. An error of angle counts as the error of position that it makes this far away."""
 
 
 class Group:
@@ -78,7 +78,7 @@ class Group:
     def project(
         self,
         motion: Motion,
-        constraints: list[Constraints],
+        constraints: list[Projected],
         island: Array,
         substep: float,
         tolerance: float,
@@ -89,18 +89,17 @@ class Group:
         Only islands with an error over the tolerance are moved. Returns whether one may be left.
         Without `angles`, the rows that only turn the bodies are left out.
         """
-        blocks = [rows for each in constraints for rows in each.position_rows(motion)]
-        levers = [np.where(rows.jacobian[:, 1, :3].any(1), 1, ANGLE_LEVER * angles) for rows in blocks]
-        errors = [_errors(rows, lever) for rows, lever in zip(blocks, levers, strict=True)]
+        errors = [each.errors(motion, angles) for each in constraints]
         worst = max((float(error.max()) for error in errors), default=0)
         if not worst > tolerance:
             return False
+        blocks = [each.position_rows(motion, angles) for each in constraints]
         homes = [island.take(dynamic_end(rows.bodies, self._dynamic)) for rows in blocks]
         faulty = np.zeros(len(island), bool)
         for home, error in zip(homes, errors, strict=True):
             faulty[home[error > tolerance]] = True
-        for rows, home, lever in zip(blocks, homes, levers, strict=True):
-            rows.max_force = np.where(faulty.take(home) & (rows.damping == RIGID) & (lever > 0), rows.max_force, 0)
+        for rows, home in zip(blocks, homes, strict=True):
+            rows.max_force = np.where(faulty.take(home), rows.max_force, 0)
 
         turn = float(length(self.correct(motion, blocks, self._righting(constraints), substep)[3:]).max())
         # An exact linear correction leaves an error of second order; a few sweeps may leave any.
@@ -137,7 +136,7 @@ class Group:
         # ½ I ω² must not grow with I, or a slack chain would gain energy each time that it snaps taut.
         return np.sqrt(np.minimum(inertia_ratio, 1))
 
-    def _righting(self, constraints: list[Constraints]) -> Array | None:
+    def _righting(self, constraints: Sequence[Constraints]) -> Array | None:
         """(3, m) the torque per radian with which tension turns each body back: its geometric stiffness."""
         total = None
         for bodies, values in filter(None, (each.tension() for each in constraints)):
@@ -145,8 +144,3 @@ class Group:
             part = np.bincount(places, values.ravel(), self._linear.size).reshape(3, -1)[:, :-1]
             total = part if total is None else total + part
         return total
-
-
-def _errors(rows: Rows, lever: Array) -> Array:
-    """(k,) the largest error of each pair's hard rows, in metres."""
-    return (np.maximum(rows.below, -rows.above) * (rows.damping == RIGID) * lever).max(0)

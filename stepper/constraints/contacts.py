@@ -18,7 +18,7 @@ from ..bodies import Bodies
 from ..motion import Motion
 from ..table import Table
 from .bounce import next_rebound, start_rebound
-from .patches import Patches, overlap_rows
+from .patches import Patches, overlap_depths, overlap_rows
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
 
 LEAST_SLIP = 5e-3
@@ -178,10 +178,13 @@ class Contacts:
             restitution = self._patches.surface.restitution
             memory.rebound = next_rebound(rows, substep, memory.rebound, restitution, self._bounce_threshold)
 
-    def position_rows(self, motion: Motion) -> list[Rows]:
+    def errors(self, motion: Motion, angles: bool) -> Array:
+        return overlap_depths(self._patches, self._separation, self._step).max(0)
+
+    def position_rows(self, motion: Motion, angles: bool) -> Rows:
         rows = overlap_rows(self._patches, self._normal_jacobian, self._separation, self.memory.colour, self._step)
         rows.force = self.memory.normal_force
-        return [rows]
+        return rows
 
     def tension(self) -> None:
         return None

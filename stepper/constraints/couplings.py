@@ -32,6 +32,9 @@ class Couplings(Table):
     """The side of the coupled joint that the geared body is on."""
     weight: Array
 
+    def is_rack(self) -> Array:
+        return self.axis[1] < _TURN
+
 
 def read_couplings(joints: list[Joint], table: JointTable, dynamic: Array, report: Report) -> Couplings:
     """Also makes each coupling's two bodies, in `table`, those that it gears."""

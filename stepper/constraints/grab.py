@@ -6,7 +6,6 @@ import numpy as np
 
 from ...model.transforms import Array
 from ..algebra import cross, dot, einsum, length, perpendicular, rotate, rotation_of
-from ..motion import Motion
 from .rows import Rows, Substep, by_side, point_jacobian, rate_of, turn_jacobian
 
 FREQUENCY = 40.0
@@ -67,9 +66,6 @@ class Grab:
     def absorb(self, substep: Substep, solved: list[Rows]) -> None:
         force = solved[0].force
         self.force = np.concatenate([einsum("rk,rik->ik", force[:3], self._axes), force[3:]])
-
-    def position_rows(self, motion: Motion) -> list[Rows]:
-        return []
 
     def tension(self) -> tuple[Array, Array]:
         return np.array([self.body]), np.full((3, 1), length(self.point) * length(self.force[:3]))

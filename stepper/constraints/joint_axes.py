@@ -33,8 +33,22 @@ class Frames:
         rotation = relative(self.orientations[:, :k], self.orientations[:, k:])
         return rotation * np.copysign(1, rotation[3])
 
+    @cached_property
+    def twist_and_swing(self) -> tuple[Array, Array, Array]:
+        """rotation = swing · twist, the twist being about X. Its angle, then the swing's (2, k) y and z, and its w."""
+        x, y, z, w = self.rotation
+        half_twist = np.arctan2(x, w)
+        cosine, sine = np.cos(half_twist), np.sin(half_twist)
+        return 2 * half_twist, np.array([y * cosine - z * sine, z * cosine + y * sine]), x * sine + w * cosine
 
-def place_frames(joints: JointTable, motion: Motion) -> Frames:
+    @property
+    def travel(self) -> Array:
+        """(3, k) the offset along frame 0's axes."""
+        return dot(self.axes[0], self.offset)
+
+
+def place_frames(joints: JointTable, motion: Motion, precision: type = np.float64) -> Frames:
+    """The precision is for directions and differences, and so for the Jacobians."""
     k, bodies = len(joints.tree), joints.bodies.ravel()
     orientation = multiply(motion.orientation.take(bodies, 1), joints.frame.reshape(4, -1))
     matrix = rotation_of(orientation)
@@ -42,6 +56,8 @@ def place_frames(joints: JointTable, motion: Motion) -> Frames:
     origin = motion.position.take(bodies, 1) + arms
     offset = origin[:, k:] - origin[:, :k]
     arms[:, :k] += offset
+    if precision is not np.float64:
+        matrix, arms, offset = matrix.astype(precision), arms.astype(precision), offset.astype(precision)
     return Frames(
         matrix.reshape(3, 3, 2, k).transpose(2, 1, 0, 3), arms.reshape(3, 2, k).swapaxes(0, 1), offset, orientation
     )
@@ -49,7 +65,7 @@ def place_frames(joints: JointTable, motion: Motion) -> Frames:
 
 def six_axes(joints: JointTable, frames: Frames, motion: Motion, last_twist: Array, duration: float) -> Coordinates:
     """Travel along frame 0's axes, then twist and the two swings. The twist counts turns from `last_twist`."""
-    velocity = by_side(motion.velocity, joints.bodies)
+    velocity = by_side(motion.velocity.astype(frames.axes.dtype, copy=False), joints.bodies)
     return joined([travel(frames, velocity, duration), _turn(joints, frames, velocity, last_twist, duration)])
 
 
@@ -69,34 +85,34 @@ def travel(frames: Frames, velocity: Array, duration: float) -> Coordinates:
         circling[0] += 2 * (velocity[1, :3] + circling[1] - velocity[0, :3] - circling[0])
         inward = cross(spin, circling)
         rate += 0.5 * duration * dot(frames.axes[0], inward[1] - inward[0])
-    return Coordinates(dot(frames.axes[0], frames.offset), rate, jacobian)
+    return Coordinates(frames.travel, rate, jacobian)
+
+
+def joint_angles(joints: JointTable, frames: Frames, last_twist: Array) -> Array:
+    """(3, k) the twist, counting turns from `last_twist`, and the two swings."""
+    twist, swing, swing_w = frames.twist_and_swing
+    twist = twist + math.tau * np.rint((last_twist - twist) / math.tau)
+    angles = np.concatenate([twist[None], 4 * np.arctan(swing / (1 + swing_w))])
+    # An articulation measures two or three rotations as a rotation vector.
+    return np.where(joints.is_ball, logarithm(frames.rotation), angles) if joints.is_ball.any() else angles
 
 
 def _turn(joints: JointTable, frames: Frames, velocity: Array, last_twist: Array, duration: float) -> Coordinates:
-    angles, axes = _swing_and_twist(joints, frames)
-    angles[0] += math.tau * np.rint((last_twist - angles[0]) / math.tau)
-    ball = (joints.tree >= 0) & ~(joints.locked[4] & joints.locked[5])
-    if ball.any():
-        # An articulation measures two or three rotations as a rotation vector, and pushes about frame 1's axes.
-        angles = np.where(ball, logarithm(frames.rotation), angles)
-        axes = np.where(ball, np.where(joints.locked[3:, None], frames.axes.mean(0), frames.axes[1]), axes)
+    axes = _untwisted_axes(joints, frames)
+    if joints.is_ball.any():
+        # An articulation pushes about frame 1's axes.
+        axes = np.where(joints.is_ball, np.where(joints.locked[3:, None], frames.axes.mean(0), frames.axes[1]), axes)
     first, second = velocity[:, 3:]
     spin = second - first
     if duration:
         spin += 0.5 * duration * cross(second, first)
-    return Coordinates(angles, dot(axes, spin), turn_jacobian(axes))
+    return Coordinates(joint_angles(joints, frames, last_twist), dot(axes, spin), turn_jacobian(axes))
 
 
-def _swing_and_twist(joints: JointTable, frames: Frames) -> tuple[Array, Array]:
-    """q = swing · twist, the twist being about X. The angles, and the axes of frame 1 with its twist undone."""
-    x, y, z, w = frames.rotation
-    half_twist = np.arctan2(x, w)
-    cosine, sine, swing_w = np.cos(half_twist), np.sin(half_twist), np.hypot(x, w)
-    swing = np.array([y * cosine - z * sine, z * cosine + y * sine])
-    quarter_tangent = swing / (1 + swing_w)
-    twist = 2 * half_twist
-    angles = np.concatenate([twist[None], 4 * np.arctan(quarter_tangent)])
-
+def _untwisted_axes(joints: JointTable, frames: Frames) -> Array:
+    """Those of frame 1, with its twist undone."""
+    twist, swing, swing_w = frames.twist_and_swing
+    twist = twist.astype(frames.axes.dtype, copy=False)
     cosine, sine = np.cos(twist), np.sin(twist)
     along, second, third = frames.axes[1]
     axes = np.array([along, cosine * second - sine * third, sine * second + cosine * third])
@@ -105,9 +121,9 @@ def _swing_and_twist(joints: JointTable, frames: Frames) -> tuple[Array, Array]:
         # A limit pushes about these axes, as in PhysX. A lock must hold its angle exactly, so it takes the gradient.
         tilt = swing / np.maximum(swing_w, 0.05)
         axes[0] += locked[0] * (tilt[0] * axes[2] - tilt[1] * axes[1])
-        square = (quarter_tangent**2).sum(0)
+        square = dot(swing, swing) / (1 + swing_w) ** 2
         axes[1:] *= np.where(locked[1:], (1 + square) ** 2 / np.maximum(1 - square, 0.05), 1)[:, None]
-    return angles, axes
+    return axes
 
 
 def distance(axes: Coordinates, duration: float) -> Coordinates:
@@ -121,13 +137,19 @@ def distance(axes: Coordinates, duration: float) -> Coordinates:
 
 
 def cone(axes: Coordinates, half_angles: Array) -> Coordinates:
-    """How far the swing lies outside the ellipse ρ = |swing / half angles| = 1: x = (ρ − 1) / |∇ρ|."""
-    scaled = (axes.position[4:] + 1e-9) / half_angles
+    position, outward = beyond_cone(axes.position[4:], half_angles)
+    return _along(outward, axes, slice(4, 6), position)
+
+
+def beyond_cone(swing: Array, half_angles: Array) -> tuple[Array, Array]:
+    """How far the swing lies outside the ellipse ρ = |swing / half angles| = 1, x = (ρ − 1) / |∇ρ|, and which way."""
+    scaled = (swing + 1e-9) / half_angles
     gradient = scaled / half_angles
     size, steepness = length(scaled), length(gradient) + TINY
-    return _along(gradient / steepness, axes, slice(4, 6), (size - 1) * size / steepness)
+    return (size - 1) * size / steepness, gradient / steepness
 
 
 def _along(direction: Array, axes: Coordinates, which: slice, position: Array) -> Coordinates:
+    direction = direction.astype(axes.jacobian.dtype, copy=False)
     jacobian = einsum("rk,rsik->sik", direction, axes.jacobian[which])
     return Coordinates(position[None], dot(direction, axes.rate[which])[None], jacobian[None])

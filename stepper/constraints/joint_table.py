@@ -67,6 +67,8 @@ class JointTable(Table):
     limits: Limits
     locked: Array
     """(6, k)."""
+    is_ball: Array
+    """In an articulation, and free to swing."""
     cone: Array
     """(2, k) half angles."""
     drives: Drives
@@ -118,6 +120,7 @@ def read_joints(joints: list[Joint], trees: list[int], index_of: dict[Node | Non
         tree=tree,
         limits=limits,
         locked=locked,
+        is_ball=(tree >= 0) & ~(locked[4] & locked[5]),
         cone=items_last([(each.angular_y.upper, each.angular_z.upper) for each in settings], 2).clip(1e-3, math.pi),
         drives=drives,
         slerp=np.array([_has_slerp(*each) for each in rows], bool),

@@ -11,9 +11,12 @@ from ..table import Table
 from .bounce import next_rebound, start_rebound
 from .couplings import Couplings, coupled_coordinates
 from .drives import drive_errors, target_orientation
-from .joint_axes import Frames, cone, distance, joined, place_frames, six_axes, travel
+from .joint_axes import Frames, beyond_cone, cone, distance, joined, joint_angles, place_frames, six_axes, travel
 from .joint_table import CONE, COORDINATES, COUPLING, DISTANCE, JointTable
 from .rows import RIGID, Coordinates, Rows, Substep, by_side
+
+ANGLE_LEVER = 0.1
+"""m. An error of angle counts as the error of position that it makes this far away."""
 
 
 @dataclass(eq=False)
@@ -48,8 +51,10 @@ class JointMemory(Table):
 class Joints:
     """The joints of one group of bodies. `begin` starts a step; what is worked out here lasts for many."""
 
-    def __init__(self, every_joint: JointTable, couplings: Couplings, colour: Array, which: Array) -> None:
-        self.which = which
+    def __init__(
+        self, every_joint: JointTable, couplings: Couplings, colour: Array, which: Array, precision: type
+    ) -> None:
+        self.which, self._precision = which, precision
         self.table = table = every_joint.take(which)
         self._colour = colour.take(which)
         self._couplings = couplings.take(which)
@@ -63,7 +68,13 @@ class Joints:
         self._turning = bool(in_use[3:6].any() or in_use[CONE] or self._driven or self._has_armature)
         in_use[:3], in_use[3:6] = True, self._turning
         self._limited = np.flatnonzero(in_use)
+        self._extras = [each for each in (DISTANCE, CONE, COUPLING) if in_use[each]]
         self._limits = table.limits.take(self._limited, 0)
+        slides = np.zeros(table.limits.lower.shape, bool)
+        slides[:3], slides[DISTANCE], slides[COUPLING] = True, True, self._couplings.is_rack()
+        hard, slides = self._limits.damping == RIGID, slides[self._limited]
+        self._levers = {False: 1.0 * (hard & slides), True: hard * np.where(slides, 1, ANGLE_LEVER)}
+        """What each row's error counts for in a projection: without angles, and with them."""
         self._bouncy = bool(self._limits.restitution.any())
         self.has_springs = self._driven or bool((self._limits.damping != RIGID).any())
         ranges = (self._limits.lower < self._limits.upper) & (self._limits.max_force > 0)
@@ -87,7 +98,7 @@ class Joints:
             self._target_orientation = target_orientation(memory.targets[0, 3:])
 
     def rows(self, substep: Substep) -> list[Rows]:
-        self._frames = frames = place_frames(self.table, substep.motion)
+        self._frames = frames = place_frames(self.table, substep.motion, self._precision)
         axes = self._axes(frames, substep.motion, substep.duration)
         blocks = [self._limit_rows(axes, substep.motion, substep.duration)]
         if self._bouncy:
@@ -98,12 +109,32 @@ class Joints:
             blocks.append(self._armature_rows(axes, substep.duration))
         return blocks
 
-    def position_rows(self, motion: Motion) -> list[Rows]:
-        return [self._limit_rows(self._axes(place_frames(self.table, motion), motion, 0), motion, 0)]
+    def errors(self, motion: Motion, angles: bool) -> Array:
+        """Needs no Jacobians, which most steps would throw away."""
+        self._frames = frames = place_frames(self.table, motion, self._precision)
+        parts = [frames.travel]
+        if self._turning:
+            parts.append(joint_angles(self.table, frames, self.memory.twist))
+            self.memory.twist = parts[1][0]
+        for extra in self._extras:
+            if extra == DISTANCE:
+                parts.append(length(parts[0])[None])
+            elif extra == CONE:
+                parts.append(beyond_cone(parts[1][1:], self.table.cone)[0][None])
+            else:
+                parts.append(self._coupling(motion, 0).position)
+        position = np.concatenate(parts)
+        return (np.maximum(self._limits.lower - position, position - self._limits.upper) * self._levers[angles]).max(0)
+
+    def position_rows(self, motion: Motion, angles: bool) -> Rows:
+        rows = self._limit_rows(self._axes(self._frames, motion, 0), motion, 0)
+        rows.max_force = np.where(self._levers[angles], rows.max_force, 0)
+        return rows
 
     def _axes(self, frames: Frames, motion: Motion, duration: float) -> Coordinates:
         if not self._turning:
-            return travel(frames, by_side(motion.velocity, self.table.bodies), duration)
+            velocity = motion.velocity.astype(self._precision, copy=False)
+            return travel(frames, by_side(velocity, self.table.bodies), duration)
         axes = six_axes(self.table, frames, motion, self.memory.twist, duration)
         self.memory.twist = axes.position[3]
         return axes
@@ -111,17 +142,13 @@ class Joints:
     def _limit_rows(self, axes: Coordinates, motion: Motion, duration: float) -> Rows:
         """lower ≤ x ≤ upper."""
         memory, limits, parts = self.memory, self._limits, [axes]
-        for extra in self._limited[len(axes.position) :]:
+        for extra in self._extras:
             if extra == DISTANCE:
                 parts.append(distance(axes, duration))
             elif extra == CONE:
                 parts.append(cone(axes, self.table.cone))
-            elif self._coupled is not None:
-                row, memory.coupled = coupled_coordinates(
-                    self._couplings, self._coupled, motion, memory.coupled, duration
-                )
-                row.position -= (self._couplings.weight * memory.coupled_at_start).sum(0)
-                parts.append(row)
+            else:
+                parts.append(self._coupling(motion, duration))
         if len(parts) > 1:
             axes = joined(parts)
         return Rows(
@@ -137,6 +164,13 @@ class Joints:
             memory.limit_force.take(self._limited, 0),
             mass_scale=self._mass_scale,
         )
+
+    def _coupling(self, motion: Motion, duration: float) -> Coordinates:
+        assert self._coupled is not None
+        memory = self.memory
+        row, memory.coupled = coupled_coordinates(self._couplings, self._coupled, motion, memory.coupled, duration)
+        row.position -= (self._couplings.weight * memory.coupled_at_start).sum(0)
+        return row
 
     def _drive_rows(self, frames: Frames, axes: Coordinates, motion: Motion) -> Rows:
         """force = stiffness (target − x) + damping (target velocity − u)."""

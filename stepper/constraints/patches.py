@@ -46,20 +46,25 @@ def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces:
     )
 
 
-def overlap_rows(patches: Patches, jacobian: Array, separation: Array, colour: Array, step: float) -> Rows:
-    """separation ≥ 0 at the hard points, as far as the push-out speed gets in one step."""
-    zero = np.zeros_like(separation)
+def overlap_depths(patches: Patches, separation: Array, step: float) -> Array:
+    """(4, k) as much as the push-out speed takes back in one step; −FAR at a point that is unused or soft."""
     hard = patches.valid & (patches.surface.damping == RIGID)
+    return np.where(hard, np.minimum(-separation, step * patches.push_out), -FAR)
+
+
+def overlap_rows(patches: Patches, jacobian: Array, separation: Array, colour: Array, step: float) -> Rows:
+    """separation ≥ 0 at the hard points."""
+    zero, depth = np.zeros_like(separation), overlap_depths(patches, separation, step)
     return Rows(
         patches.bodies,
         colour,
         jacobian,
         rate=zero,
-        below=np.where(hard, np.minimum(-separation, step * patches.push_out), -FAR),
+        below=depth,
         above=zero + FAR,
         stiffness=zero,
         damping=zero + RIGID,
-        max_force=np.where(hard, np.inf, 0),
+        max_force=np.where(depth > -FAR, np.inf, 0),
         force=zero,
         push_out=patches.push_out,
     )

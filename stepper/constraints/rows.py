@@ -115,12 +115,20 @@ class Constraints(Protocol):
         """Keep what the solver found for those rows."""
         ...
 
-    def position_rows(self, motion: Motion) -> list[Rows]:
-        """The rows whose errors are to be projected away."""
-        ...
-
     def tension(self) -> tuple[Array, Array] | None:
         """Bodies (j,), and (3, j) the torque per radian about each principal axis with which a pull rights them."""
+        ...
+
+
+class Projected(Constraints, Protocol):
+    """Whose errors are taken back by moving the bodies. Without `angles`, the rows that only turn are left out."""
+
+    def errors(self, motion: Motion, angles: bool) -> Array:
+        """(k,) the largest error of each pair's hard rows, in metres."""
+        ...
+
+    def position_rows(self, motion: Motion, angles: bool) -> Rows:
+        """The hard rows, for the motion that `errors` was just asked about."""
         ...
 
 
