@@ -1,5 +1,6 @@
 """An object for each node: made where the importer gave none, then named, parented and placed."""
 
+import re
 from typing import Any
 
 import bpy
@@ -48,18 +49,13 @@ def make_objects(
 ) -> dict[Node, Any]:
     colliders = {collider.node: collider for collider in asset.colliders}
     joints = {joint.node for joint in asset.joints}
-    meshes: dict[Any, Any] = {}
-    objects, hidden = {}, set()
+    made = _new_objects([node for node in asset.nodes if given.get(node) is None], colliders, scale)
+    objects, hidden = {}, {obj for node, obj in made.items() if node in colliders}
     scene: Any = bpy.context.scene
     empty_size = _typical_size(asset) / 3
     linked = set(scene.objects)
     for node in asset.nodes:
-        obj = given.get(node)
-        if obj is None:
-            # A collider without visuals gets a mesh to see and select it by.
-            collider = colliders.get(node)
-            obj = bpy.data.objects.new(node.name, _collider_mesh(collider, meshes, scale) if collider else None)
-            hidden.update([obj] if collider else ())
+        obj = made[node] if node in made else given[node]
         if obj not in linked:
             collection.objects.link(obj)
         if obj.type == "EMPTY":
@@ -73,6 +69,22 @@ def make_objects(
         obj.parent = objects[node.parent] if node.parent else None
         _place(obj, node, scale, report)
     return objects
+
+
+def _new_objects(nodes: list[Node], colliders: dict[Node, Collider], scale: float) -> dict[Node, Any]:
+    """A collider gets a mesh to see and select it by.
+
+    Blender keeps objects sorted by name, and looks for a new one's place from the end: out of order, making them
+    takes quadratic time. A name like Crate.001 goes before Crate, so that a second Crate does not take it.
+    """
+
+    def order(node: Node) -> tuple[str, bool]:
+        stem = re.sub(r"\.\d+$", "", node.name)
+        return stem.lower(), stem == node.name
+
+    meshes: dict[Any, Any] = {}
+    data = {node: _collider_mesh(colliders[node], meshes, scale) for node in nodes if node in colliders}
+    return {node: bpy.data.objects.new(node.name, data.get(node)) for node in sorted(nodes, key=order)}
 
 
 def _hide_from_renders(objects: set[Any]) -> None:

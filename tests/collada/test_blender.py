@@ -9,6 +9,8 @@ from pytest import approx
 from physics_assets.addon import api
 from physics_assets.addon.collada import export_collada, import_collada, importing
 from physics_assets.addon.meshes import read_array
+from physics_assets.addon.scene_writer import write_asset
+from physics_assets.model.asset import Asset, Node
 from physics_assets.model.report import AssetError, Report
 from support.collada import FIXTURES, fields, geometry, load, named, schema_errors, visual_scene
 from support.usd import add_cube
@@ -207,3 +209,9 @@ def test_an_export_just_after_a_script_removed_an_object(scene, tmp_path, suffix
     api.export_file(tmp_path / f"out{suffix}")
     text = (tmp_path / f"out{suffix}").read_text()
     assert "Kept" in text and "Gone" not in text
+
+
+def test_a_repeated_name_takes_no_other_node_s_name(scene):
+    nodes = [Node(name) for name in ("Wheel", "Crate", "Crate", "Crate.001", "axle", "Crate")]
+    objects = write_asset(bpy.context, Asset(nodes=nodes), {}, Report())
+    assert [objects[node].name for node in nodes] == ["Wheel", "Crate", "Crate.002", "Crate.001", "axle", "Crate.003"]
