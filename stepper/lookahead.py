@@ -13,6 +13,9 @@ from .state import Snapshot
 
 WORTHWHILE = 0.008
 """Seconds. A quicker advance keeps up with the timeline anyway, and handing it over would slow it."""
+MANY_BODIES = 200
+QUICKER_WITH_MANY = 4
+"""Showing more bodies than that takes long itself, so an advance that is this much quicker is still worth it."""
 
 
 @dataclass(eq=False)
@@ -33,10 +36,11 @@ class Lookahead:
         self._guess: _Guess | None = None
         self._came_true = False
         self._cost = 0.0
+        self._worthwhile = WORTHWHILE / (QUICKER_WITH_MANY if len(simulation.bodies) > MANY_BODIES else 1)
 
     def expect(self, seconds: float, now: Snapshot | None = None) -> None:
         """Say that `advance(seconds)` is likely to come next. A snapshot of this moment saves taking one."""
-        if self._cost < WORTHWHILE or self._is_guessed(seconds):
+        if self._cost < self._worthwhile or self._is_guessed(seconds):
             return
         if not self._simulation.is_twin(self._twin):
             self._twin = self._simulation.twin()

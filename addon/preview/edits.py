@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.asset import Node
 from ...model.report import Report
+from ...stepper.algebra import are_same
 from ..keyframes import is_animated
 from ..scene_reader import SceneAsset, has_physics
 from . import authored, fingerprints, tuning
@@ -164,7 +165,7 @@ class EditWatcher:
         """For objects that were added, deleted, linked or excluded."""
         layer = self._source.view_layer.objects
         in_file, in_layer = identities(bpy.data.objects), identities(layer)
-        if np.array_equal(in_file, self._in_file) and np.array_equal(in_layer, self._in_layer):
+        if are_same(in_file, self._in_file) and are_same(in_layer, self._in_layer):
             return
         gone = np.concatenate([np.setdiff1d(self._in_file, in_file), np.setdiff1d(self._in_layer, in_layer)])
         new = set(np.setdiff1d(in_layer, self._in_layer).tolist())

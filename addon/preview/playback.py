@@ -11,7 +11,7 @@ from ...model.asset import Node
 from ...model.report import Report
 from ...model.transforms import Array
 from ...stepper import Simulation
-from ...stepper.algebra import rotation_of
+from ...stepper.algebra import are_same, rotation_of
 from ..placement import unit_scale
 from ..scene_reader import SceneAsset
 from ..timeline import current_frame, frames_per_second, visiting_frames
@@ -124,7 +124,7 @@ class Playback:
         if moment == 0:
             # At the first frame the objects are the artist's to edit again.
             self.put_back()
-        unchanged = self._shown is not None and all(map(np.array_equal, poses, self._shown))
+        unchanged = self._shown is not None and all(map(are_same, poses, self._shown))
         if not (unchanged and self.writer.is_self_contained):
             now = self._source.matrices(depsgraph)
             self.writer.write(self.motions(*poses), now, with_keyed=moment > 0, depsgraph=depsgraph)
@@ -135,7 +135,7 @@ class Playback:
         """(n + 1, 4, 4) what takes each body from its start to these poses; the last is the world's."""
         poses = np.zeros((len(positions) + 1, 4, 4))
         poses[:-1, :3, :3], poses[:-1, :3, 3] = rotation_of(orientations.T).transpose(2, 0, 1), positions
-        poses[:, 3, 3], poses[-1] = 1, np.eye(4)
+        poses[:, 3, 3], poses[-1] = 1, self._from_start[-1]
         return poses @ self._from_start
 
     def put_back(self) -> None:

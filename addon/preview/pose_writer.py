@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...model.asset import Node
 from ...model.transforms import Array, compose, invert
+from ...stepper.algebra import marked
 from ..keyframes import is_animated
 from ..placement import WorldMatrices, authored_channels, in_metres, unit_scale
 from ..scene_reader import SceneAsset
@@ -54,6 +55,7 @@ class PoseWriter:
             if obj.parent:
                 self._parent_inverses[row] = in_metres(obj.matrix_parent_inverse, self._scale)
                 self.parents[row] = start.above(obj) @ self._parent_inverses[row]
+        self._has_deltas = bool(self._keyed_deltas or (self._undo_deltas != np.eye(4)).any())
         self._into_parents = _inverses(self.parents)
         self._has_stretched_parents = not (skew(self.parents) < SKEW / 10).all()
         self._levers = self.parents @ self._start
@@ -127,19 +129,19 @@ class PoseWriter:
         `depsgraph` is the one whose frame is being changed, if any.
         """
         self._look_at(now)
-        self.motions = motions[self._motion]
-        motion = self.motions.copy()
+        self.motions = motion = motions.take(self._motion, 0)
         if len(self._carried):
+            motion = motion.copy()
             motion[self._carried] = _pose_inverses(motions[self._carrier_motion[self._carried]]) @ motion[self._carried]
         self.bases = bases = self._into_parents @ motion @ self._levers
         change = np.abs(bases - self._written).max((1, 2), initial=0)
         due = np.where(self._stored, (change > 0) | self._overwritten, change > UNMOVED)
         due |= self._keyed & with_keyed
         self._overwritten = False
-        rows = np.flatnonzero(due)
+        rows = marked(due)
         if not len(rows):
             return
-        for row in np.flatnonzero(due & ~self._stored).tolist():
+        for row in marked(due & ~self._stored).tolist():
             authored.store(self.objects[row])
         self._stored |= due
         self._written[rows] = bases = bases[rows]
@@ -167,6 +169,8 @@ class PoseWriter:
 
     def without_deltas(self, rows: Array | list[int], bases: Array) -> tuple[Array, Array]:
         """The locations, in Blender units, and the rotation matrices that the objects' own channels must give."""
+        if not self._has_deltas:
+            return bases[..., :3, 3] / self._scale, bases[..., :3, :3]
         deltas = self._undo_deltas[rows]
         return bases[..., :3, 3] / self._scale - deltas[:, :3, 3], deltas[:, :3, :3] @ bases[..., :3, :3]
 

@@ -38,15 +38,16 @@ def test_a_tree_finds_each_overlapping_leaf():
     assert np.array_equal(np.sort(query * 718 + leaf), np.flatnonzero(meeting(queries, np.hstack(lists)) & own))
 
 
-def test_remembered_contacts_stay_true_while_bodies_wander_and_doze():
+@pytest.mark.parametrize(("count", "room"), [(250, 4), (30, 1.5)])
+def test_remembered_contacts_stay_true_while_bodies_wander_and_doze(count, room):
     rng, asset = np.random.default_rng(1), Asset()
-    for _ in range(250):
-        add(asset, "SPHERE", rng.uniform(0, 4, 3), radius=0.2)
+    for _ in range(count):
+        add(asset, "SPHERE", rng.uniform(0, room, 3), radius=0.2)
     add(asset, "PLANE", body=None)
     probe = Probe(asset)
     for _ in range(40):
-        probe.awake[1:] = rng.random(250) < 0.8
-        probe.position += rng.normal(size=(3, 251)) * 10 ** rng.uniform(-5, -1, 251) * probe.awake
+        probe.awake[1:] = rng.random(count) < 0.8
+        probe.position += rng.normal(size=(3, count + 1)) * 10 ** rng.uniform(-5, -1, count + 1) * probe.awake
         found = probe.detect()
         gaps = np.linalg.norm(probe.position[:, :, None] - probe.position[:, None], axis=0) - 0.4
         gaps[0] = gaps[:, 0] = probe.position[2] - 0.2
@@ -57,3 +58,16 @@ def test_remembered_contacts_stay_true_while_bodies_wander_and_doze():
         due = np.argwhere(np.triu(gaps < 0.003, 1) & (probe.awake | probe.awake[:, None]))
         assert set(map(tuple, due.tolist())) <= probe.touching()
         assert (probe.awake[found.body_a] | probe.awake[found.body_b]).all()
+
+
+def test_a_few_shapes_meet_however_far_apart_they_start():
+    asset = Asset()
+    add(asset, "SPHERE", (0, 0, 1), radius=0.5)
+    add(asset, "SPHERE", (900, 0, 500), radius=0.5)
+    add(asset, "PLANE", body=None)
+    probe = Probe(asset)
+    for share in np.linspace(1, 0, 30)[:-1]:
+        probe.position[:, 2] = (900 * share + 0.8, 0, 500 * share + 0.5)
+        assert not probe.touching()
+    probe.position[:, 2] = (0.8, 0, 0.5)
+    assert probe.touching() == {(0, 2), (1, 2)}

@@ -5,6 +5,7 @@ from physics_assets.model.asset import Asset, Material
 from physics_assets.model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES
 from physics_assets.model.shapes import Mesh
 from physics_assets.model.transforms import compose, rotation_from_euler
+from physics_assets.stepper.collision import boxes
 from support.shapes import Probe, add, box_mesh, cup, random_rotation, sheet, torus
 
 LYING = rotation_from_euler((np.pi / 2, 0, 0))
@@ -226,3 +227,24 @@ def test_a_shape_that_overhangs_a_mesh_table_does_not_catch_on_its_side(shape):
         probe.position[:, 1] = *rng.uniform(-0.65, 0.65, 2), 0.05 - rng.uniform(0, 1e-3)
         probe.rotation[..., 1] = rotation_from_euler((*rng.normal(size=2) * 1e-4, rng.uniform(0, 6)))
         assert probe.detect().normal[2].min() > 0.999
+
+
+@pytest.mark.parametrize("largest", [1, 400])
+def test_many_boxes_touch_as_few_would_even_far_from_the_origin(largest, monkeypatch):
+    """Many pairs are tested in single precision. Here one box hangs over the edge of another, square or tilted."""
+    rng, asset = np.random.default_rng(2), Asset()
+    for index in range(400):
+        width, frame = largest if index % 8 < 2 else 1, random_rotation(rng)
+        centre = np.array((1000.0 * (index % 20), 1000.0 * (index // 20), 0))
+        tilt = rotation_from_euler(rng.normal(size=3) * (0, 0.011, 0.3, 1e-5)[index % 4])
+        offset = (width / 2 + rng.uniform(-0.3, 0.1), rng.uniform(-0.3, 0.3), rng.uniform(0.47, 0.5))
+        add(asset, "BOX", centre, frame, size=(width, width, 0.5))
+        add(asset, "BOX", centre + frame @ offset, frame @ tilt, size=(0.5, 0.5, 0.5))
+    many = Probe(asset).detect()
+    monkeypatch.setattr(boxes, "MANY_PAIRS", 10_000)
+    few = Probe(asset).detect()
+    assert len(few) > 350 and np.array_equal(many.key, few.key)
+    assert np.abs(many.normal - few.normal).max() < 1e-4
+    depths = [np.where(each.valid, each.separation, 1).min(0) for each in (many, few)]
+    assert np.abs(depths[0] - depths[1]).max() < 1e-5
+    assert np.array_equal(many.valid.sum(0), few.valid.sum(0))

@@ -85,3 +85,18 @@ def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch)
     poses = run(simulation, 1, lambda: np.hstack([simulation.positions(), simulation.orientations()]))
     assert np.array_equal(poses[-20, 1], poses[-1, 1])
     assert not simulation.asleep().any() and simulation.angular_velocities()[0, 2] == pytest.approx(3, rel=1e-3)
+
+
+def test_a_stack_falls_asleep_and_stays_put_while_a_ball_rolls_on(monkeypatch):
+    """The ball's step finds the next one's contacts, while the stack is still awake."""
+    monkeypatch.setattr(plan, "MAX_ISLAND_BODIES", 0)
+    scene = Scene()
+    scene.ground()
+    scene.box((0, 0, 0.1))
+    scene.box((0, 0, 0.3))
+    scene.ball((1, 0, 0.1), linear_velocity=(1, 0, 0), angular_velocity=(0, 10, 0))
+    simulation = Simulation(scene.asset)
+    series = run(simulation, 1.5, lambda: np.column_stack([simulation.positions(), simulation.asleep()]))
+    asleep = series[series[:, 0, 3] > 0]
+    assert len(asleep) > 30 and (asleep[:, :2] == asleep[0, :2]).all()
+    assert series[:, 2, 2] == pytest.approx(0.1, abs=1e-3) and series[-1, 2, 0] > 2.3
