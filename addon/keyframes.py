@@ -5,7 +5,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ..model.transforms import Array
 from .timeline import current_frame
@@ -18,6 +17,9 @@ def curves_of(datablock: Any) -> list[Any]:
     animation = datablock.animation_data
     if animation is None or animation.action is None or animation.action_slot is None:
         return []
+    # Not at the top: it would add a twentieth to the time of enabling the extension.
+    from bpy_extras.anim_utils import action_get_channelbag_for_slot
+
     bag: Any = action_get_channelbag_for_slot(animation.action, animation.action_slot)
     return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
 

@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 
 from ..addon.inspection import computed
-from ..addon.meshes import MESH_LIKE
 from ..model.settings.collider import PRIMITIVE_SHAPES
 from .fields import draw_section, draw_settings
 from .material import draw_material
@@ -54,7 +53,7 @@ class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
         draw_settings(layout, collider, "shape")
         if collider.shape in PRIMITIVE_SHAPES:
             _draw_primitive(layout, context, collider)
-        elif obj.type not in MESH_LIKE:
+        elif not _has_mesh(obj):
             draw_text(layout, "This shape needs an object with a mesh", "ERROR")
         if collider.shape in TUNING:
             draw_section(layout, "tuning", "Shape Tuning", collider, *TUNING[collider.shape])
@@ -87,11 +86,17 @@ class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
         )
 
 
+def _has_mesh(obj: Any) -> bool:
+    from ..addon.meshes import MESH_LIKE
+
+    return obj.type in MESH_LIKE
+
+
 def _draw_primitive(layout: Any, context: Any, collider: Any) -> None:
     sizes = SIZES.get(collider.shape, ROUND_SIZES)
     if collider.shape not in ("BOX", "SPHERE"):
         draw_settings(layout, collider, "axis")
-    has_mesh = context.object.type in MESH_LIKE
+    has_mesh = _has_mesh(context.object)
     if has_mesh:
         row = labelled_row(layout)
         row.prop(collider, "fit")

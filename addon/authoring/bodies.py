@@ -11,7 +11,7 @@ from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES
 from ...model.transforms import compose
 from ..meshes import new_mesh
-from ..scene_reader.scope import PARTS, has_part
+from ..part_switches import PARTS, has_part
 from .colliders import add_collider
 from .collision_meshes import adopt_named_meshes, is_collision_only
 from .objects import Family, Geometry, editable_physics, lineage, new_object, topmost

@@ -11,7 +11,7 @@ from ...model.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ..meshes import new_mesh
-from ..scene_reader.scope import has_part
+from ..part_switches import has_part
 from .colliders import add_collider, best_fit, scale_of
 from .objects import Geometry, current_scene, editable_physics, lineage, new_object, set_parent
 from .settings import copy_group

@@ -13,9 +13,9 @@ from ...model.report import AssetError
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.springs import Mechanism, joint_position, movable_blocks, spring_gains
 from ...model.transforms import Array, decompose, invert_pose
+from ..part_switches import has_part
 from ..placement import in_metres, unit_scale
 from ..scene_reader import SceneAsset, read_scene
-from ..scene_reader.scope import has_part
 from .objects import body_of, editable_physics
 from .settings import assign
 

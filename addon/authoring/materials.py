@@ -9,8 +9,8 @@ from ...model.presets import MATERIAL_PRESETS, preset_label
 from ...model.report import AssetError
 from ...model.settings import MaterialSettings
 from ...model.settings.declaration import same_value, settings_of
+from ..part_switches import has_part
 from ..properties.generated import to_model
-from ..scene_reader.scope import has_part
 from .objects import Family, editable_physics
 from .settings import assign
 

@@ -13,9 +13,9 @@ from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array, invert
 from ..meshes import MESH_LIKE, MeshReader, is_plain
+from ..part_switches import has_part
 from ..placement import WorldMatrices
 from ..preview.authored import is_previewing
-from ..scene_reader.scope import has_part
 from ..timeline import may_be_animated
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ...model.checks import Finding
+from ..part_switches import has_part
 from ..scene_reader.context import usd_source
-from ..scene_reader.scope import has_part
 
 CUSTOM_GEOMETRY = "physxCollision:customGeometry"
 MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "physics:principalAxes")

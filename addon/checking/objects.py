@@ -8,7 +8,7 @@ from ...model.settings.collider import MESH_SHAPES
 from ...model.settings.joint import ANGULAR_AXES
 from ..authoring.objects import Geometry
 from ..meshes import MESH_LIKE, is_plain
-from ..scene_reader.scope import has_part
+from ..part_switches import has_part
 
 
 def check_objects(objects: Iterable[Any]) -> Iterator[Finding]:

@@ -11,9 +11,10 @@ import numpy as np
 from ...model.report import AssetError
 from ...model.transforms import Array
 from ..meshes import read_array
+from ..part_switches import has_part
 from ..placement import unit_scale
 from ..scene_reader import has_physics, read_scene
-from ..scene_reader.scope import has_part, needed_for_physics
+from ..scene_reader.scope import needed_for_physics
 from . import background
 from .parts import ColliderPart, JointPart, Part, make_parts
 

@@ -18,9 +18,9 @@ from ...model.settings import (
 from ...model.settings.collider import MESH_SHAPES
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.transforms import as_vector, compose, decompose, rotation_from_euler
+from ..part_switches import has_part
 from ..properties.generated import to_model
 from .context import Reading, usd_source
-from .scope import has_part
 
 
 def read_parts(reading: Reading, *, unused_materials: bool) -> None:

@@ -1,5 +1,8 @@
 """Registering and unregistering leave nothing behind."""
 
+import subprocess
+import sys
+
 import bpy
 
 import physics_assets
@@ -59,3 +62,11 @@ def test_register_unregister_and_register_again(scene):
     physics_assets.register()
     assert _blender_state() == registered
     assert bpy.data.objects["Ball"].physics_assets.body.enabled
+
+
+def test_enabling_loads_neither_the_asset_model_nor_the_stepper():
+    code = "import os, sys, bpy, physics_assets as ours; ours.register(); print(*sys.modules, flush=True); os._exit(0)"
+    run = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True, timeout=120)
+    loaded = {name.removeprefix("physics_assets.") for name in run.stdout.split() if name.startswith("physics_assets")}
+    assert "panels.collider" in loaded
+    assert not loaded & {"model.asset", "model.shapes", "stepper", "io.usd", "io.collada"}

@@ -57,7 +57,9 @@ class PrimReader:
         return applied
 
     def _read_row(self, row: Row, name: str, settings: Any) -> None:
-        stored = self.value(name)
+        self.understood.add(name)
+        attribute = self.prim.GetAttribute(name)
+        stored = attribute.Get(self._time) if attribute else None
         if stored is None:
             return
         declared = settings_of(type(settings))[row.setting]
@@ -69,7 +71,7 @@ class PrimReader:
                 setattr(settings, row.setting, type(declared.example)(nearest))
             used = "the default" if nearest is None else f"{nearest:g}"
             self.error(name, f"{stored!s} cannot be used ({error}); {used} is used")
-        if not declared.animatable and self.prim.GetAttribute(name).ValueMightBeTimeVarying():
+        if not declared.animatable and attribute.ValueMightBeTimeVarying():
             self._report.dropped(self.path, name, "its animation is left out; the first value is used")
 
     def warn(self, name: str, message: str) -> None:
