@@ -58,7 +58,7 @@ def _part(
     if not sunk.any():
         return manifolds, True
     # Their other neighbours hold them, and stay where they are.
-    near = marked(sunk.take(pairs).any(0))
+    near = marked(sunk.take(pairs[0]) | sunk.take(pairs[1]))
     patches = read_patches(manifolds.take(near), motion, bodies, surfaces)
     jacobian = point_jacobian(patches.normal[None], patches.arms)
     rows = overlap_rows(patches, jacobian, patches.separation + SHALLOW, np.full(len(near), SHARED), duration)

@@ -34,12 +34,15 @@ class Runs:
         self.labels = labels.take(self.starts)
         self.of = first.cumsum() - 1
         """Each item's run."""
-        self._items = np.arange(len(labels))
 
     def argmax(self, score: Array) -> Array:
         """The index of each run's highest score."""
-        is_best = score == np.maximum.reduceat(score, self.starts).take(self.of)
-        return np.maximum.reduceat(is_best * self._items, self.starts)
+        # Twice as quick as `reduceat`, whose cost is by run.
+        highest, best = score.take(self.starts), self.starts.copy()
+        np.maximum.at(highest, self.of, score)
+        items = (score == highest.take(self.of)).nonzero()[0]
+        best[self.of.take(items)] = items
+        return best
 
 
 def find(sorted_keys: Array, keys: Array) -> tuple[Array, Array]:

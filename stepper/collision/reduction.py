@@ -15,7 +15,7 @@ GENTLE_SLOPE = 2e-3
 """A point that rises this steeply from the deepest one counts half, as others will touch before it."""
 
 _ORDERS = np.array(list(permutations(range(SLOTS))))
-_ORDER_MASKS = np.eye(SLOTS)[_ORDERS].reshape(len(_ORDERS), -1)
+_ORDER_MASKS = np.eye(SLOTS, dtype=np.float32)[_ORDERS].reshape(len(_ORDERS), -1)
 
 
 def widest_four(patches: Runs, normal: Array, point: Array, separation: Array, size: Array) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def widest_four(patches: Runs, normal: Array, point: Array, separation: Array, s
 
 def slot_order(new: Array, new_valid: Array, old: Array, old_valid: Array) -> Array:
     """(4, m) for each slot, the new point that takes it: the match with the least sum of squared distances."""
-    apart = old[:, :, None] - new[:, None]
+    apart = old.astype(np.float32)[:, :, None] - new.astype(np.float32)[:, None]
     cost = einsum("iabm,iabm->abm", apart, apart)
     cost = (cost - (4 * cost.max((0, 1)) + 1e-9)) * (old_valid[:, None] & new_valid)
     return _ORDERS.take((cost.reshape(SLOTS * SLOTS, -1).T @ _ORDER_MASKS.T).argmin(1), 0).T

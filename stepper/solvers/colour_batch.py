@@ -1,4 +1,4 @@
-"""The inner loop of a sweep: all pairs of one colour at once, and within a pair row by row.
+"""The inner loop of a sweep: all pairs of one colour at once.
 
 A row's shortfall s = mass · (origin − G z) is the change of its impulse that would bring it to the rate `origin`. The
 row takes as much of that as its bounds allow, and the shortfalls of the pair's later rows follow by their coupling.
@@ -14,11 +14,10 @@ from numpy import add, maximum, minimum, multiply, subtract
 from ...model.transforms import Array
 from ..algebra import einsum
 from ..constraints.rows import NORMAL_ROWS
-from ..table import Table
 
 
 @dataclass(eq=False)
-class Terms(Table):
+class Terms:
     """What the batches of a sweep work on. Arrays are (r, k) unless stated."""
 
     places: Array
@@ -28,7 +27,7 @@ class Terms(Table):
     pushing: Array
     mass: Array
     coupling: Array
-    """(r, r, k) at [i, j], how row j's shortfall changes for a unit of row i's impulse. Only j > i is used."""
+    """At [i, j], how row j's shortfall changes for a unit of row i's impulse. Only j > i is used."""
     origin: Array
     release: Array
     """−λ: the change at which a row lets go."""
@@ -41,11 +40,10 @@ class Batch:
         self._is_shared = is_shared
         self._places, self._mass = terms.places[:, own].copy(), terms.mass[:, own].copy()
         self._reading, self._pushing = terms.reading[..., own], terms.pushing[..., own]
-        self._origin, self._change = terms.origin[:, own], terms.change[:, own]
-        self._z, self._push = np.empty((2, *self._places.shape), np.float32)
-        self._rate, self._shortfall = np.zeros((2, *self._mass.shape), np.float32)
+        self._origin, self._release, self._change = terms.origin[:, own], terms.release[:, own], terms.change[:, own]
+        self._z, self._push = np.empty(self._places.shape, np.float32), np.empty(self._places.shape, np.float32)
+        self._rate, self._shortfall = np.zeros(self._mass.shape, np.float32), np.empty_like(self._mass)
         self._read_rate = self._rate[: len(self._reading)]
-        self._coupling = terms.coupling[..., own].copy()
 
     def run(self, z: Array) -> None:
         gathered, shortfall = z.take(self._places, None, self._z, "wrap"), self._shortfall
@@ -62,38 +60,44 @@ class Batch:
         """From the shortfalls to the changes."""
         raise NotImplementedError
 
-    def _followers(self, count: int) -> list[tuple[Array, Array]]:
-        """For each of the first `count` shortfalls: those after it among them, and their coupling to its row."""
-        return [(self._shortfall[row + 1 : count], self._coupling[row, row + 1 : count]) for row in range(count - 1)]
+    def _followers(self, coupling: Array, count: int) -> list[tuple[Array, Array]]:
+        """For each of the first rows: the shortfalls after its own, and their coupling to it."""
+        coupling = coupling[:count].copy()
+        return [(self._shortfall[row + 1 :], coupling[row, row + 1 :]) for row in range(count)]
 
 
-class ContactBatch(Batch):
-    """The origin is the one bound that a row has. An eighth shortfall adds up the limit of friction, μ Σ λ."""
+class PointBatch(Batch):
+    """The points of contact patches, one by one. They only push, and their origin is their one bound.
+
+    If they went at once, a patch would take several sweeps to stop, and its growing impulse would make it hop.
+    """
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
-        shortfall, change, release = self._shortfall, self._change, terms.release[:, own]
-        self._normal_rows = list(zip(shortfall, release, change, self._followers(8)[:NORMAL_ROWS], strict=False))
-        self._grip, self._slack = shortfall[-1], release[NORMAL_ROWS:]
-        self._least, self._most = np.empty((2, *self._slack.shape), np.float32)
-        followers = [*self._followers(7)[NORMAL_ROWS:], None]
-        self._friction_rows = list(
-            zip(shortfall[NORMAL_ROWS:], self._least, self._most, change[NORMAL_ROWS:], followers, strict=False)
-        )
+        followers = self._followers(terms.coupling[..., own], len(terms.coupling))
+        self._points = list(zip(self._shortfall, self._release, self._change, followers, strict=False))
 
     def _solve(self) -> None:
-        for shortfall, release, change, (later, coupling) in self._normal_rows:
+        for shortfall, release, change, (later, coupling) in self._points:
             later += coupling * maximum(shortfall, release, out=change)
-        subtract(self._slack, self._grip, self._least)
-        add(self._slack, self._grip, self._most)
-        for shortfall, least, most, change, followers in self._friction_rows:
-            maximum(minimum(shortfall, most), least, out=change)
-            if followers:
-                add(followers[0], followers[1] * change, followers[0])
+
+
+class FrictionBatch(PointBatch):
+    """After the points, the three rows of friction at once. An eighth shortfall adds up their limit, μ Σ λ."""
+
+    def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
+        super().__init__(terms, own, is_shared)
+        self._grip = self._shortfall[-1]
+        self._friction = self._shortfall[NORMAL_ROWS:-1], self._release[NORMAL_ROWS:], self._change[NORMAL_ROWS:]
+
+    def _solve(self) -> None:
+        super()._solve()
+        shortfall, release, change = self._friction
+        maximum(minimum(shortfall, release + self._grip), release - self._grip, out=change)
 
 
 class RangeBatch(Batch):
-    """For rows of any other kind. `bounds` has four (k,) arrays for each, or None for those that it can do without.
+    """Any other rows, one by one. `bounds` has four (k,) arrays for each, or None for those that it can do without.
 
     The first two are mass · the lowest and the highest rate: the second is None in a row that locks. The others are
     the least and the most change that the row's force limit allows.
@@ -102,8 +106,8 @@ class RangeBatch(Batch):
     def __init__(self, terms: Terms, own: slice, is_shared: bool, bounds: list[list[Array | None]]) -> None:
         super().__init__(terms, own, is_shared)
         cut = [[None if each is None else each[own] for each in row] for row in bounds]
-        followers = [*self._followers(len(bounds)), None]
-        self._rows: list = list(zip(self._shortfall, terms.release[:, own], self._change, cut, followers, strict=True))
+        followers = [*self._followers(terms.coupling[..., own], len(bounds) - 1), None]
+        self._rows: list = list(zip(self._shortfall, self._release, self._change, cut, followers, strict=True))
 
     def _solve(self) -> None:
         for shortfall, release, change, (low, high, least, most), followers in self._rows:

@@ -5,14 +5,16 @@ With y the rate that a row would have without its own impulse, and mass = 1 / (m
     λ = mass · (clip(y, low, high) − y),   kept within the row's limit.
 """
 
-from itertools import pairwise
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from ...model.transforms import Array
 from ..algebra import einsum, marked
 from ..constraints.rows import NORMAL_ROWS, Rows
-from .colour_batch import Batch, ContactBatch, RangeBatch, Terms
+from .colour_batch import Batch, FrictionBatch, PointBatch, RangeBatch, Terms
 from .colouring import SHARED
 from .response import Response, places
 
@@ -21,13 +23,16 @@ SURE_COLOURS = 6
 SMALL_COLOURS = 0.05
 """As a share of the pairs."""
 
+_TINY = np.float32(1e-30)
+
 
 class Sweep:
     """A block's rows and pairs in use, sorted by colour, in single precision."""
 
     def __init__(self, rows: Rows, response: Response) -> None:
         self.rows, in_use = rows, rows.max_force > 0
-        pairs, used_rows = marked(in_use.any(0)), marked(in_use.any(1))
+        pairs, used_rows = marked(np.any(in_use, 0)), marked(np.any(in_use, 1))
+        self._is_contact = rows.push_out is not None
         self._rows = slice(None) if rows.friction is not None or len(used_rows) == len(in_use) else used_rows
         self._pairs = pairs.take(rows.colour.take(pairs).astype(np.int8).argsort(kind="stable"))
         self._starts = rows.colour.take(self._pairs).searchsorted(np.arange(SHARED + 2)).tolist()
@@ -77,38 +82,49 @@ class Sweep:
     def prepare(self, compliance: Array, impulse: Array, max_impulse: Array, locks: Array) -> None:
         """`locks` marks the rows whose two bounds will be the same. Set `low` and `high` before each `run`."""
         live = self._in_use & (self.mobility > 1e-20)
-        self._compliance, self._mass = compliance, live / (self.mobility + compliance + np.float32(1e-30))
-        self._rates = np.zeros((2, *live.shape), np.float32)
-        self.low, self.high = self._rates
+        self._compliance, self._mass = compliance, live / (self._damped_mobility(live) + compliance + _TINY)
+        self._rates: Array = np.zeros((2, *live.shape), np.float32)
+        self.low, self.high = self._rates[0], self._rates[1]
         self.release = -impulse * live
         """−λ."""
         mass, coupling = self._mass, self._coupling
         if self.rows.friction is not None:
-            mass = np.concatenate([mass, self.sorted_pairs(self.rows.friction)[None]])
-            coupling[:NORMAL_ROWS, -1] = -1
+            mass, coupling = np.concatenate([mass, self.sorted_pairs(self.rows.friction)[None]]), coupling[:NORMAL_ROWS]
+            coupling[:, -1] = -1
         coupling *= -mass
         origin, change = np.empty_like(mass), np.empty_like(self._mass)
-        self._terms = terms = Terms(
-            self._places, self._reading, self._pushing, mass, coupling, origin, self.release, change
-        )
-        colours = [
-            (slice(start, stop), colour == SHARED)
+        self._terms = Terms(self._places, self._reading, self._pushing, mass, coupling, origin, self.release, change)
+
+        if not self._is_contact:
+            make: Callable[..., Batch] = partial(RangeBatch, bounds=self._range_bounds(live, max_impulse, locks))
+        else:
+            make = PointBatch if self.rows.friction is None else FrictionBatch
+        self._batches = [
+            make(self._terms, slice(start, stop), colour == SHARED)
             for colour, (start, stop) in enumerate(pairwise(self._starts))
             if stop > start
         ]
-        if self.rows.friction is not None:
-            self._batches: list[Batch] = [ContactBatch(terms, *each) for each in colours]
-            return
-        is_range, is_limited = (live & ~locks).any(1), (live & np.isfinite(max_impulse)).any(1)
-        self._max_impulse = max_impulse if is_limited.any() else None
-        self._bounds = np.empty((4, *live.shape), np.float32)
-        bounds = [
+
+    def _damped_mobility(self, live: Array) -> Array:
+        """Rows of friction go at once. So that they do not overshoot, each adds C²ᵢⱼ / Cⱼⱼ for each of the others."""
+        if self.rows.friction is None:
+            return self.mobility
+        damped, inverse = self.mobility.copy(), live / (self.mobility + _TINY)
+        for first, second in combinations(range(NORMAL_ROWS, len(live)), 2):
+            square = self._coupling[first, second] ** 2
+            damped[first] += square * inverse[second]
+            damped[second] += square * inverse[first]
+        return damped
+
+    def _range_bounds(self, live: Array, max_impulse: Array, locks: Array) -> list[list[Array | None]]:
+        """Views of `_bounds`, which each sweep fills."""
+        is_range, is_limited = np.any(live & ~locks, 1).tolist(), np.any(live & np.isfinite(max_impulse), 1).tolist()
+        self._max_impulse = max_impulse if any(is_limited) else None
+        self._bounds: Array = np.empty((4, *live.shape), np.float32)
+        return [
             [low, high if ranges else None, *(limits if limited else (None, None))]
-            for (low, high, *limits), ranges, limited in zip(
-                self._bounds.swapaxes(0, 1), is_range, is_limited, strict=True
-            )
+            for low, high, *limits, ranges, limited in zip(*self._bounds, is_range, is_limited, strict=True)
         ]
-        self._batches = [RangeBatch(terms, *each, bounds) for each in colours]
 
     def push(self, size: int) -> Array:
         """Gᵀ λ."""
@@ -121,9 +137,10 @@ class Sweep:
     def run(self, z: Array) -> None:
         release, origin = self.release, self._terms.origin
         give = np.multiply(self._compliance, release, origin[: len(release)])
-        if self.rows.friction is not None:
+        if self._is_contact:
             give += self.low
-            np.negative(np.add.reduce(release[:NORMAL_ROWS]), origin[-1])
+            if self.rows.friction is not None:
+                np.negative(np.add.reduce(release[:NORMAL_ROWS]), origin[-1])
         else:
             np.multiply(self._rates, self._mass, self._bounds[:2])
             if self._max_impulse is not None:
