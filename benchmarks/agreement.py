@@ -1,10 +1,11 @@
 """Measures how closely the stepper agrees with recorded PhysX runs.
 
-    python benchmarks/agreement.py [FOLDER...]
+    python benchmarks/agreement.py [FOLDER...] [--swept]
 
 Each NAME.usda in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
 """
 
+import argparse
 import json
 import statistics
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 import bpy
 
 from physics_assets.model.report import Report
-from physics_assets.stepper import record_trajectory
+from physics_assets.stepper import plan, record_trajectory
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 
@@ -49,4 +50,10 @@ def main(folders: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(each) for each in sys.argv[1:]] or sorted((TESTS / "data").glob("parity*"))))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="tests/data/parity* by default")
+    parser.add_argument("--swept", action="store_true", help="use only the iterative solver, as in a large scene")
+    options = parser.parse_args()
+    if options.swept:
+        plan.choose_direct = lambda island, awake, *_: awake & False
+    sys.exit(main(options.folders or sorted((TESTS / "data").glob("parity*"))))

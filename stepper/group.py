@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..model.transforms import Array
-from .algebra import TINY, length, rotate, rotation_of, unrotate
+from .algebra import TINY, are_same, length, rotate, rotation_of, unrotate
 from .bodies import Bodies
 from .constraints.rows import Constraints, Projected, Rows, Substep
 from .islands import dynamic_end
@@ -22,6 +22,9 @@ class Group:
 
     def __init__(self, bodies: Bodies, members: Array, solver: Solver) -> None:
         self.members, self.solver = members, solver
+        is_unbroken = are_same(members, np.arange(members[0], members[0] + len(members)))
+        self._place = slice(members[0], members[-1] + 1) if is_unbroken else members
+        """Where the members are written: through a slice, that is several times quicker."""
         self._all_gravity, self._dynamic = bodies.gravity, bodies.dynamic
         self._bodies = own = bodies.take(members)
         self._column = np.full(len(bodies.mass), len(members))
@@ -52,9 +55,9 @@ class Group:
                 spin = precess(spin, bodies, duration)
             if righting is not None:
                 spin *= self._spin_kept(righting, state.steadied.take(self.members, 1) / inertia, duration)
-                state.steadied[:, self.members] = inertia
+                state.steadied[:, self._place] = inertia
             own.velocity[3:] = rotate(rotation, spin) * bodies.free[3:]
-        motion.velocity[:, self.members] = own.velocity
+        motion.velocity[:, self._place] = own.velocity
 
         substep = Substep(motion, self._all_gravity, duration, sweeps)
         response = self.response(rotation, inertia)
@@ -69,7 +72,7 @@ class Group:
         start, own.velocity = own.velocity, capped(own.velocity + response.velocity(end), bodies.max_speed)
         mean_velocity = own.velocity if mean is end else capped(start + response.velocity(mean), bodies.max_speed)
         own.displace(duration * mean_velocity)
-        motion[..., self.members] = own
+        motion[..., self._place] = own
         if len(moving):
             carried = motion.take(moving)
             carried.displace(duration * carried.velocity)
@@ -112,7 +115,7 @@ class Group:
         displacement = response.velocity(self.solver.project(blocks, response))
         displacement = displacement * np.minimum(1, MAX_PROJECTED_TURN / (length(displacement[3:]) + TINY))
         own.displace(displacement)
-        motion[..., self.members] = own
+        motion[..., self._place] = own
         return displacement
 
     def response(self, rotation: Array, inertia: Array | None = None) -> Response:

@@ -61,7 +61,8 @@ def choose_direct(
         return np.bincount(island.take(members), minlength=count)
 
     total = np.count_nonzero(awake)
-    is_heap = total > FEW_BODIES and np.count_nonzero(length(spin.take(touching, 1)) > TUMBLING) > MAX_TUMBLING_PATCHES
+    may_be_heap = total > FEW_BODIES and len(touching) > MAX_TUMBLING_PATCHES
+    is_heap = may_be_heap and np.count_nonzero(length(spin.take(touching, 1)) > TUMBLING) > MAX_TUMBLING_PATCHES
     is_light = total <= MAX_LOOSE_BODIES and not is_heap
     if is_light and total <= MAX_ISLAND_BODIES and len(touching) <= MAX_ISLAND_PATCHES:
         return awake

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -56,6 +57,8 @@ class World:
         materials, in_use = _materials(asset), zip(self._material_numbers, self.detector.materials, strict=True)
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0)
+        self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
+        self._far_sighted = setup.bodies.continuous | setup.bodies.kinematic
         self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
@@ -85,7 +88,7 @@ class World:
     def step(self, duration: float, destinations: dict[int, tuple[Array, float]]) -> None:
         """For each kinematic body that moves: a pose of its principal frame, and the share of the way there to go."""
         good = self.state
-        still = not (destinations or good.disturbed or good.sleep.awake.any() or self._conveyors.any())
+        still = not (destinations or good.disturbed or self._has_conveyors or good.sleep.awake.any())
         if still and good.before is None:
             self.state = replace(good, time=good.time + duration, last_step=duration)
             return
@@ -104,7 +107,8 @@ class World:
     def _steer(self, destinations: dict[int, tuple[Array, float]], duration: float) -> Array:
         """Give kinematic bodies the velocity that takes them there. Returns those that move."""
         motion = self.state.motion
-        motion.velocity[:, self.setup.bodies.kinematic] = 0
+        if len(self._kinematic):
+            motion.velocity[:, self._kinematic] = 0
         moving = np.array(list(destinations), int)
         if len(moving):
             poses, share = map(np.array, zip(*destinations.values(), strict=True))
@@ -129,12 +133,8 @@ class World:
         self._check(marked(awake))
         if swept.any():
             still_trembling(motion, start, bodies, swept, duration)
-        swept[joint_bodies] = False
-        if swept.any() and duration * np.abs(motion.velocity[3:, swept]).max() > TUMBLING:
-            found = part_overlaps(
-                lambda: self._detect(duration, awake), motion, bodies, self._surfaces, swept, duration
-            )
-            state.upcoming = awake.copy(), found
+            swept[joint_bodies] = False
+            self._part_overlaps(swept, duration)
         if self._has_projection:
             self._snap_joints(holding)
         if self._has_breakable:
@@ -142,12 +142,21 @@ class World:
         rate = setup.asset.settings.steps_per_second
         state.sleep.settle(motion, motion.position - start.position, bodies, island, pairs, rate, duration)
 
+    def _part_overlaps(self, movable: Array, duration: float) -> None:
+        motion, awake = self.state.motion, self.state.sleep.awake
+        if duration * (np.abs(motion.velocity[3:]) * movable).max() > TUMBLING:
+            detect = partial(self._detect, duration, awake)
+            found = part_overlaps(detect, motion, self.setup.bodies, self._surfaces, movable, duration)
+            self.state.upcoming = awake.copy(), found
+
     def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""
         state, bodies = self.state, self.setup.bodies
         sleep = state.sleep
-        stirring = self._conveyors.copy()
-        stirring[[*moving, *state.disturbed]] = True
+        stirring = self._conveyors
+        if len(moving) or state.disturbed:
+            stirring = stirring.copy()
+            stirring[[*moving, *state.disturbed]] = True
         if state.grab:
             sleep.wake(np.array([state.grab.body]), bodies.dynamic)
 
@@ -174,7 +183,7 @@ class World:
     def _detect(self, duration: float, active: Array) -> Manifolds:
         motion, bodies = self.state.motion, self.setup.bodies
         travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
-        travel *= active & (bodies.continuous | bodies.kinematic | (length(travel) < self._look_ahead))
+        travel *= active & (self._far_sighted | (length(travel) < self._look_ahead))
         turn = duration * length(motion.velocity[3:])
         return self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
 
@@ -194,11 +203,9 @@ class World:
 
     def _check(self, bodies: Array) -> None:
         motion = self.state.motion
-        size = np.abs(np.concatenate([motion.position, motion.orientation, motion.velocity]).take(bodies, 1)).max(
-            0, initial=0
-        )
-        if not (size < BLOW_UP).all():
-            name = self.setup.asset.bodies[bodies[np.nan_to_num(size, nan=np.inf).argmax()] - 1].node.name
+        sizes = np.abs(np.concatenate([motion.position, motion.orientation, motion.velocity]).take(bodies, 1))
+        if not sizes.max(initial=0) < BLOW_UP:
+            name = self.setup.asset.bodies[bodies[np.nan_to_num(sizes, nan=np.inf).max(0).argmax()] - 1].node.name
             problem = f"its motion stopped being finite at {self.state.time:.3f} s"
             raise SimulationError(f"{name}: {problem}; check its mass, velocity and joints")
 

@@ -15,16 +15,21 @@ MAX_COLUMNS = 48
 _SWAP = np.array([3, 4, 5, 0, 1, 2])
 
 
-def overlap(first: Array, second: Array) -> Array:
-    """Whether each of (6, ...) boxes meets its partner."""
-    return (first + second.take(_SWAP, 0)).max(0) <= 0
+def overlapping_among(boxes: Array, first: Array, second: Array) -> Array:
+    """Whether each of the `first` of (6, s) boxes meets its partner among the `second`."""
+    return np.logical_and.reduce(boxes.take(first, 1) <= _far_sides(boxes).take(second, 1))
+
+
+def _far_sides(boxes: Array) -> Array:
+    """(high, −low): a box meets this one if none of its numbers is greater."""
+    return -boxes.take(_SWAP, 0)
 
 
 def overlapping_pairs(boxes: Array, moved: Array) -> tuple[Array, Array]:
     """Each overlapping pair a < b of which at least one has `moved`."""
     rows = moved.nonzero()[0]
     if len(rows) * len(moved) <= EVERY_PAIR_LIMIT:
-        meets = (boxes.take(rows, 1)[..., None] <= -boxes.take(_SWAP, 0)[:, None]).all(0)
+        meets = (boxes.take(rows, 1)[..., None] <= _far_sides(boxes)[:, None]).all(0)
         row, second = np.divmod(meets.ravel().nonzero()[0], len(moved))
         first = rows.take(row)
         kept = (first < second) | ~moved.take(second)

@@ -9,7 +9,7 @@ from ...model.report import Report
 from ...model.transforms import Array, invert_pose
 from ..algebra import length
 from .batches import find
-from .broadphase import overlap
+from .broadphase import overlapping_among
 from .filters import PairFilter
 from .manifolds import Manifolds
 from .memory import PATCHES, Anchored
@@ -107,7 +107,7 @@ class CollisionDetector:
         if state.fat is None or state.motion is None:
             fat, moved = fattened(shapes, motion), np.ones(shapes.count, bool)
         else:
-            moved = np.any(motion.boxes < state.fat, 0)
+            moved = np.logical_or.reduce(motion.boxes < state.fat)
             if shapes.kind[0] == PLANE:
                 moved |= (shapes.kind == PLANE) & (motion.odometer > state.motion.odometer)
             if not moved.any():
@@ -122,14 +122,12 @@ class CollisionDetector:
         odometers = motion.odometer.take(neighbours.a) + motion.odometer.take(neighbours.b)
         holds = active & (odometers <= neighbours.due)
         due = np.where(holds, neighbours.due, -np.inf)
-        pair, known = find(neighbours.key, before.key // PATCHES)
-        kept = (known & holds.take(pair) if len(holds) else known).nonzero()[0]
-        manifolds = before if len(kept) == len(before.key) else before.take(kept)
+        manifolds = _still_held(before, neighbours, holds) if len(before.key) else before
 
         stale = (active & ~holds).nonzero()[0]
         due[stale] = odometers.take(stale)
-        boxes = (motion.boxes.take(side.take(stale), 1) for side in (neighbours.a, neighbours.b))
-        stale = stale[overlap(*boxes) | (shapes.kind.take(neighbours.a.take(stale)) == PLANE)]
+        a, b = neighbours.a.take(stale), neighbours.b.take(stale)
+        stale = stale[overlapping_among(motion.boxes, a, b) | (shapes.kind.take(a) == PLANE)]
         parts = [manifolds]
         for start in range(0, len(stale), BATCH):
             rows = stale[start : start + BATCH]
@@ -150,6 +148,12 @@ class CollisionDetector:
         margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
         travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
         return Pairs(self._shapes, motion.poses, a, b, travel, margin, size)
+
+
+def _still_held(manifolds: Anchored, neighbours: Neighbours, holds: Array) -> Anchored:
+    pair, known = find(neighbours.key, manifolds.key // PATCHES)
+    kept = (known & holds.take(pair) if len(holds) else known).nonzero()[0]
+    return manifolds if len(kept) == len(manifolds.key) else manifolds.take(kept)
 
 
 def _spheres_meet(pairs: Pairs) -> Array:

@@ -163,6 +163,7 @@ class Joints:
             limits.max_force,
             memory.limit_force.take(self._limited, 0),
             mass_scale=self._mass_scale,
+            only_locks=self.only_locks and not self._bouncy,
         )
 
     def _coupling(self, motion: Motion, duration: float) -> Coordinates:

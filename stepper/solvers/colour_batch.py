@@ -1,11 +1,15 @@
-"""The inner loop of a sweep: all pairs of one colour at once.
+"""The inner loop of a sweep: all pairs of one colour at once, and within a pair row by row.
 
 A row's shortfall s = mass · (origin − G z) is the change of its impulse that would bring it to the rate `origin`. The
 row takes as much of that as its bounds allow, and the shortfalls of the pair's later rows follow by their coupling.
 
+Taking a patch's rows at once would save calls. But with its points so, a box hops as it lands, and with its friction
+so, a capsule veers twice as far from PhysX's path.
+
 Views are cut once, since cutting one costs as much as using it.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +39,7 @@ class Terms:
     """Of the impulses, in the last sweep."""
 
 
-class Batch:
+class Batch(ABC):
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         self._is_shared = is_shared
         self._places, self._mass = terms.places[:, own].copy(), terms.mass[:, own].copy()
@@ -43,6 +47,7 @@ class Batch:
         self._origin, self._release, self._change = terms.origin[:, own], terms.release[:, own], terms.change[:, own]
         self._z, self._push = np.empty(self._places.shape, np.float32), np.empty(self._places.shape, np.float32)
         self._rate, self._shortfall = np.zeros(self._mass.shape, np.float32), np.empty_like(self._mass)
+        self._coupling = terms.coupling[..., own].copy()
         self._read_rate = self._rate[: len(self._reading)]
 
     def run(self, z: Array) -> None:
@@ -56,48 +61,55 @@ class Batch:
         else:
             z[self._places] = add(gathered, push, push)
 
+    @abstractmethod
     def _solve(self) -> None:
         """From the shortfalls to the changes."""
-        raise NotImplementedError
 
-    def _followers(self, coupling: Array, count: int) -> list[tuple[Array, Array]]:
-        """For each of the first rows: the shortfalls after its own, and their coupling to it."""
-        coupling = coupling[:count].copy()
-        return [(self._shortfall[row + 1 :], coupling[row, row + 1 :]) for row in range(count)]
+    def _followers(self, row: int, stop: int | None = None) -> tuple[Array, Array] | None:
+        """The shortfalls after a row's own, and their coupling to it, if there are any."""
+        later = self._shortfall[row + 1 : stop]
+        return (later, self._coupling[row, row + 1 : stop]) if len(later) else None
 
 
 class PointBatch(Batch):
-    """The points of contact patches, one by one. They only push, and their origin is their one bound.
-
-    If they went at once, a patch would take several sweeps to stop, and its growing impulse would make it hop.
-    """
+    """The points of contact patches. They only push, and their origin is their one bound."""
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
-        followers = self._followers(terms.coupling[..., own], len(terms.coupling))
-        self._points = list(zip(self._shortfall, self._release, self._change, followers, strict=False))
+        followers = map(self._followers, range(NORMAL_ROWS))
+        self._rows = list(zip(self._shortfall, self._release, self._change, followers, strict=False))
 
     def _solve(self) -> None:
-        for shortfall, release, change, (later, coupling) in self._points:
-            later += coupling * maximum(shortfall, release, out=change)
+        for shortfall, release, change, followers in self._rows:
+            maximum(shortfall, release, out=change)
+            if followers:
+                add(followers[0], followers[1] * change, followers[0])
 
 
 class FrictionBatch(PointBatch):
-    """After the points, the three rows of friction at once. An eighth shortfall adds up their limit, μ Σ λ."""
+    """The points, and then three rows of friction. An eighth shortfall adds up their limit, μ Σ λ."""
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
-        self._grip = self._shortfall[-1]
-        self._friction = self._shortfall[NORMAL_ROWS:-1], self._release[NORMAL_ROWS:], self._change[NORMAL_ROWS:]
+        self._grip, self._slack = self._shortfall[-1], self._release[NORMAL_ROWS:]
+        self._least, self._most = np.empty_like(self._slack), np.empty_like(self._slack)
+        self._friction_rows = [
+            (self._shortfall[row], least, most, self._change[row], self._followers(row, -1))
+            for row, (least, most) in enumerate(zip(self._least, self._most, strict=True), NORMAL_ROWS)
+        ]
 
     def _solve(self) -> None:
         super()._solve()
-        shortfall, release, change = self._friction
-        maximum(minimum(shortfall, release + self._grip), release - self._grip, out=change)
+        subtract(self._slack, self._grip, self._least)
+        add(self._slack, self._grip, self._most)
+        for shortfall, least, most, change, followers in self._friction_rows:
+            maximum(minimum(shortfall, most), least, out=change)
+            if followers:
+                add(followers[0], followers[1] * change, followers[0])
 
 
 class RangeBatch(Batch):
-    """Any other rows, one by one. `bounds` has four (k,) arrays for each, or None for those that it can do without.
+    """Any other rows. `bounds` has four (k,) arrays for each, or None for those that it can do without.
 
     The first two are mass · the lowest and the highest rate: the second is None in a row that locks. The others are
     the least and the most change that the row's force limit allows.
@@ -106,7 +118,7 @@ class RangeBatch(Batch):
     def __init__(self, terms: Terms, own: slice, is_shared: bool, bounds: list[list[Array | None]]) -> None:
         super().__init__(terms, own, is_shared)
         cut = [[None if each is None else each[own] for each in row] for row in bounds]
-        followers = [*self._followers(terms.coupling[..., own], len(bounds) - 1), None]
+        followers = map(self._followers, range(len(bounds)))
         self._rows: list = list(zip(self._shortfall, self._release, self._change, cut, followers, strict=True))
 
     def _solve(self) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from ...model.transforms import Array
 from ..algebra import einsum, marked
 from ..constraints.rows import NORMAL_ROWS, Rows
+from .locks import solve_locks
 from .newton import Problem, solve_problem
 from .response import Response, places
 
@@ -35,6 +36,11 @@ class DirectSolver:
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         if not blocks:
             return kick, kick
+        if rows := self._lone_locks(blocks):
+            z, impulse, change = solve_locks(rows, response, -rows.rate, kick, JOINT_GIVE)
+            rows.force = rows.mean_force = impulse / duration
+            rows.mean_rate = rows.rate + change
+            return z, z
         flat = _FlatRows(blocks, response)
         below, above, stiffness, damping = flat.below, flat.above, flat.stiffness, flat.damping
         mass = np.where(flat.per_mass, 1 / flat.mobility, 1)
@@ -56,10 +62,17 @@ class DirectSolver:
         return z, z
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
+        if rows := self._lone_locks(blocks):
+            return solve_locks(rows, response, rows.below, np.zeros(response.size), JOINT_GIVE)[0]
         flat = _FlatRows(blocks, response)
         low, high = flat.below / PROJECTION_TIME, flat.above / PROJECTION_TIME
         # Of the last forces only the pattern is wanted, hence the vanishing duration.
         return PROJECTION_TIME * self._solve(flat, low, high, 0 * low, 1e-30, np.zeros(response.size))[0]
+
+    def _lone_locks(self, blocks: list[Rows]) -> Rows | None:
+        """The block, if it is the only one and `solve_locks` can take it."""
+        is_one_system = len(blocks) == 1 and len(self.bins) == 2
+        return blocks[0] if is_one_system and blocks[0].only_locks and blocks[0].mass_scale is None else None
 
     def _solve(
         self, flat: "_FlatRows", low: Array, high: Array, compliance: Array, duration: float, kick: Array

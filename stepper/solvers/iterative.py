@@ -11,7 +11,7 @@ import numpy as np
 from ...model.transforms import Array
 from ..constraints.rows import FAR, NORMAL_ROWS, RIGID, Rows
 from .response import Response
-from .sweep import Sweep
+from .sweep import Sweep, sweeps_of
 
 HARD_GAIN = 0.12
 """The share of a hard row's error that one sweep takes back."""
@@ -31,7 +31,7 @@ class IterativeSolver:
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         step = duration / self.sweeps
-        sweeps = [Sweep(rows, response) for rows in blocks if rows.max_force.any()]
+        sweeps = sweeps_of(blocks, response)
         bounds = [_Bounds(sweep, step) for sweep in sweeps]
 
         z, total = np.zeros(response.size, np.float32), np.zeros(response.size, np.float32)
@@ -52,7 +52,7 @@ class IterativeSolver:
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
         z = np.zeros(response.size, np.float32)
-        sweeps = [Sweep(rows, response) for rows in blocks if rows.max_force.any()]
+        sweeps = sweeps_of(blocks, response)
         for sweep in sweeps:
             rows = sweep.rows
             below, above, zero = sweep.sorted(rows.below), sweep.sorted(rows.above), np.zeros_like(sweep.mobility)

@@ -5,9 +5,10 @@ With y the rate that a row would have without its own impulse, and mass = 1 / (m
     λ = mass · (clip(y, low, high) − y),   kept within the row's limit.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,16 +24,13 @@ SURE_COLOURS = 6
 SMALL_COLOURS = 0.05
 """As a share of the pairs."""
 
-_TINY = np.float32(1e-30)
 
-
-class Sweep:
+class Sweep(ABC):
     """A block's rows and pairs in use, sorted by colour, in single precision."""
 
     def __init__(self, rows: Rows, response: Response) -> None:
         self.rows, in_use = rows, rows.max_force > 0
         pairs, used_rows = marked(np.any(in_use, 0)), marked(np.any(in_use, 1))
-        self._is_contact = rows.push_out is not None
         self._rows = slice(None) if rows.friction is not None or len(used_rows) == len(in_use) else used_rows
         self._pairs = pairs.take(rows.colour.take(pairs).astype(np.int8).argsort(kind="stable"))
         self._starts = rows.colour.take(self._pairs).searchsorted(np.arange(SHARED + 2)).tolist()
@@ -82,48 +80,24 @@ class Sweep:
     def prepare(self, compliance: Array, impulse: Array, max_impulse: Array, locks: Array) -> None:
         """`locks` marks the rows whose two bounds will be the same. Set `low` and `high` before each `run`."""
         live = self._in_use & (self.mobility > 1e-20)
-        self._compliance, self._mass = compliance, live / (self._damped_mobility(live) + compliance + _TINY)
+        self._compliance, mass = compliance, live / (self.mobility + compliance + np.float32(1e-30))
         self._rates: Array = np.zeros((2, *live.shape), np.float32)
         self.low, self.high = self._rates[0], self._rates[1]
         self.release = -impulse * live
         """−λ."""
-        mass, coupling = self._mass, self._coupling
         if self.rows.friction is not None:
-            mass, coupling = np.concatenate([mass, self.sorted_pairs(self.rows.friction)[None]]), coupling[:NORMAL_ROWS]
-            coupling[:, -1] = -1
-        coupling *= -mass
-        origin, change = np.empty_like(mass), np.empty_like(self._mass)
-        self._terms = Terms(self._places, self._reading, self._pushing, mass, coupling, origin, self.release, change)
-
-        if not self._is_contact:
-            make: Callable[..., Batch] = partial(RangeBatch, bounds=self._range_bounds(live, max_impulse, locks))
-        else:
-            make = PointBatch if self.rows.friction is None else FrictionBatch
+            mass = np.concatenate([mass, self.sorted_pairs(self.rows.friction)[None]])
+            self._coupling[:NORMAL_ROWS, -1] = -1
+        self._coupling *= -mass
+        origin, change = np.empty_like(mass), np.empty_like(self.release)
+        self._terms = Terms(
+            self._places, self._reading, self._pushing, mass, self._coupling, origin, self.release, change
+        )
+        make = self._batch_maker(live, max_impulse, locks)
         self._batches = [
             make(self._terms, slice(start, stop), colour == SHARED)
             for colour, (start, stop) in enumerate(pairwise(self._starts))
             if stop > start
-        ]
-
-    def _damped_mobility(self, live: Array) -> Array:
-        """Rows of friction go at once. So that they do not overshoot, each adds C²ᵢⱼ / Cⱼⱼ for each of the others."""
-        if self.rows.friction is None:
-            return self.mobility
-        damped, inverse = self.mobility.copy(), live / (self.mobility + _TINY)
-        for first, second in combinations(range(NORMAL_ROWS, len(live)), 2):
-            square = self._coupling[first, second] ** 2
-            damped[first] += square * inverse[second]
-            damped[second] += square * inverse[first]
-        return damped
-
-    def _range_bounds(self, live: Array, max_impulse: Array, locks: Array) -> list[list[Array | None]]:
-        """Views of `_bounds`, which each sweep fills."""
-        is_range, is_limited = np.any(live & ~locks, 1).tolist(), np.any(live & np.isfinite(max_impulse), 1).tolist()
-        self._max_impulse = max_impulse if any(is_limited) else None
-        self._bounds: Array = np.empty((4, *live.shape), np.float32)
-        return [
-            [low, high if ranges else None, *(limits if limited else (None, None))]
-            for low, high, *limits, ranges, limited in zip(*self._bounds, is_range, is_limited, strict=True)
         ]
 
     def push(self, size: int) -> Array:
@@ -135,17 +109,50 @@ class Sweep:
         return einsum("rik,ik->rk", self._reading[rows], z.take(self._places, mode="wrap"))
 
     def run(self, z: Array) -> None:
-        release, origin = self.release, self._terms.origin
-        give = np.multiply(self._compliance, release, origin[: len(release)])
-        if self._is_contact:
-            give += self.low
-            if self.rows.friction is not None:
-                np.negative(np.add.reduce(release[:NORMAL_ROWS]), origin[-1])
-        else:
-            np.multiply(self._rates, self._mass, self._bounds[:2])
-            if self._max_impulse is not None:
-                np.subtract(release, self._max_impulse, self._bounds[2])
-                np.add(release, self._max_impulse, self._bounds[3])
+        np.multiply(self._compliance, self.release, self._terms.origin[: len(self.release)])
+        self._set_bounds()
         for batch in self._batches:
             batch.run(z)
-        release -= self._terms.change
+        self.release -= self._terms.change
+
+    @abstractmethod
+    def _batch_maker(self, live: Array, max_impulse: Array, locks: Array) -> Callable[[Terms, slice, bool], Batch]: ...
+
+    @abstractmethod
+    def _set_bounds(self) -> None:
+        """Hands `low` and `high` to the batches, in the form that they take."""
+
+
+class _ContactSweep(Sweep):
+    def _batch_maker(self, live: Array, max_impulse: Array, locks: Array) -> Callable[[Terms, slice, bool], Batch]:
+        return PointBatch if self.rows.friction is None else FrictionBatch
+
+    def _set_bounds(self) -> None:
+        origin = self._terms.origin
+        origin[: len(self.low)] += self.low
+        if self.rows.friction is not None:
+            np.negative(np.add.reduce(self.release[:NORMAL_ROWS]), origin[-1])
+
+
+class _RangeSweep(Sweep):
+    def _batch_maker(self, live: Array, max_impulse: Array, locks: Array) -> Callable[[Terms, slice, bool], Batch]:
+        is_range, is_limited = np.any(live & ~locks, 1).tolist(), np.any(live & np.isfinite(max_impulse), 1).tolist()
+        self._max_impulse = max_impulse if any(is_limited) else None
+        self._bounds: Array = np.empty((4, *live.shape), np.float32)
+        bounds = [
+            [low, high if ranges else None, *(limits if limited else (None, None))]
+            for low, high, *limits, ranges, limited in zip(*self._bounds, is_range, is_limited, strict=True)
+        ]
+        return partial(RangeBatch, bounds=bounds)
+
+    def _set_bounds(self) -> None:
+        np.multiply(self._rates, self._terms.mass, self._bounds[:2])
+        if self._max_impulse is not None:
+            np.subtract(self.release, self._max_impulse, self._bounds[2])
+            np.add(self.release, self._max_impulse, self._bounds[3])
+
+
+def sweeps_of(blocks: list[Rows], response: Response) -> list[Sweep]:
+    """One for each block that has a row in use."""
+    in_use = [rows for rows in blocks if rows.max_force.any()]
+    return [(_RangeSweep if rows.push_out is None else _ContactSweep)(rows, response) for rows in in_use]
