@@ -39,7 +39,7 @@ class Polytopes(Batch):
 
     def heights(self, direction: Array) -> Array:
         """(m, v) each vertex's distance from the centre along the direction."""
-        rows = self.pool.rows[self.entry, :, : self.pool.vertex_count.take(self.entry).max()]
+        rows = self._entries_of(self.pool.rows, self.pool.vertex_count)
         return einsum("miv,im->mv", rows, unrotate(self.rotation, direction) * self.scale)
 
     def vertex(self, number: Array) -> Array:
@@ -51,7 +51,7 @@ class Polytopes(Batch):
 
     def likely_normal(self, point: Array) -> Array:
         """The normal of the face whose plane `point` lies farthest outside."""
-        planes = self.pool.planes[self.entry, :, : self.pool.face_count.take(self.entry).max()]
+        planes = self._entries_of(self.pool.planes, self.pool.face_count)
         best = einsum("mif,im->mf", planes, self._against_planes(point)).argmax(1)
         return rotate(self.rotation, planes[np.arange(len(best)), :3, best].T)
 
@@ -72,6 +72,11 @@ class Polytopes(Batch):
         local = pool.vertices.take(corners, -1) * self.scale[:, None]
         normal = rotate(self.rotation, pool.faces[:3].take(face, -1))
         return Face(self.position[:, None] + rotate_each(self.rotation, local), normal, np.zeros(len(face), bool))
+
+    def _entries_of(self, table: Array, counts: Array) -> Array:
+        """Ours of a padded table, as wide as the widest needs. Whole entries are copied at twice the speed of parts."""
+        width = counts.take(self.entry).max()
+        return table.take(self.entry, 0)[..., :width] if 2 * width > table.shape[-1] else table[self.entry, :, :width]
 
     def _against_planes(self, point: Array) -> Array:
         """(6, m) whose product with a face of the pool is the point's height above that face."""

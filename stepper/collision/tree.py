@@ -39,8 +39,9 @@ class Forest:
         query, node = np.arange(len(tree)), self._roots.take(tree)
         queries, leaves = [query[:0]], [query[:0]]
         while len(node):
-            hits = (self._boxes.take(node, 0) <= limits.take(query, 0)).all(1)
-            row, child = np.divmod(hits.ravel().nonzero()[0], WIDTH)
+            # A node's eight answers for each side of the box are one 64-bit word.
+            sides = (self._boxes.take(node, 0) <= limits.take(query, 0)).view(np.uint64)[..., 0].T.copy()
+            row, child = np.divmod(np.bitwise_and.reduce(sides).view(bool).nonzero()[0], WIDTH)
             query, node = query.take(row), self._children.take(node.take(row) * WIDTH + child)
             if (is_leaf := node < 0).any():
                 queries.append(query[is_leaf])
