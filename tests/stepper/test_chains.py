@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from physics_assets.stepper import Simulation, plan
+from physics_assets.stepper.solvers import direct
 from support.files import BENCH
 from support.scenes import GRAVITY, Scene, run
 
@@ -56,3 +57,14 @@ def test_a_long_chain_swings_at_60_substeps_a_second_as_it_does_at_480(read_usd)
     coarse = run(Simulation(asset), 1)
     asset.settings.steps_per_second = 480
     assert np.abs(run(Simulation(asset), 1) - coarse)[:, -1].max() < 0.02
+
+
+def test_the_short_way_for_locks_gives_the_motion_of_the_general_one(monkeypatch):
+    def swing():
+        return run(Simulation(weighted_chain(14, 50.0, -0.4, push=(0, 0.3, 0)).asset), 0.5)
+
+    calls, solve_locks = [], direct.solve_locks
+    monkeypatch.setattr(direct, "solve_locks", lambda *arguments: calls.append(1) or solve_locks(*arguments))
+    short = swing()
+    monkeypatch.setattr(direct.DirectSolver, "_lone_locks", lambda *_: None)
+    assert calls and short == pytest.approx(swing(), abs=1e-6)
