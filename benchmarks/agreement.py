@@ -1,6 +1,6 @@
 """Measures how closely the stepper agrees with recorded PhysX runs.
 
-    python benchmarks/agreement.py [FOLDER...] [--swept]
+    python benchmarks/agreement.py [FOLDER...] [--crowded] [--swept]
 
 Each NAME.usda in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
 """
@@ -19,11 +19,12 @@ from physics_assets.stepper import plan, record_trajectory
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 
 
-def main(folders: list[Path]) -> int:
+def main(folders: list[Path], *, crowded: bool = False) -> int:
     bpy.utils.expose_bundled_modules()
     sys.path.insert(0, str(TESTS))
     from physics_assets.io.usd import read_file
     from support.motion import tolerance_of, worst_errors
+    from support.scenes import with_bystanders
 
     failed = 0
     for folder in folders:
@@ -32,7 +33,8 @@ def main(folders: list[Path]) -> int:
         for scene in sorted(folder.glob("*.usda")):
             reference = json.loads(scene.with_suffix(".json").read_text())
             seconds = (len(reference["bodies"][0]["position"]) - 1) / reference["rate"]
-            errors = worst_errors(reference, record_trajectory(read_file(scene, Report()), seconds))
+            asset = read_file(scene, Report())
+            errors = worst_errors(reference, record_trajectory(with_bystanders(asset) if crowded else asset, seconds))
             shares.append(max(error / tolerance_of(reference)[name] for name, error in errors.items()))
             distances.append(1e3 * errors["position"])
             angles.append(errors["rotation"])
@@ -52,8 +54,9 @@ def main(folders: list[Path]) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="tests/data/parity* by default")
-    parser.add_argument("--swept", action="store_true", help="use only the iterative solver, as in a large scene")
+    parser.add_argument("--crowded", action="store_true", help="add far-off bodies, which make each a large scene")
+    parser.add_argument("--swept", action="store_true", help="use only the iterative solver, as in a large heap")
     options = parser.parse_args()
     if options.swept:
         plan.choose_direct = lambda island, awake, *_: awake & False
-    sys.exit(main(options.folders or sorted((TESTS / "data").glob("parity*"))))
+    sys.exit(main(options.folders or sorted((TESTS / "data").glob("parity*")), crowded=options.crowded))

@@ -1,5 +1,7 @@
 """The solving stage of a step: split the awake bodies between the two solvers, and move each group."""
 
+from functools import partial
+
 import numpy as np
 
 from ..model.transforms import Array
@@ -40,7 +42,8 @@ class Dynamics:
         patch_body = dynamic_end(patches.bodies, bodies.dynamic)
         joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
         demanding = joint_body[self._demanding.take(holding)]
-        direct = plan.choose_direct(island, awake, bodies.mass, motion.velocity[3:], patch_body, joint_body, demanding)
+        spin, strikes = motion.velocity[3:], partial(plan.are_strikes, patches, motion.velocity, duration)
+        direct = plan.choose_direct(island, awake, bodies.mass, spin, patch_body, joint_body, demanding, strikes)
 
         start = motion.take(moving) if len(moving) else None
         for exact, inside in ((True, direct), (False, awake & ~direct)):

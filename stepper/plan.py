@@ -1,12 +1,14 @@
 """Which islands get the direct solver, and how finely each solver cuts a step."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..model.transforms import Array
-from .algebra import length
+from .algebra import dot, length, marked
+from .constraints.patches import Patches
 
 MAX_ISLAND_BODIES = 128
 MAX_ISLAND_PATCHES = 96
@@ -25,6 +27,10 @@ MAX_NEEDY_BODIES = 800
 """With more in driven, breakable, articulated or uneven islands, even those are."""
 HARD_MASS_RATIO = 20
 """Sweeps converge badly in an island whose masses differ by more."""
+STRIKE = 0.5
+"""m/s, and 1 more for each rad/s of spin. Sweeps would leave a body that lands flat, or a bullet, with a kick."""
+SUNK = 0.01
+"""m. Sweeps would throw a body out of a deeper overlap."""
 BIN_BODIES = 16
 """Smaller islands share a linear system, to save calls."""
 
@@ -48,12 +54,19 @@ class Pace(NamedTuple):
 
 
 def choose_direct(
-    island: Array, awake: Array, mass: Array, spin: Array, touching: Array, jointed: Array, demanding: Array
+    island: Array,
+    awake: Array,
+    mass: Array,
+    spin: Array,
+    touching: Array,
+    jointed: Array,
+    demanding: Array,
+    strikes: Callable[[Array], Array],
 ) -> Array:
     """Marks the bodies to solve directly: whole classes of islands, the neediest first, for as long as they fit.
 
-    `spin` is (3, n). The last three list a body for each contact patch, each joint, and each driven, breakable or
-    articulated one.
+    `spin` is (3, n). The next three list a body for each contact patch, each joint, and each driven, breakable or
+    articulated one. `strikes` is `are_strikes` for the patches at some places in `touching`.
     """
     count = len(island)
 
@@ -76,10 +89,24 @@ def choose_direct(
     if is_light:
         return awake & small.take(island)
     needy = small & (uneven | (tally(demanding) > 0))
-    for chosen, most in ((needy | (small & (joints > 0)), MAX_JOINTED_BODIES), (needy, MAX_NEEDY_BODIES)):
-        if bodies[chosen].sum() <= most:
-            return awake & chosen.take(island)
-    return np.zeros(count, bool)
+    classes = (needy | (small & (joints > 0)), MAX_JOINTED_BODIES), (needy, MAX_NEEDY_BODIES)
+    chosen = next((each for each, most in classes if bodies[each].sum() <= most), np.zeros(count, bool))
+    # A heap has no exact outcome to keep, and strikes in every step.
+    if not is_heap:
+        loose = marked((small & (joints == 0) & (bodies <= FEW_BODIES)).take(island.take(touching)))
+        struck = tally(touching.take(loose[strikes(loose)])) > 0
+        if bodies[struck].sum() <= MAX_LOOSE_BODIES:
+            chosen = chosen | struck
+    return awake & chosen.take(island)
+
+
+def are_strikes(patches: Patches, velocity: Array, duration: float, which: Array) -> Array:
+    """Marks those of the patches that close fast in this step, or are sunk."""
+    first, second = (velocity.take(bodies, 1) for bodies in patches.bodies.take(which, 1))
+    closing = dot(patches.normal.take(which, 1), first[:3] - second[:3])
+    gap, spin = patches.separation.take(which, 1).min(0), np.maximum(length(first[3:]), length(second[3:]))
+    # Gravity may close the gap sooner, hence half a step more.
+    return ((closing > STRIKE + spin) & (gap < 1.5 * duration * closing)) | (gap < -SUNK)
 
 
 def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:

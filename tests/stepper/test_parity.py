@@ -7,6 +7,7 @@ import pytest
 from physics_assets.stepper import record_trajectory
 from support.files import DATA, PARITY
 from support.motion import assert_same_motion
+from support.scenes import with_bystanders
 
 SCENES = [
     *sorted((DATA / "parity_features").glob("*.usda")),
@@ -27,3 +28,10 @@ def test_the_comparison_sees_a_wrong_motion(read_usd):
     asset.materials[0].settings.dynamic_friction *= 1.2
     with pytest.raises(AssertionError, match="position is off"):
         assert_same_motion(json.loads((PARITY / "friction_slide.json").read_text()), record_trajectory(asset, 2))
+
+
+@pytest.mark.parametrize("name", ["ccd_bullet", "push_out_fast", "shape_resting_heights", "sleeper_is_woken"])
+def test_a_strike_ends_as_in_physx_in_a_large_scene_too(name, read_usd):
+    (scene,) = DATA.glob(f"parity*/{name}.usda")
+    reference = json.loads(scene.with_suffix(".json").read_text())
+    assert_same_motion(reference, record_trajectory(with_bystanders(read_usd(scene)), 2))
