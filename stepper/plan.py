@@ -129,7 +129,8 @@ def direct_pace(bodies: int, is_smooth: bool, duration: float, jointed_spin: flo
     """
     rate, tolerance = (240, 1e-4) if bodies <= FEW_BODIES else (60, 3e-4) if is_smooth else (120, 1e-4)
     substeps = _substeps(duration, rate, wanted=jointed_spin / 0.3, most=960 if bodies <= FEW_BODIES else 480)
-    return Pace(substeps, sweeps=1, tolerance=tolerance, projections=10)
+    # A weight that crushes light links can leave them decimetres apart, which takes many passes to mend.
+    return Pace(substeps, sweeps=1, tolerance=tolerance, projections=10 if is_smooth else 40)
 
 
 def iterative_pace(duration: float, jointed_spin: float) -> Pace:

@@ -40,8 +40,9 @@ def test_a_slack_chain_that_snaps_taut_gains_no_energy_and_stays_shut(links, wei
     assert gaps.max() < 1e-3
 
 
-def test_a_weighted_chain_that_falls_in_a_heap_stays_shut():
-    scene = weighted_chain(30, 100.0, 1.5, zigzag=0.1, push=(0, 0.1, 0))
+@pytest.mark.parametrize("push", [0.1, 0.19, 0.21])
+def test_a_weighted_chain_that_falls_in_a_heap_stays_shut(push):
+    scene = weighted_chain(30, 100.0, 1.5, zigzag=0.1, push=(0, push, 0))
     scene.ground().node.matrix[2, 3] = -0.05
     simulation = Simulation(scene.asset)
 
