@@ -9,6 +9,7 @@ import numpy as np
 from ..model.transforms import Array
 from .algebra import dot, length, marked
 from .constraints.patches import Patches
+from .constraints.rows import by_side
 
 MAX_ISLAND_BODIES = 128
 MAX_ISLAND_PATCHES = 96
@@ -102,7 +103,7 @@ def choose_direct(
 
 def are_strikes(patches: Patches, velocity: Array, duration: float, which: Array) -> Array:
     """Marks those of the patches that close fast in this step, or are sunk."""
-    first, second = (velocity.take(bodies, 1) for bodies in patches.bodies.take(which, 1))
+    first, second = by_side(velocity, patches.bodies.take(which, 1))
     closing = dot(patches.normal.take(which, 1), first[:3] - second[:3])
     gap, spin = patches.separation.take(which, 1).min(0), np.maximum(length(first[3:]), length(second[3:]))
     # Gravity may close the gap sooner, hence half a step more.
