@@ -5,6 +5,7 @@
 """
 
 import argparse
+import dataclasses
 import inspect
 import os
 
@@ -15,6 +16,8 @@ import physics_assets
 from physics_assets import stepper
 from physics_assets.addon import api
 from physics_assets.cli import build_parser
+from physics_assets.io import collada, usd
+from physics_assets.model import asset, report, settings, transforms
 from physics_assets.model.checks import RULES
 from support.files import DATA
 
@@ -78,6 +81,28 @@ def _python():
             else:
                 yield from (_class if inspect.isclass(thing) else _callable)(full, thing)
     yield from (f"check {code}" for code in RULES)
+    simulation = stepper.Simulation(asset.Asset())
+    yield from (f"attribute stepper.Simulation.{name}" for name in vars(simulation) if not name.startswith("_"))
+    yield from (f"attribute stepper.JointStates.{each.name}" for each in dataclasses.fields(stepper.JointStates))
+    # The manual lists the members of what `grab` and `check` return.
+    yield from (line for line in _class("api.Drag", api.Drag) if "__init__" not in line)
+    yield from (f"attribute api.Finding.{name}" for name in dir(api.Finding("", "", "")) if not name.startswith("_"))
+
+
+def _model_and_formats():
+    """The modules that the manual imports from: all that each defines, and each format's two functions."""
+    for module in (asset, report, settings, transforms):
+        for name, thing in vars(module).items():
+            full = f"{module.__name__.removeprefix('physics_assets.')}.{name}"
+            is_defined_here = getattr(thing, "__module__", "").startswith(module.__name__)
+            if name.startswith("_") or not is_defined_here:
+                continue
+            yield from (_class if inspect.isclass(thing) else _callable)(full, thing)
+            if dataclasses.is_dataclass(thing):
+                yield from (f"attribute {full}.{each.name}" for each in dataclasses.fields(thing))
+    for module in (collada, usd):
+        for function in (module.read_file, module.write_file):
+            yield from _callable(f"{module.__name__.removeprefix('physics_assets.')}.{function.__name__}", function)
 
 
 def _command_line():
@@ -91,7 +116,7 @@ def _command_line():
 
 @pytest.fixture
 def surfaces(scene):
-    current = {*_blender(), *_python(), *_command_line()}
+    current = {*_blender(), *_python(), *_model_and_formats(), *_command_line()}
     released = set(SURFACE.read_text("utf-8").splitlines())
     if os.environ.get("WRITE_RELEASE"):
         released |= current
