@@ -9,13 +9,13 @@ __all__ = ["register", "unregister"]
 def register() -> None:
     """Add the properties, operators, panels and handlers to Blender. A second call does nothing."""
     from . import addon, cli, operators, panels
-    from .addon import registration
+    from .addon import runtime
 
-    registration.register_packages(addon, operators, panels, cli)
+    runtime.register_packages(addon, operators, panels, cli)
 
 
 def unregister() -> None:
     """Stop any preview and remove all that `register` added."""
-    from .addon import registration
+    from .addon import runtime
 
-    registration.unregister_packages()
+    runtime.unregister_packages()

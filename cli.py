@@ -7,64 +7,36 @@ import argparse
 import json
 import math
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .io.formats import FORMATS, SUFFIXES, Format, Option, OptionValue
 from .model.report import AssetError, Report
 
 DONE, ERRORS_FOUND, UNUSABLE = 0, 1, 2
 MAX_SECONDS = 3600.0
-USD, COLLADA = "USD", "COLLADA"
-# The options that only one format has.
-IMPORT_OPTIONS = {"pose_chain": COLLADA, "ignore_unit": COLLADA}
-EXPORT_OPTIONS = {
-    "meters_per_unit": USD,
-    "kilograms_per_unit": USD,
-    "up_axis": USD,
-    "nested_bodies": USD,
-    "resolve_mass": USD,
-    "extras": COLLADA,
-}
-
-_command: Any = None
 
 
 def build_parser() -> argparse.ArgumentParser:
+    titles = ", ".join(kind.title for kind in FORMATS)
     parser = argparse.ArgumentParser(
-        prog="physics-assets", description="Convert, simulate, check and list physics in .blend, USD and COLLADA files."
+        prog="physics-assets", description=f"Convert, simulate, check and list physics in .blend, {titles} files."
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, job: Any, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(job=job)
-        sub.add_argument("input", type=Path, metavar="IN", help=".blend, .usd, .usda, .usdc, .usdz, .dae or .zae")
-        collada = sub.add_argument_group("COLLADA input")
-        collada.add_argument(
-            "--pose-chain", type=str.upper, choices=("AUTO", "PHYSX", "STANDARD"), help="which poses to use"
-        )
-        collada.add_argument("--ignore-unit", action="store_true", default=None, help="read lengths as metres")
+        sub.add_argument("input", type=Path, metavar="IN", help=", ".join((".blend", *SUFFIXES)))
+        for kind in FORMATS:
+            _add_flags(sub, f"{kind.title} input", kind.import_options)
         return sub
 
     convert = command("convert", _convert, "convert by file extension, and print what was dropped or approximated")
     convert.add_argument("output", type=Path, metavar="OUT", help="in any of the same formats")
-    usd = convert.add_argument_group("USD output")
-    usd.add_argument("--meters-per-unit", type=_positive, metavar="M", help="default: 1")
-    usd.add_argument("--kilograms-per-unit", type=_positive, metavar="KG", help="default: 1")
-    usd.add_argument("--up-axis", type=str.upper, choices=("Z", "Y"), help="default: Z")
-    usd.add_argument(
-        "--nested-bodies",
-        type=str.upper,
-        choices=("AUTO", "UNNEST", "RESET", "KEEP"),
-        help="how to write a body under a body",
-    )
-    usd.add_argument(
-        "--resolve-mass", action="store_true", default=None, help="write every body's mass, centre and inertia"
-    )
-    collada = convert.add_argument_group("COLLADA output")
-    collada.add_argument(
-        "--no-extras", dest="extras", action="store_false", default=None, help="leave out the PhysX extension"
-    )
+    for kind in FORMATS:
+        _add_flags(convert, f"{kind.title} output", kind.export_options)
 
     simulate = command("simulate", _simulate, "run the preview and print a summary")
     simulate.add_argument("--seconds", type=_duration, default=2.0, metavar="S", help="default: 2")
@@ -86,6 +58,25 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (check, info):
         sub.add_argument("--json", action="store_true", help="print JSON")
     return parser
+
+
+def _add_flags(parser: argparse.ArgumentParser, title: str, options: tuple[Option, ...]) -> None:
+    """A flag that is not given stays None, so that one for another format can be refused."""
+    group = parser.add_argument_group(title)
+    for option in options:
+        purpose = option.description[0].lower() + option.description[1:]
+        details: dict[str, Any] = {"help": f"{purpose} (default: {option.default})"}
+        if isinstance(option.default, bool):
+            details = {
+                "action": "store_const",
+                "const": not option.default,
+                "help": f"{'do not ' * option.default}{purpose}",
+            }
+        elif option.choices:
+            details |= {"type": str.upper, "choices": tuple(option.choices)}
+        elif isinstance(option.default, float):
+            details |= {"type": _positive, "metavar": "NUMBER"}
+        group.add_argument(option.flag, dest=option.name, **details)
 
 
 def _positive(text: str) -> float:
@@ -127,26 +118,29 @@ def _execute(arguments: argparse.Namespace) -> tuple[int, str]:
     import bpy
 
     from . import register as register_extension
-    from .addon import headless
+    from .addon.exchange import headless
 
     if arguments.command == "convert":
         headless.check_suffix(arguments.output)
-        arguments.export_options = _options(arguments, EXPORT_OPTIONS, arguments.output)
+        arguments.export_options = _options(arguments, arguments.output, lambda kind: kind.export_options)
     report = Report()
     with headless.quiet_blender():
         register_extension()
-        headless.load(arguments.input, report, **_options(arguments, IMPORT_OPTIONS, arguments.input))
+        headless.load(arguments.input, report, **_options(arguments, arguments.input, lambda kind: kind.import_options))
         return arguments.job(bpy.context, arguments, report)
 
 
-def _options(arguments: argparse.Namespace, known: dict[str, str], path: Path) -> dict[str, Any]:
-    from .addon.exchange import COLLADA_SUFFIXES, USD_SUFFIXES
-
-    given = {name: getattr(arguments, name) for name in known if getattr(arguments, name) is not None}
-    for name in given:
-        if path.suffix.lower() not in (USD_SUFFIXES if known[name] == USD else COLLADA_SUFFIXES):
-            flag = "no-extras" if name == "extras" else name.replace("_", "-")
-            raise AssetError(f"{path.name}: --{flag} is for {known[name]} files")
+def _options(
+    arguments: argparse.Namespace, path: Path, options_of: Callable[[Format], tuple[Option, ...]]
+) -> dict[str, OptionValue]:
+    given = {}
+    for kind in FORMATS:
+        for option in options_of(kind):
+            if (value := getattr(arguments, option.name)) is None:
+                continue
+            if path.suffix.lower() not in kind.suffixes:
+                raise AssetError(f"{path.name}: {option.flag} is for {kind.title} files")
+            given[option.name] = value
     return given
 
 
@@ -155,16 +149,17 @@ def _lines(report: Report, *more: str) -> str:
 
 
 def _convert(_context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
-    from .addon import headless
+    from .addon.exchange import headless
 
     headless.save(arguments.output, report, **arguments.export_options)
     return DONE, _lines(report, f"Wrote {arguments.output}")
 
 
 def _simulate(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
-    from .addon import headless, preview
+    from .addon.exchange import headless
+    from .addon.preview.tools.recording import record_trajectory
 
-    trajectory = preview.record_trajectory(context, arguments.seconds, report)
+    trajectory = record_trajectory(context, arguments.seconds, report)
     lines = [f"Simulated {len(trajectory['bodies'])} bodies for {arguments.seconds:g} s"]
     for body in trajectory["bodies"]:
         start, end = body["position"][0], body["position"][-1]
@@ -177,7 +172,8 @@ def _simulate(context: Any, arguments: argparse.Namespace, report: Report) -> tu
 
 
 def _check(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
-    from .addon.checking import check_scene, findings_from_report
+    from .addon.checking.imports import findings_from_report
+    from .addon.checking.scene_checks import check_scene
 
     findings = findings_from_report(report) + check_scene(context, simulate_seconds=arguments.simulate)
     errors = sum(finding.level == "error" for finding in findings)
@@ -190,8 +186,8 @@ def _check(context: Any, arguments: argparse.Namespace, report: Report) -> tuple
 
 
 def _info(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
-    from .addon.scene_reader import read_scene
-    from .model.summary import summarize, summary_text
+    from .addon.scene.reader import read_scene
+    from .model.analysis.summary import summarize, summary_text
 
     summary = summarize(read_scene(context, report=report, physics_only=True).asset)
     if arguments.json:
@@ -207,19 +203,26 @@ def run() -> None:
         sys.exit(UNUSABLE)
     finally:
         if "bpy" in sys.modules:
-            from .addon import headless
+            from .addon.exchange import headless
 
             headless.close()
 
 
-def register() -> None:
+def _new_command() -> object:
     import bpy
 
-    global _command
-    _command = bpy.utils.register_cli_command("physics_assets", main)
+    return bpy.utils.register_cli_command("physics_assets", main)
+
+
+def register() -> None:
+    from .addon.runtime import state
+
+    state(_new_command)
 
 
 def unregister() -> None:
     import bpy
 
-    bpy.utils.unregister_cli_command(_command)
+    from .addon.runtime import state
+
+    bpy.utils.unregister_cli_command(state(_new_command))

@@ -1,11 +1,15 @@
-"""Blender's side: stored properties, the scene to the model and back, the preview, overlays, the script API."""
+"""Blender's side. Each package may import those before it:
+
+`runtime`, `properties`, `scene`, `authoring`, `preview`, `overlays`, `checking`, `exchange`, `api`.
+"""
 
 # The modules with something to register, in order. The rest is imported when first used.
 REGISTERED_MODULES = (
     "properties.datablocks",
-    "format_version",
-    "inspection",
+    "properties.format_version",
+    "checking.inspection",
+    "checking.results",
     "preview.handlers",
     "overlays.handlers",
-    "authoring.overrides",
+    "properties.overrides",
 )

@@ -10,12 +10,14 @@ from typing import Any
 
 import bpy
 
+from ..model.checks import Finding
 from ..model.report import AssetError, Report
 from . import exchange, preview
 from .authoring import bodies, colliders, drives, filters, joints, materials, native, ragdoll
-from .checking import Finding, check_scene
 from .checking.fixes import apply_fixes
+from .checking.scene_checks import check_scene
 from .preview.drag import Drag
+from .preview.tools.recording import record_trajectory
 
 __all__ = [
     "AssetError",
@@ -170,7 +172,7 @@ def grab(obj: Any, point: Sequence[float] | None = None) -> Drag:
 
 def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
     """Run the preview's stepper without moving any object, and return the trajectory, in meters."""
-    return preview.record_trajectory(bpy.context, seconds, Report() if report is None else report)
+    return record_trajectory(bpy.context, seconds, Report() if report is None else report)
 
 
 def import_file(path: str | Path, **options: Any) -> Report:

@@ -14,7 +14,8 @@ from pathlib import Path
 import bpy
 
 from physics_assets.model.report import Report
-from physics_assets.stepper import plan, record_trajectory
+from physics_assets.stepper import record_trajectory
+from physics_assets.stepper.stages import plan
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 

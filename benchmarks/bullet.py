@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from physics_assets.addon.scene_reader import SceneAsset
+from physics_assets.addon.scene.reader import SceneAsset
 from physics_assets.model.asset import Joint
 from physics_assets.model.d6 import as_d6
 from physics_assets.model.mass import mass_properties

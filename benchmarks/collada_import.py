@@ -15,7 +15,7 @@ import bpy
 import numpy as np
 
 import physics_assets
-from physics_assets.addon.collada import import_collada
+from physics_assets.addon.exchange import import_file
 from physics_assets.io.collada import write_file
 from physics_assets.model.asset import Asset, Node
 from physics_assets.model.report import Report
@@ -50,7 +50,7 @@ def terrain(triangles: int) -> Asset:
 def time_mesh(path: Path, triangles: int) -> None:
     write_file(terrain(triangles), path, Report())
     print(f"{triangles:,} triangles with normals and UVs, {path.stat().st_size / 1e6:.0f} MB; the best of three")
-    importers = {"ours": lambda: import_collada(bpy.context, path, Report())}
+    importers = {"ours": lambda: import_file(bpy.context, path, Report())}
     if getattr(bpy.app.build_options, "collada", False):
         importers["Blender's own"] = lambda: bpy.ops.wm.collada_import(filepath=str(path), custom_normals=True)
     for name, importer in importers.items():

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from physics_assets.model.algebra import rotation_of
 from physics_assets.model.asset import Asset, Node
 from physics_assets.model.shapes import Box
 from physics_assets.model.transforms import Array, invert_pose
-from physics_assets.stepper.algebra import rotation_of
 
 
 def drift(asset: Asset, positions: Array, orientations: Array) -> float:

@@ -84,7 +84,7 @@ def bodies(stopwatch: Stopwatch, frames: int) -> Rows:
     result = f"{figure(large)} ms against {figure(small)} ms: {figure(large / small)} times"
     yield "A step of 10,000 boxes against 1,000", result, f"{MOST_GROWTH} times", large <= MOST_GROWTH * small
     yield "A frame of 10,000 boxes, with their objects", f"{figure(played)} ms", "", None
-    cached, cap = session.playback.history.nbytes / 2**20, scene.physics_assets.preview.cache_size
+    cached, cap = session.playback.cache.nbytes / 2**20, scene.physics_assets.preview.cache_size
     yield "Their scrub cache at the end", f"{cached:.0f} MB", f"{cap} MB", cached <= cap
     if sys.platform != "win32":
         import resource
@@ -117,7 +117,7 @@ def start(stopwatch: Stopwatch, frames: int) -> Rows:
 
 def time_blender_s_usd(stopwatch: Stopwatch) -> list[float]:
     """From now on, the seconds of each call to Blender's own USD importer or exporter are added to the list."""
-    from physics_assets.addon.usd import blender_calls
+    from physics_assets.addon.exchange.usd import blender_calls
 
     run, times = blender_calls._run, []
     blender_calls._run = lambda *arguments, **options: times.append(stopwatch.seconds(run, *arguments, **options))

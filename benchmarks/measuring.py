@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from physics_assets.addon.scene_writer import write_asset
+from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.asset import Asset
 from physics_assets.model.report import Report
 

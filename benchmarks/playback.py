@@ -35,13 +35,13 @@ from terrain import ground_height, terrain_asset
 
 import physics_assets
 from physics_assets.addon import preview
-from physics_assets.addon.meshes import read_array
-from physics_assets.addon.scene_reader import SceneAsset, read_scene
+from physics_assets.addon.scene.meshes import read_array
+from physics_assets.addon.scene.reader import SceneAsset, read_scene
+from physics_assets.model.algebra import quaternion_of
 from physics_assets.model.asset import Asset
 from physics_assets.model.report import Report
 from physics_assets.model.transforms import Array, compose, rotation_from_quaternion, transform_points
 from physics_assets.stepper import Simulation
-from physics_assets.stepper.algebra import quaternion_of
 
 DEFAULT_PHYSX = Path(__file__).resolve().parents[2] / "shared" / "tools" / "physx-run"
 TARGETS = {
@@ -98,7 +98,7 @@ def load(name: str, frames: int) -> tuple[Any, SceneAsset]:
 def play(name: str, scene: Any, found: SceneAsset, stopwatch: Stopwatch) -> tuple[Run, Array]:
     """Also returns each frame's milliseconds.
 
-    The poses are read in a second pass, from the cache: a pause would be free time for the preview's second thread.
+    The poses are read in a second pass, from the cache: a pause would be free time for the worker process.
     """
     place = {obj: index for index, obj in enumerate(bpy.data.objects)}
     bodies = [place[found.objects[body.node]] for body in found.asset.bodies]

@@ -35,20 +35,51 @@ class Samples:
     """(k,) numbers or (k, 4, 4) matrices."""
 
 
-@dataclass(slots=True)
-class UsdSource:
-    """What a part was in the USD file that it came from, so that an export changes nothing else."""
+@dataclass(slots=True, init=False)
+class Source:
+    """What a part was in the file that it came from, so that an export changes nothing else."""
 
-    path: str = ""
-    prim_type: str = ""
-    name: str = ""
+    path: str
+    """Of its USD prim, like the other fields before `kept`."""
+    prim_type: str
+    name: str
     """The name that the part was given. While it keeps that name, it keeps the prim's name too."""
-    purpose: str = ""
+    purpose: str
     """`guide`, `proxy`, `render` or `invisible`, inherited or not."""
-    foreign: str = ""
-    """Physics schemas and properties that we do not model, as USDA text. Other formats report it as dropped."""
-    ignored_material: str = ""
+    ignored_material: str
     """The path of the material that a collider was bound to inside an instance, where PhysX does not see it."""
+    kept: dict[str, str]
+    """By the name of a format: what its file held that we do not model, as text. Other formats report it as dropped."""
+
+    def __init__(
+        self,
+        path: str = "",
+        prim_type: str = "",
+        name: str = "",
+        purpose: str = "",
+        foreign: str = "",
+        ignored_material: str = "",
+        kept: dict[str, str] | None = None,
+    ) -> None:
+        self.path, self.prim_type, self.name, self.purpose = path, prim_type, name, purpose
+        self.ignored_material, self.kept = ignored_material, dict(kept or {})
+        if foreign:
+            self.foreign = foreign
+
+    @property
+    def foreign(self) -> str:
+        """What is kept for USD: physics schemas and properties, as USDA text."""
+        return self.kept.get("usd", "")
+
+    @foreign.setter
+    def foreign(self, text: str) -> None:
+        self.kept.pop("usd", None)
+        if text:
+            self.kept["usd"] = text
+
+
+UsdSource = Source
+"""Its name in the first release."""
 
 
 @dataclass(eq=False)
@@ -64,7 +95,7 @@ class Node:
     instanced: bool = False
     """What lies below it is a copy of a prototype, and is written once where the format can."""
     visuals: list[Visual] = field(default_factory=list)
-    source: UsdSource = field(default_factory=UsdSource)
+    source: Source = field(default_factory=Source)
 
     @property
     def pose(self) -> Array:
@@ -83,7 +114,7 @@ class Node:
 class Material:
     name: str
     settings: MaterialSettings = field(default_factory=MaterialSettings)
-    source: UsdSource = field(default_factory=UsdSource)
+    source: Source = field(default_factory=Source)
 
 
 @dataclass(eq=False)
@@ -177,7 +208,7 @@ class Group:
     excludes: list[Node] = field(default_factory=list)
     filtered: list["Group"] = field(default_factory=list, repr=False)
     """The groups that this one passes through; it may name itself."""
-    source: UsdSource = field(default_factory=UsdSource)
+    source: Source = field(default_factory=Source)
 
 
 @dataclass(eq=False)
@@ -198,7 +229,7 @@ class Asset:
     groups: list[Group] = field(default_factory=list)
     filtered_pairs: list[tuple[Node, Node]] = field(default_factory=list)
     """Nothing at or below one node collides with anything at or below the other."""
-    source: UsdSource = field(default_factory=UsdSource)
+    source: Source = field(default_factory=Source)
     """Of the physics scene."""
 
     def owners(self) -> dict[Node | None, Body | None]:

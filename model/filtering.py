@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .articulations import joint_trees
 from .asset import Asset, Collider, Group, Node
+from .kinematics import joint_trees
 from .transforms import Array
 
 

@@ -1,4 +1,4 @@
-"""What a node looks like. Only COLLADA uses this: for USD, Blender moves the visuals itself."""
+"""What a node looks like. USD does not use this, since Blender moves its visuals itself."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty
 
-from ..addon.part_switches import has_part
+from ..addon.properties.access import has_part
 from ..model.report import AssetError
 from ..model.settings.body import BODY_KINDS
 from ..model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES

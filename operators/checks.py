@@ -1,39 +1,27 @@
 """Running the checks, going to what they found, and fixing it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import changes, preview
+from ..addon.checking.results import Results, last_results
 from ..model.report import AssetError
 from .editing import UNSAVED, Edit, counted, select_only
 
 
-@dataclass
-class Results:
-    findings: list[Any]
-    seconds: float
-    is_stale: bool = False
-
-
-results: dict[int, Results] = {}
-"""Of each scene's last check, by its `session_uid`. They hold names, and no Blender data that undo could free."""
-
-
 def _check(context: Any, seconds: float) -> list[Any]:
-    from ..addon.checking import check_scene
+    from ..addon.checking.scene_checks import check_scene
 
     findings = check_scene(context, simulate_seconds=seconds)
-    results[context.scene.session_uid] = Results(findings, seconds)
+    last_results()[context.scene.session_uid] = Results(findings, seconds)
     for area in context.screen.areas if context.screen else ():
         area.tag_redraw()
     return findings
 
 
 def _matching(context: Any, code: str, subject: str) -> list[Any]:
-    last = results.get(context.scene.session_uid)
+    last = last_results().get(context.scene.session_uid)
     return [
         each for each in (last.findings if last else ()) if code in ("", each.code) and subject in ("", each.subject)
     ]
@@ -140,44 +128,3 @@ class PHYSICS_ASSETS_OT_fix_finding(Edit, bpy.types.Operator):
 
 
 CLASSES = (PHYSICS_ASSETS_OT_check, PHYSICS_ASSETS_OT_select_finding, PHYSICS_ASSETS_OT_fix_finding)
-
-
-@bpy.app.handlers.persistent
-def _mark_stale(*_: Any) -> None:
-    for each in results.values():
-        each.is_stale = True
-
-
-@bpy.app.handlers.persistent
-def _on_update(scene: Any, depsgraph: Any) -> None:
-    """Selecting is no edit, nor is what a preview moves."""
-    last = results.get(scene.session_uid)
-    if last and not last.is_stale and not preview.is_running(scene):
-        is_reshaped = any(each.is_updated_transform or each.is_updated_geometry for each in depsgraph.updates)
-        last.is_stale = is_reshaped or depsgraph.id_type_updated("COLLECTION")
-
-
-@bpy.app.handlers.persistent
-def _forget(*_: Any) -> None:
-    results.clear()
-
-
-def _listeners() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    stale = (changes.listeners, handlers.undo_post, handlers.redo_post)
-    return [
-        (handlers.load_post, _forget),
-        (handlers.depsgraph_update_post, _on_update),
-        *((each, _mark_stale) for each in stale),
-    ]
-
-
-def register() -> None:
-    for listeners, function in _listeners():
-        listeners.append(function)
-
-
-def unregister() -> None:
-    for listeners, function in _listeners():
-        listeners.remove(function)
-    _forget()

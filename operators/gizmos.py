@@ -10,7 +10,7 @@ from mathutils import Matrix, Vector
 
 from ..addon.overlays.handlers import are_shown, never_raising, sheet_of
 from ..addon.overlays.palette import palette
-from ..addon.placement import unit_scale
+from ..addon.scene.placement import unit_scale
 from .gizmos_drag import PHYSICS_ASSETS_OT_drag_handle
 from .grab import is_tool_active
 

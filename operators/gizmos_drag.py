@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..addon.overlays.handlers import sheet_of
-from ..addon.placement import unit_scale
+from ..addon.scene.placement import unit_scale
 from .status_bar import show_keys
 
 KEYS = {"Confirm": ("MOUSE_LMB",), "Cancel": ("EVENT_ESC",), "Snap": ("EVENT_CTRL",), "Precision": ("EVENT_SHIFT",)}

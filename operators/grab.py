@@ -7,7 +7,7 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ..addon import preview
-from ..addon.placement import unit_scale
+from ..addon.scene.placement import unit_scale
 from ..model.report import AssetError
 from .preview import set_playing, start_from_window
 from .status_bar import show_keys
@@ -46,11 +46,13 @@ class PHYSICS_ASSETS_OT_grab(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def _take_hold(self, context: Any, event: Any) -> Any:
-        from ..addon.preview.picking import pick_body
+        from ..addon.preview.tools.picking import pick_body
 
         session = preview.current(context.scene)
         if session is None or session.playback is None:
             raise AssetError("The colliders are still being cooked")
+        if session.frame is None:
+            session.refresh()
         view = context.region, context.region_data, (event.mouse_region_x, event.mouse_region_y)
         ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
         if (hit := pick_body(context, session.playback, *ray)) is None:

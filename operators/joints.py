@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
-from ..addon.part_switches import has_part, has_physics
+from ..addon.properties.access import has_part, has_physics
 from ..model.report import AssetError
 from ..model.settings.joint import JOINT_KINDS
 from .editing import UNSAVED, Edit, ObjectModeEdit, counted, enum_items, select_only, selected_switch

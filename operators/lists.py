@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..addon import changes
+from ..addon.runtime import notify_edit
 
 LISTS = [
     ("OBJECT_FILTERED", "Filtered Pairs", "The objects that the active object passes through"),
@@ -26,7 +26,7 @@ class ListOperator:
             self.report({"ERROR"}, f"There is no active {kind} that can be edited")
             return {"CANCELLED"}
         self.change(getattr(owner.physics_assets, name))
-        changes.notifier(name)(owner.physics_assets, context)
+        notify_edit(owner.physics_assets, name)
         return {"FINISHED"}
 
 

@@ -7,7 +7,8 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty
 
 from ..addon import exchange, preview
-from ..addon.preview.jobs import Job, finish
+from ..addon.preview.tools.jobs import Job, finish
+from ..addon.runtime import cooker, state
 from ..model.report import AssetError, Report
 from .editing import counted
 from .status_bar import draw_keys
@@ -67,6 +68,31 @@ class PHYSICS_ASSETS_OT_preview_stop(bpy.types.Operator):
 
     def execute(self, context: Any) -> Any:
         preview.stop(context.scene)
+        return {"FINISHED"}
+
+
+class PHYSICS_ASSETS_OT_preview_cancel(bpy.types.Operator):
+    """Stop waiting for the preview: cancel its cooking, or go back to the last frame that is simulated"""
+
+    bl_idname = "physics_assets.preview_cancel"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        session = preview.current(context.scene)
+        return bool(session and session.is_behind) or cooker().is_busy
+
+    def execute(self, context: Any) -> Any:
+        set_playing(context, False)
+        session = preview.current(context.scene)
+        if session and session.is_behind and session.frame:
+            session.stop_catching_up()
+            return {"FINISHED"}
+        if session and session.is_behind:
+            preview.stop(context.scene)
+        cooker().cancel()
+        self.report({"INFO"}, "Cooking was cancelled")
         return {"FINISHED"}
 
 
@@ -157,7 +183,7 @@ class PHYSICS_ASSETS_OT_bake(LongJob, bpy.types.Operator):
     done = "Baked"
 
     def job(self, context: Any, report: Report) -> Job:
-        from ..addon.preview.baking import bake
+        from ..addon.preview.tools.baking import bake
 
         return bake(context, report)
 
@@ -186,7 +212,7 @@ class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
         return "Apply Pose to the selected bodies only" if properties.selected_only else cls.__doc__ or ""
 
     def job(self, context: Any, report: Report) -> Job:
-        from ..addon.preview.applying import apply_pose
+        from ..addon.preview.tools.applying import apply_pose
 
         return apply_pose(context, report, self.seconds, set(context.selected_objects) if self.selected_only else None)
 
@@ -194,6 +220,25 @@ class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
 CLASSES = (
     PHYSICS_ASSETS_OT_preview_start,
     PHYSICS_ASSETS_OT_preview_stop,
+    PHYSICS_ASSETS_OT_preview_cancel,
     PHYSICS_ASSETS_OT_bake,
     PHYSICS_ASSETS_OT_apply_pose,
 )
+
+
+def _new_escape_key() -> tuple[bpy.types.KeyMap, bpy.types.KeyMapItem] | None:
+    """The operator's poll leaves the key to others unless there is something to cancel."""
+    context: Any = bpy.context
+    if (keys := context.window_manager.keyconfigs.addon) is None:
+        return None
+    keymap = keys.keymaps.new("Screen")
+    return keymap, keymap.keymap_items.new(PHYSICS_ASSETS_OT_preview_cancel.bl_idname, "ESC", "PRESS")
+
+
+def register() -> None:
+    state(_new_escape_key)
+
+
+def unregister() -> None:
+    if added := state(_new_escape_key):
+        added[0].keymap_items.remove(added[1])

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..model.presets import MATERIAL_PRESETS, preset_label
+from ..model.settings.presets import MATERIAL_PRESETS, preset_label
 from .editing import UNSAVED, Edit
 
 PRESET_ITEMS = [

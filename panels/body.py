@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.inspection import computed
+from ..addon.checking.inspection import computed
 from .fields import draw_section, draw_settings, draw_with_unit
 from .live_state import draw_live_state
 from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..operators.checks import results
+from ..addon.checking.results import last_results
 from .text import draw_hint, draw_text, sentence
 
 TRIAL_SECONDS = 5
@@ -24,7 +24,7 @@ class PHYSICS_ASSETS_PT_check(bpy.types.Panel):
         row = self.layout.row(align=True)
         row.operator("physics_assets.check", text="Check", icon="VIEWZOOM")
         row.operator("physics_assets.check", text="Test Run", icon="PLAY").seconds = TRIAL_SECONDS
-        if (last := results.get(context.scene.session_uid)) is None:
+        if (last := last_results().get(context.scene.session_uid)) is None:
             return
         if last.is_stale:
             self.layout.label(text="Edited since this check", icon="FILE_REFRESH")

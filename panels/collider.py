@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.inspection import computed
+from ..addon.checking.inspection import computed
 from ..model.settings.collider import PRIMITIVE_SHAPES
 from .fields import draw_section, draw_settings
 from .material import draw_material
@@ -87,7 +87,7 @@ class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
 
 
 def _has_mesh(obj: Any) -> bool:
-    from ..addon.meshes import MESH_LIKE
+    from ..addon.scene.meshes import MESH_LIKE
 
     return obj.type in MESH_LIKE
 

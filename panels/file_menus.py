@@ -4,16 +4,16 @@ from typing import Any
 
 import bpy
 
-FORMATS = {"usd": "USD Physics (.usd*)", "collada": "COLLADA Physics (.dae, .zae)"}
+from ..operators.exchange import MENU_LABELS
 
 
 def _draw_import(menu: Any, _context: Any) -> None:
-    for name, label in FORMATS.items():
+    for name, label in MENU_LABELS.items():
         menu.layout.operator(f"physics_assets.import_{name}", text=label)
 
 
 def _draw_export(menu: Any, _context: Any) -> None:
-    for name, label in FORMATS.items():
+    for name, label in MENU_LABELS.items():
         menu.layout.operator(f"physics_assets.export_{name}", text=label)
 
 

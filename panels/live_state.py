@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..addon import preview
-from ..addon.part_switches import has_part
-from ..addon.placement import unit_scale
+from ..addon.properties.access import has_part
+from ..addon.scene.placement import unit_scale
 from .sections import draw_readings, section
 from .text import draw_hint, fixed
 

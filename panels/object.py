@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.format_version import newer_warning
+from ..addon.properties.format_version import newer_warning
 from .fields import draw_settings, draw_with_unit
 from .sections import PhysicsTabPanel, draw_list, section, split_layout, switched_section
 from .text import draw_hint, draw_text

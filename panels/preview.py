@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..addon import preview
-from ..addon.timeline import frames_per_second
+from ..addon.scene.timeline import frames_per_second
 from ..operators.grab import is_tool_active
 from .live_state import draw_live_state
 from .reports import draw_entries
@@ -52,17 +52,25 @@ class PreviewPanel:
         icon = "PAUSE" if context.screen.is_animation_playing else "PLAY"
         buttons.operator("screen.animation_play", text="", icon=icon)
 
+    def _draw_waiting(self: Any, share: float, text: str) -> None:
+        row = self.layout.row(align=True)
+        row.progress(factor=share, text=text)
+        row.operator("physics_assets.preview_cancel", text="", icon="X")
+
     def _draw_progress(self: Any, context: Any, session: Any) -> None:
         if cooking := session.cooking:
             text = f"Cooking {cooking.name} ({min(cooking.done + 1, cooking.total)} of {cooking.total})"
-            self.layout.progress(factor=cooking.done / cooking.total, text=text)
-        elif session.playback:
-            scene, history = context.scene, session.playback.history
+            self._draw_waiting(cooking.done / max(cooking.total, 1), text)
+        elif playback := session.playback:
+            scene = context.scene
             if session.is_behind:
-                share = history.tick / max(scene.frame_current - scene.frame_start, 1)
-                self.layout.progress(factor=share, text=f"Simulating frame {scene.frame_start + history.tick}")
+                share = playback.tick / max(scene.frame_current - scene.frame_start, 1)
+                self._draw_waiting(share, f"Simulating frame {scene.frame_start + playback.tick}")
             else:
-                seconds, megabytes = history.tick / frames_per_second(scene), math.ceil(history.nbytes / (1 << 20))
+                seconds, megabytes = (
+                    playback.tick / frames_per_second(scene),
+                    math.ceil(playback.cache.nbytes / (1 << 20)),
+                )
                 self.layout.label(text=f"{seconds:.2f} s, {megabytes} MB cached", icon="TIME")
 
 

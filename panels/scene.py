@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..addon import exchange
-from ..addon.format_version import newer_warning
+from ..addon.properties.format_version import newer_warning
 from .fields import draw_section, draw_settings
 from .material import draw_material
 from .reports import draw_entries
@@ -38,8 +38,8 @@ class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
             layout, "scene_solver", "Solver", physics, "solver", "bounce_threshold", "ccd", "invert_group_filter"
         )
         draw_section(layout, "gpu", "GPU", physics, "gpu_dynamics", "gpu_max_contacts", "gpu_max_patches")
-        if exchange.last_report and (body := section(layout, "report", "Last Report", closed=False)):
-            _draw_report(body, *exchange.last_report)
+        if (last := exchange.last_report()) and (body := section(layout, "report", "Last Report", closed=False)):
+            _draw_report(body, *last)
 
 
 def _draw_report(layout: Any, title: str, report: Any) -> None:

@@ -5,22 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.articulations import JointTree, joint_trees
-from ..model.asset import Asset, Joint, Node
+from ..model.algebra import split_poses
+from ..model.asset import Asset, Body, Joint, Node
+from ..model.kinematics import BASE, JointTree, as_weld, forward_kinematics, joint_coordinates, joint_trees
 from ..model.report import AssetError, Report
-from ..model.settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
+from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, LinearAxis
 from ..model.transforms import Array
-from .algebra import split_poses
-from .articulations import as_weld, start_tree
-from .bodies import Bodies, Masses, read_bodies
+from .bodies import Bodies, Masses, Motion, read_bodies
 from .constraints.contacts import ContactMemory
 from .constraints.couplings import Couplings, coupled_coordinates, read_couplings
 from .constraints.joint_table import JointTable, is_one_sided, read_joints
 from .constraints.joints import JointMemory
-from .motion import Motion
-from .sleep import Sleep
 from .solvers.colouring import recolour
-from .state import State
+from .state import Sleep, State
 from .table import Table, items_last
 
 
@@ -47,7 +44,7 @@ class Setup:
 
 def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     if not np.isfinite(asset.gravity).all():
-        raise AssetError(f"{asset.name}: gravity is not a finite number")
+        raise AssetError.about(asset.name, "gravity is not a finite number")
     number = {body: index for index, body in enumerate(asset.bodies, 1)}
     index_of = {node: number[body] if body else 0 for node, body in asset.owners().items()}
     poses = np.array([np.eye(4), *(body.node.pose for body in asset.bodies)]) @ masses.frames
@@ -91,9 +88,9 @@ def start_state(setup: Setup) -> State:
     joints = JointMemory.blank(len(asset.joints))
     joints.targets = setup.drive_targets()
     joints.broken[:] = [joint.settings.broken for joint in asset.joints]
-    angles = {}
+    angles, owners = {}, asset.owners()
     for tree in setup.trees:
-        angles |= start_tree(tree, setup.index_of, poses, velocity)
+        angles |= _start_tree(tree, setup, owners, poses, velocity)
     joints.twist[:] = [angles.get(joint, 0) for joint in asset.joints]
     motion = Motion(*split_poses(poses), velocity * bodies.free)
     if setup.couplings.weight.any():
@@ -108,6 +105,43 @@ def start_state(setup: Setup) -> State:
     return State(motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints, bodies.inertia.copy())
 
 
+def _start_tree(
+    tree: JointTree, setup: Setup, owners: dict[Node | None, Body | None], poses: Array, velocity: Array
+) -> dict[Joint, float]:
+    """Put an articulation's links where its joints' start positions and speeds have them.
+
+    `poses`, (n, 4, 4), and `velocity`, (6, n), are of the principal frames, and are changed in place. Only a floating
+    root keeps its own velocity. Returns the angle of each joint that has one turning axis, with its whole turns.
+    """
+
+    def index_of(body: Body | None) -> int:
+        return setup.index_of[body.node if body else None]
+
+    coordinates, speeds, angles = [], [], {}
+    for joint, d6 in zip(tree.joints, tree.d6_joints(), strict=True):
+        axes = [getattr(d6.settings, name) for name in D6_AXES]
+        free = np.array([axis.motion != "LOCKED" for axis in axes])
+        authored = zip(axes, joint_coordinates(d6.frame0, d6.frame1), strict=True)
+        coordinates.append(
+            free * [own if axis.start_position is None else axis.start_position for axis, own in authored]
+        )
+        speeds.append(free * [axis.start_velocity for axis in axes])
+        if free[3:].sum() == 1:
+            angles[joint] = float(coordinates[-1][3:].sum())
+
+    links, base = tree.linkage(owners, lambda body: setup.poses[index_of(body)]), index_of(tree.base(owners))
+    indices = [index_of(body) for body in tree.moving_links]
+    placed = forward_kinematics(poses[base], links, coordinates)
+    for link, (pose, frame0, frame1), child, speed in zip(links, placed, indices, speeds, strict=True):
+        poses[child], parent = pose, base if link.parent == BASE else indices[link.parent]
+        sign, centre = (-1 if link.is_reversed else 1), pose[:3, 3]
+        spin = sign * frame1[:3, :3] @ speed[3:]
+        carried = velocity[:3, parent] + np.cross(velocity[3:, parent], centre - poses[parent, :3, 3])
+        velocity[:3, child] = carried + sign * frame0[:3, :3] @ speed[:3] + np.cross(spin, centre - frame1[:3, 3])
+        velocity[3:, child] = velocity[3:, parent] + spin
+    return angles
+
+
 def _has_nan(table: Table) -> Array:
     parts = [
         _has_nan(column) if isinstance(column, Table) else np.isnan(column).any(tuple(range(column.ndim - 1)))
@@ -118,7 +152,7 @@ def _has_nan(table: Table) -> Array:
 
 def _refuse(names: list[str], faulty: Array, cause: str) -> None:
     if faulty.any():
-        raise AssetError(f"{names[faulty.argmax()]}: cannot be simulated: {cause}")
+        raise AssetError.about(names[faulty.argmax()], f"cannot be simulated: {cause}")
 
 
 def _drop_limit_bounces(joints: list[Joint], table: JointTable, report: Report) -> None:

@@ -3,30 +3,28 @@
 import copy
 import dataclasses
 import math
+from typing import Any
 
 import numpy as np
 
+from ..model.algebra import rotation_of
 from ..model.asset import Asset, Body, Collider, Joint
 from ..model.d6 import D6_BLOCK
+from ..model.kinematics import JointStates
 from ..model.report import AssetError, Report
 from ..model.settings.declaration import get_value, set_value
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
+from ..model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
 from ..model.transforms import Array, Numbers, invert_pose, transform_points
-from .algebra import rotation_of
-from .animation import Animation
+from .bodies import Motion
 from .constraints.grab import Grab
-from .islands import label_islands
-from .joint_states import JointStates, read_joint_states
-from .motion import Motion
+from .constraints.joint_states import read_joint_states
 from .setup import read_setup
+from .stages.animation import Animation
+from .stages.islands import label_islands
 from .state import Snapshot
+from .tolerances import SAME_POSE, SAME_TIME, TOUCHING_DISTANCE
 from .world import World
-
-SAME_TIME = 1e-9
-SAME_POSE = 1e-6
-"""Blender's matrices are single precision, and a pose that only repeats itself must wake nothing."""
-TOUCHING = 0.002
-"""m. Nearer points are shown as contacts."""
 
 _TARGETS = ("drive.target_position", "drive.target_velocity")
 
@@ -121,7 +119,7 @@ class Simulation:
     def contact_points(self) -> tuple[Array, Array]:
         """(c, 3) points and (c, 3) normals, of sleeping bodies too."""
         manifolds = self._world.touching(self._world.setup.bodies.dynamic)
-        slot, item = np.nonzero(manifolds.valid & (manifolds.separation < TOUCHING))
+        slot, item = np.nonzero(manifolds.valid & (manifolds.separation < TOUCHING_DISTANCE))
         return (manifolds.point_a[:, slot, item] + manifolds.point_b[:, slot, item]).T / 2, manifolds.normal[:, item].T
 
     def joint_states(self) -> JointStates:
@@ -246,21 +244,24 @@ class Simulation:
         world = self._world
         return snapshot.equals(Snapshot(self.time, world.state, world.detector.snapshot(), self._destinations))
 
-    def twin(self) -> "Simulation":
-        """Another one at the same moment, which may run on another thread. Each can restore the other's snapshots."""
-        twin = copy.copy(self)
-        twin._world, twin._destinations = self._world.twin(), dict(self._destinations)
-        return twin
+    def copy(self) -> "Simulation":
+        """An independent simulation at the same moment. Each can restore the other's snapshots."""
+        other = copy.copy(self)
+        other._world, other._destinations = self._world.copy(), dict(self._destinations)
+        return other
 
-    def is_twin(self, other: "Simulation") -> bool:
-        """False once the settings of either have been changed."""
+    def shares_settings(self, other: "Simulation") -> bool:
+        """Whether one is a copy of the other, and neither has had its settings changed since."""
         return self._world.setup is other._world.setup
+
+    # Their names in the first release.
+    twin, is_twin = copy, shares_settings
 
 
 def _finite(values: Numbers | float, subject: str, what: str) -> Array:
     array = np.array(values, float)
     if not np.isfinite(array).all():
-        raise AssetError(f"{subject}: the {what} is not finite")
+        raise AssetError.about(subject, f"the {what} is not finite")
     return array
 
 
@@ -278,3 +279,13 @@ def _with_joint_value(asset: Asset, index: int, path: str, value: float) -> Asse
     changed.settings = copy.deepcopy(changed.settings)
     set_value(changed.settings, path, value)
     return dataclasses.replace(asset, joints=list(copies.values()))
+
+
+def record_trajectory(asset: Asset, seconds: float, report: Report | None = None) -> dict[str, Any]:
+    """The poses of every dynamic and kinematic body, 60 times a second, the first being the start."""
+    simulation = Simulation(asset, report)
+    poses = [(simulation.positions(), simulation.orientations())]
+    for _ in range(sample_count(seconds)):
+        simulation.advance(1 / SAMPLES_PER_SECOND)
+        poses.append((simulation.positions(), simulation.orientations()))
+    return as_trajectory(asset.bodies, simulation.masses(), poses)

@@ -1,23 +1,48 @@
 """Everything that changes as a simulation runs, so that a copy of it can be continued."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..model.report import AssetError
 from ..model.transforms import Array
-from .collision import Manifolds
+from .bodies import Motion
+from .collision import DetectorState, Manifolds
 from .constraints.contacts import ContactMemory
 from .constraints.grab import Grab
 from .constraints.joints import JointMemory
-from .motion import Motion
-from .sleep import Sleep
+from .table import Table
+
+WAKE_TIME = 0.4
+"""s. How long a body must be calm before it sleeps, as in PhysX."""
 
 
 class SimulationError(AssetError):
     """A body's motion stopped being finite. The simulation stays at its last good step."""
+
+
+@dataclass(eq=False)
+class Sleep(Table):
+    awake: Array
+    """True only for dynamic bodies."""
+    island: Array
+    """The label with which a body fell asleep."""
+    countdown: Array
+    drift: Array
+    """(6, n) the summed velocities."""
+
+    def wake(self, bodies: Array, dynamic: Array) -> None:
+        """Wake these, and all that fell asleep with them, for the full time."""
+        bodies = bodies[dynamic.take(bodies)]
+        roused = np.zeros(len(dynamic), bool)
+        roused[self.island.take(bodies[~self.awake.take(bodies)])] = True
+        roused = roused.take(self.island) & dynamic & ~self.awake
+        roused[bodies] = True
+        self.awake |= roused
+        self.countdown[roused] = np.maximum(self.countdown[roused], WAKE_TIME)
+        self.drift[:, roused] = 0
 
 
 @dataclass(eq=False)
@@ -26,7 +51,7 @@ class State:
     sleep: Sleep
     contacts: ContactMemory
     joints: JointMemory
-    steadied: Array
+    stabilised_inertia: Array
     """(3, n) the inertia that each body last turned with: its own, or more under tension."""
     time: float = 0.0
     """At the end of the last step."""
@@ -43,7 +68,10 @@ class State:
 
     def copy(self) -> "State":
         # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
-        own = {name: getattr(self, name).copy() for name in ("motion", "sleep", "joints", "steadied", "collider_poses")}
+        own = {
+            name: getattr(self, name).copy()
+            for name in ("motion", "sleep", "joints", "stabilised_inertia", "collider_poses")
+        }
         own["grab"] = self.grab and copy.copy(self.grab)
         return State(**vars(self) | own)
 
@@ -54,21 +82,13 @@ class Snapshot:
 
     time: float
     state: State
-    detector: Any
+    detector: DetectorState
     destinations: dict[int, Array]
 
     @property
     def nbytes(self) -> int:
         """The memory that it holds on to, at most."""
         return _size_of(self)
-
-    def sketch(self) -> "Snapshot":
-        """The same moment without the contacts that were found, which are most of a large scene's memory.
-
-        It shows the same, but a run that goes on from it differs a little.
-        """
-        detector = self.detector.fresh(self.detector.local, self.detector.jointed)
-        return replace(self, state=replace(self.state, upcoming=None), detector=detector)
 
     def equals(self, other: "Snapshot") -> bool:
         return _are_equal(self, other)
@@ -89,7 +109,7 @@ def _are_equal(first: Any, second: Any) -> bool:
     return first == second
 
 
-def _size_of(value: Any) -> int:
+def _size_of(value: object) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes
     if isinstance(value, tuple):

@@ -6,32 +6,28 @@ from functools import partial
 
 import numpy as np
 
+from ..model.algebra import are_same, length, marked, rotation_of, split_poses
 from ..model.asset import Asset
 from ..model.report import Report
 from ..model.settings import MaterialSettings
 from ..model.transforms import Array
-from .algebra import are_same, length, marked, rotation_of, split_poses
-from .blas import one_thread
-from .bodies import read_masses
+from .bodies import Motion, read_masses
 from .collision import CollisionDetector, Manifolds
-from .constraints.patches import read_patches
-from .constraints.snapping import snap_joints
-from .constraints.surfaces import combine_materials
-from .dynamics import Dynamics
-from .islands import Islands
-from .motion import Motion
-from .overlaps import part_overlaps
+from .constraints.contact_patches import combine_materials, read_patches
+from .constraints.projection import snap_joints
 from .setup import Setup, read_setup, start_state
-from .sleep import still_trembling
+from .stages.depenetration import depenetrate
+from .stages.islands import Islands
+from .stages.sleep import remove_jitter, update_sleep
+from .stages.solve import Dynamics
 from .state import SimulationError, State
+from .tolerances import BLOW_UP
 
-LOOK_AHEAD_SIZES = 4
-LOOK_AHEAD_DISTANCE = 0.25
-"""A body without CCD that moves more than both of these in a step (its own sizes; metres) may tunnel, as in PhysX."""
-TUMBLING = 0.03
-"""Radians in a step. Swept bodies that turn faster are checked for overlaps afterwards."""
-BLOW_UP = 1e9
-"""A position or velocity beyond this has left physics behind."""
+SPECULATIVE_SIZES = 4
+SPECULATIVE_DISTANCE = 0.25
+"""A body without CCD gets speculative contacts up to the larger of these (its own sizes; metres) in a step."""
+DEPENETRATION_TURN = 0.03
+"""Radians in a step. If a body of the iterative solver turns faster, the step ends with depenetration."""
 
 
 class World:
@@ -47,7 +43,7 @@ class World:
         number = {id(each): index for index, each in enumerate(_materials(asset))}
         self._material_numbers = [number.get(id(each)) for each in self.detector.materials]
         size = 2 * np.sqrt(self.masses.inertia.sum(0) / self.masses.mass)
-        self._look_ahead = np.maximum(LOOK_AHEAD_SIZES * size, LOOK_AHEAD_DISTANCE)
+        self._max_speculative_travel = np.maximum(SPECULATIVE_SIZES * size, SPECULATIVE_DISTANCE)
         self.use(setup)
         nothing = self.touching(np.zeros_like(setup.bodies.dynamic))
         self._no_patches = read_patches(nothing, self.state.motion, setup.bodies, self._surfaces)
@@ -58,18 +54,18 @@ class World:
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0)
         self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
-        self._far_sighted = setup.bodies.continuous | setup.bodies.kinematic
+        self._always_speculative = setup.bodies.continuous | setup.bodies.kinematic
         self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
 
-    def twin(self) -> "World":
+    def copy(self) -> "World":
         """It shares all that a step does not write to."""
-        twin = copy.copy(self)
-        twin.adopt(self.share())
-        twin.detector = copy.copy(self.detector)
-        twin.use(self.setup)
-        return twin
+        other = copy.copy(self)
+        other.adopt(self.share())
+        other.detector = copy.copy(self.detector)
+        other.use(self.setup)
+        return other
 
     def share(self) -> State:
         """The state, to keep. It is not copied now, but before the next change."""
@@ -96,7 +92,7 @@ class World:
         state, detector = self.edit(), self.detector.snapshot()
         state.before = None if still else (good.motion.position, good.motion.orientation)
         try:
-            with np.errstate(all="ignore"), one_thread():
+            with np.errstate(all="ignore"):
                 self._step(duration, self._steer(destinations, duration), good.motion)
         except BaseException:
             self.adopt(good)
@@ -126,42 +122,42 @@ class World:
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
         joint_bodies = setup.joints.bodies.take(holding, 1)
         patches = read_patches(manifolds, motion, bodies, self._surfaces) if len(manifolds) else self._no_patches
-        state.contacts = state.contacts.recall(manifolds.key)
+        state.contacts = state.contacts.warm_started(manifolds.key)
         pairs = np.concatenate([patches.bodies, joint_bodies], 1)
         island = self._islands.of(pairs)
-        swept = self._dynamics.run(state, patches, holding, island, moving, duration)
+        iterative = self._dynamics.run(state, patches, holding, island, moving, duration)
         self._check(marked(awake))
-        if swept.any():
-            still_trembling(motion, start, bodies, swept, duration)
-            swept[joint_bodies] = False
-            self._part_overlaps(swept, duration)
+        if iterative.any():
+            remove_jitter(motion, start, bodies, iterative, duration)
+            iterative[joint_bodies] = False
+            self._depenetrate(iterative, duration)
         if self._has_projection:
             self._snap_joints(holding)
         if self._has_breakable:
             self._break_joints()
         rate = setup.asset.settings.steps_per_second
-        state.sleep.settle(motion, motion.position - start.position, bodies, island, pairs, rate, duration)
+        update_sleep(state.sleep, motion, motion.position - start.position, bodies, island, pairs, rate, duration)
 
-    def _part_overlaps(self, movable: Array, duration: float) -> None:
+    def _depenetrate(self, movable: Array, duration: float) -> None:
         motion, awake = self.state.motion, self.state.sleep.awake
-        if duration * (np.abs(motion.velocity[3:]) * movable).max() > TUMBLING:
+        if duration * (np.abs(motion.velocity[3:]) * movable).max() > DEPENETRATION_TURN:
             detect = partial(self._detect, duration, awake)
-            found = part_overlaps(detect, motion, self.setup.bodies, self._surfaces, movable, duration)
+            found = depenetrate(detect, motion, self.setup.bodies, self._surfaces, movable, duration)
             self.state.upcoming = awake.copy(), found
 
     def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""
         state, bodies = self.state, self.setup.bodies
         sleep = state.sleep
-        stirring = self._conveyors
+        disturbing = self._conveyors
         if len(moving) or state.disturbed:
-            stirring = stirring.copy()
-            stirring[[*moving, *state.disturbed]] = True
+            disturbing = disturbing.copy()
+            disturbing[[*moving, *state.disturbed]] = True
         if state.grab:
             sleep.wake(np.array([state.grab.body]), bodies.dynamic)
 
         def wake_neighbours(pairs: Array) -> bool:
-            reached = pairs[(sleep.awake | stirring).take(pairs)[::-1] & ~sleep.awake.take(pairs)]
+            reached = pairs[(sleep.awake | disturbing).take(pairs)[::-1] & ~sleep.awake.take(pairs)]
             sleep.wake(reached, bodies.dynamic)
             return bool(bodies.dynamic.take(reached).any())
 
@@ -170,20 +166,20 @@ class World:
             while sleepers and wake_neighbours(joint_bodies):
                 pass
             upcoming, state.upcoming = state.upcoming, None
-            if upcoming and not stirring.any() and not (sleep.awake & ~upcoming[0]).any():
+            if upcoming and not disturbing.any() and not (sleep.awake & ~upcoming[0]).any():
                 manifolds = upcoming[1]
                 if not are_same(upcoming[0], sleep.awake):
                     is_awake = sleep.awake.take(manifolds.body_a) | sleep.awake.take(manifolds.body_b)
                     manifolds = manifolds.take(marked(is_awake))
             else:
-                manifolds = self._detect(duration, sleep.awake | stirring)
+                manifolds = self._detect(duration, sleep.awake | disturbing)
             if not (sleepers and wake_neighbours(np.array([manifolds.body_a, manifolds.body_b]))):
                 return manifolds
 
     def _detect(self, duration: float, active: Array) -> Manifolds:
         motion, bodies = self.state.motion, self.setup.bodies
         travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
-        travel *= active & (self._far_sighted | (length(travel) < self._look_ahead))
+        travel *= active & (self._always_speculative | (length(travel) < self._max_speculative_travel))
         turn = duration * length(motion.velocity[3:])
         return self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
 
@@ -207,7 +203,7 @@ class World:
         if not sizes.max(initial=0) < BLOW_UP:
             name = self.setup.asset.bodies[bodies[np.nan_to_num(sizes, nan=np.inf).max(0).argmax()] - 1].node.name
             problem = f"its motion stopped being finite at {self.state.time:.3f} s"
-            raise SimulationError(f"{name}: {problem}; check its mass, velocity and joints")
+            raise SimulationError.about(name, f"{problem}; check its mass, velocity and joints")
 
     def touching(self, bodies: Array) -> Manifolds:
         """The present contacts of the marked bodies, asleep or not. Asking changes nothing."""

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...model.primitives import primitive_mesh
+from ...model.geometry.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES
 from ...model.transforms import compose
-from ..meshes import new_mesh
-from ..part_switches import PARTS, has_part
+from ..properties.access import PARTS, has_part
+from ..scene.meshes import new_mesh
 from .colliders import add_collider
 from .collision_meshes import adopt_named_meshes, is_collision_only
 from .objects import Family, Geometry, editable_physics, lineage, new_object, topmost

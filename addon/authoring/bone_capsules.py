@@ -11,7 +11,7 @@ import numpy as np
 from ...model.report import AssetError
 from ...model.settings.declaration import Vector
 from ...model.transforms import Array, as_vector, decompose, invert_pose, transform_points
-from ..meshes import evaluated_mesh, read_array
+from ..scene.meshes import evaluated_mesh, read_array
 from .objects import current_scene
 
 SLENDER = 0.17

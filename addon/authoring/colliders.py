@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...model.best_fit import FLAT, SOLID_PRIMITIVES, automatic_shape, best_primitive
+from ...model.analysis.fitting import FLAT, SOLID_PRIMITIVES, automatic_shape, best_primitive
 from ...model.geometry.cache import digest, quick_cooks
-from ...model.primitives import fitted
+from ...model.geometry.primitives import fitted
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...model.geometry.hull import convex_hull
-from ...model.primitives import primitive_mesh
+from ...model.geometry.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
-from ..meshes import new_mesh
-from ..part_switches import has_part
+from ..properties.access import has_part
+from ..scene.meshes import new_mesh
 from .colliders import add_collider, best_fit, scale_of
 from .objects import Geometry, current_scene, editable_physics, lineage, new_object, set_parent
 from .settings import copy_group

@@ -7,15 +7,15 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...model.articulations import joint_trees
+from ...model.analysis.springs import Mechanism, joint_position, movable_blocks, spring_gains
 from ...model.asset import Body, Joint, Node
+from ...model.kinematics import joint_trees
 from ...model.report import AssetError
 from ...model.settings.joint import BLOCKS_IN_USE
-from ...model.springs import Mechanism, joint_position, movable_blocks, spring_gains
 from ...model.transforms import Array, decompose, invert_pose
-from ..part_switches import has_part
-from ..placement import in_metres, unit_scale
-from ..scene_reader import SceneAsset, read_scene
+from ..properties.access import has_part
+from ..scene.placement import in_metres, unit_scale
+from ..scene.reader import SceneAsset, read_scene
 from .objects import body_of, editable_physics
 from .settings import assign
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...model.report import AssetError
-from ..changes import notifier
+from ..runtime import notify_edit
 from .objects import current_scene, editable_physics
 
 
@@ -52,4 +52,4 @@ def set_listed(stored: Any, field: str, datablock: Any, *, listed: bool) -> None
     elif places and not listed:
         for index in reversed(places):
             stored.filtered.remove(index)
-        notifier("filtered")(stored, bpy.context)
+        notify_edit(stored, "filtered")

@@ -10,7 +10,7 @@ from ...model.report import AssetError
 from ...model.settings.joint import JOINT_KINDS, LINEAR_AXES
 from ...model.shapes import Mesh
 from ...model.transforms import Array, Numbers, compose, decompose
-from ..part_switches import has_part
+from ..properties.access import has_part
 from .bodies import add_compounds
 from .meeting import hinge_direction, joined, principal_axes, touching_points
 from .objects import Family, Geometry, body_of, lineage, new_object

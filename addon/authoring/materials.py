@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from ...model.presets import MATERIAL_PRESETS, preset_label
 from ...model.report import AssetError
 from ...model.settings import MaterialSettings
 from ...model.settings.declaration import same_value, settings_of
-from ..part_switches import has_part
+from ...model.settings.presets import MATERIAL_PRESETS, preset_label
+from ..properties.access import has_part
 from ..properties.generated import to_model
 from .objects import Family, editable_physics
 from .settings import assign

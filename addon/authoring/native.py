@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...model.primitives import fitted
+from ...model.geometry.primitives import fitted
 from ...model.report import AssetError, Report
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES

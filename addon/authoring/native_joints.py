@@ -10,8 +10,8 @@ import numpy as np
 
 from ...model.report import Report
 from ...model.transforms import decompose
-from ..placement import unit_scale
-from ..timeline import frames_per_second
+from ..scene.placement import unit_scale
+from ..scene.timeline import frames_per_second
 from .objects import Geometry, current_scene, lineage, new_object, set_parent
 from .settings import assign
 

@@ -12,11 +12,11 @@ from mathutils import Matrix
 from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array, invert
-from ..meshes import MESH_LIKE, MeshReader, is_plain
-from ..part_switches import has_part
-from ..placement import WorldMatrices
-from ..preview.authored import is_previewing
-from ..timeline import may_be_animated
+from ..properties.access import has_part
+from ..scene.authored import is_previewing
+from ..scene.meshes import MESH_LIKE, MeshReader, is_plain
+from ..scene.placement import WorldMatrices
+from ..scene.timeline import may_be_animated
 
 
 def current_scene() -> Any:

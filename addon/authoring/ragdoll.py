@@ -11,12 +11,12 @@ import bpy
 import numpy as np
 
 from ...model.checks.joint_axes import WIDEST_LIMIT
-from ...model.primitives import primitive_mesh
+from ...model.geometry.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ...model.settings.joint import LINEAR_AXES
 from ...model.transforms import compose, cycle_axes
-from ..meshes import new_mesh
+from ..scene.meshes import new_mesh
 from .bone_capsules import Capsule, fit_capsules, touching
 from .collision_meshes import make_collision_only
 from .filters import filter_pairs

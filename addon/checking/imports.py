@@ -3,8 +3,8 @@
 import bpy
 
 from ...model.checks import Finding
-from ...model.report import Entry, Report
-from ..scene_reader import has_physics
+from ...model.report import NOT_PHYSICS, Entry, Report
+from ..scene.reader import has_physics
 from .kept_usd import kept_mistakes
 
 SEEN_IN_SCENE = (
@@ -16,7 +16,7 @@ SEEN_IN_SCENE = (
     "PhysxSDFMeshCollisionAPI",
 )
 """What a reader says of these fields, the checks on the scene say again."""
-NOT_PHYSICS = ("instance_camera", "instance_light", "image", "skin", "PhysxCookedDataAPI")
+HARMLESS = ("instance_camera", "instance_light", "image", "skin", "PhysxCookedDataAPI")
 """An import reports their loss, which changes no motion."""
 
 
@@ -24,23 +24,16 @@ def findings_from_report(report: Report) -> list[Finding]:
     """Call it after the import. What `check_scene` finds by itself is left out."""
     kept = {(path, name) for path, name, _ in kept_mistakes(bpy.context)}
     entries = [entry for entry in report if (entry.subject, entry.field) not in kept]
-    return [_finding(entry) for entry in entries if not (_is_seen_in_scene(entry) or _is_no_physics(entry))]
-
-
-def _is_seen_in_scene(entry: Entry) -> bool:
-    is_mesh_on_dynamic = (entry.field, entry.kind) == ("shape", "warning") and "hull" in entry.message
-    return entry.field in SEEN_IN_SCENE or is_mesh_on_dynamic
-
-
-def _is_no_physics(entry: Entry) -> bool:
-    """With no field, the message names the type of a prim that was left out."""
-    is_other_prim = entry.kind == "dropped" and entry.subject.startswith("/") and not entry.field
-    return entry.field in NOT_PHYSICS or (is_other_prim and "Phys" not in entry.message)
+    return [
+        _finding(entry)
+        for entry in entries
+        if entry.field not in (*SEEN_IN_SCENE, *HARMLESS) and entry.code not in (NOT_PHYSICS, "mesh-on-dynamic")
+    ]
 
 
 def _finding(entry: Entry) -> Finding:
     obj = bpy.data.objects.get(entry.subject)
-    if entry.field == "transform" and "shear" in entry.message and obj and has_physics(obj):
+    if entry.code == "shear" and obj and has_physics(obj):
         return Finding("shear", entry.subject, "it is sheared in the file")
     code = "file-error" if entry.is_error else "file-warning" if entry.kind == "warning" else "left-out"
     return Finding(code, entry.subject, f"{entry.field}: {entry.message}" if entry.field else entry.message)

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ...model.checks import Finding
-from ..part_switches import has_part
-from ..scene_reader.context import usd_source
+from ..properties.access import has_part
+from ..scene.reader.context import source_of
 
 CUSTOM_GEOMETRY = "physxCollision:customGeometry"
 MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "physics:principalAxes")
@@ -17,7 +17,7 @@ MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "phys
 def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
     """Each with its prim's path, and the attribute or schema."""
     datablocks = (context.scene, *context.view_layer.objects, *bpy.data.materials, *bpy.data.collections)
-    kept = [(each, text) for each in datablocks if "phys" in (text := usd_source(each).foreign).lower()]
+    kept = [(each, text) for each in datablocks if "phys" in (text := source_of(each).foreign).lower()]
     if not kept:
         return
     bpy.utils.expose_bundled_modules()
@@ -25,7 +25,7 @@ def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
         return
     for datablock, text in kept:
         for name, code, problem in _mistakes(text, datablock):
-            yield usd_source(datablock).path, name, Finding(code, datablock.name, problem, fixable=False)
+            yield source_of(datablock).path, name, Finding(code, datablock.name, problem, fixable=False)
 
 
 def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:

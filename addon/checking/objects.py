@@ -7,8 +7,8 @@ from ...model.checks import Finding
 from ...model.settings.collider import MESH_SHAPES
 from ...model.settings.joint import ANGULAR_AXES
 from ..authoring.objects import Geometry
-from ..meshes import MESH_LIKE, is_plain
-from ..part_switches import has_part
+from ..properties.access import has_part
+from ..scene.meshes import MESH_LIKE, is_plain
 
 
 def check_objects(objects: Iterable[Any]) -> Iterator[Finding]:

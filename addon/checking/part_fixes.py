@@ -12,7 +12,7 @@ from ..authoring import bodies, colliders, filters
 from ..authoring.native import remove_native
 from ..authoring.objects import Geometry, body_of, editable_physics, lineage
 from ..authoring.settings import assign, copy_group, reset
-from ..part_switches import has_part
+from ..properties.access import has_part
 from .subjects import at_fault, other_of
 
 

@@ -8,7 +8,7 @@ from ...model.checks import Finding
 from ...model.report import AssetError
 from ...model.settings.declaration import get_value
 from ..authoring.objects import current_scene
-from ..part_switches import has_part
+from ..properties.access import has_part
 
 
 def objects_of(finding: Finding) -> list[Any]:

@@ -1,20 +1,22 @@
 """What goes wrong when the asset is simulated: joints that open or break, and bodies that never come to rest."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
+from ...engines.engine import Frame, FrameInput
+from ...model.analysis.springs import Mechanism, movable_blocks
 from ...model.asset import Asset, Joint
 from ...model.checks.findings import Finding, about
 from ...model.checks.survey import Survey
-from ...model.report import AssetError
-from ...model.springs import Mechanism, movable_blocks
+from ...model.report import AssetError, Report
 from ...model.transforms import Array
-from ...stepper import Simulation
+from ..preview.playback import open_run
 
 RATE = 30
-"""Looks in a second."""
+"""Frames a second."""
 GAP = 0.005
 """m. A joint whose locked axes open farther has come apart."""
 SNAP_TIME = 0.25
@@ -27,30 +29,31 @@ LAST_STRETCH = 0.5
 def check_by_trial(asset: Asset, seconds: float) -> Iterator[Finding]:
     count = max(round(seconds * RATE), 2)
     watched = max(round(min(LAST_STRETCH / seconds, 0.25) * count), 1)
-    positions, orientations, gaps = [], [], np.zeros(len(asset.joints))
+    last_frames, gaps = deque[Frame](maxlen=watched + 1), np.zeros(len(asset.joints))
     try:
-        simulation = Simulation(asset)
-        started_open = simulation.joint_states().gap > GAP
-        for look in range(1, count + 1):
-            simulation.advance(seconds / count)
-            gaps = np.maximum(gaps, simulation.joint_states().gap * (~started_open | (simulation.time > SNAP_TIME)))
-            if look >= count - watched:
-                positions.append(simulation.positions())
-                orientations.append(simulation.orientations())
+        with open_run(asset, count / seconds, Report()) as run:
+            started_open = run.frame(0).joints.gap > GAP
+            for tick in range(1, count + 1):
+                run.extend(FrameInput())
+                last_frames.append(frame := run.frame(tick))
+                gaps = np.maximum(gaps, frame.joints.gap * (~started_open | (tick * seconds / count > SNAP_TIME)))
     except AssetError as error:
-        subject, _, problem = str(error).partition(": ")
-        yield Finding("unstable", subject, problem)
+        if not error.subject:
+            raise
+        yield Finding("unstable", error.subject, error.problem)
         return
-    for joint, gap, is_broken in zip(asset.joints, gaps, simulation.joint_states().broken, strict=True):
+    for joint, gap, is_broken in zip(asset.joints, gaps, last_frames[-1].joints.broken, strict=True):
         if is_broken and not joint.settings.broken:
             yield about(joint.node, "breaks", f"it breaks within {seconds:g} s")
         elif gap > GAP and joint.settings.active:
             yield about(joint.node, "comes-apart", f"it opens by {1000 * gap:.0f} mm")
-    yield from _unsettled(asset, simulation, np.array(positions), np.array(orientations))
+    yield from _unsettled(asset, list(last_frames), seconds)
 
 
-def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientations: Array) -> Iterator[Finding]:
+def _unsettled(asset: Asset, frames: list[Frame], seconds: float) -> Iterator[Finding]:
     """One finding for a rig, on its liveliest body. What a motor or keyframes keep in motion is meant to move."""
+    positions = np.array([frame.positions for frame in frames])
+    orientations = np.array([frame.orientations for frame in frames])
     drift = np.linalg.norm(positions - positions[-1], axis=2).max(0)
     turn = 2 * np.arccos(np.abs((orientations * orientations[-1]).sum(2)).min(0).clip(0, 1))
     unrest = np.maximum(drift / DRIFT, turn / TURN)
@@ -59,7 +62,7 @@ def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientati
     lowest = max((part.node.matrix[:3, 3] @ down for part in (*asset.bodies, *asset.colliders)), default=0.0)
     # A meter below where anything started, and as fast as after half a second of free fall.
     falling = (positions[-1] @ down > lowest + np.linalg.norm(down)) & (
-        simulation.linear_velocities() @ down > down @ down / 2
+        frames[-1].linear_velocities @ down > down @ down / 2
     )
     moving = np.argsort(-unrest, kind="stable")[: (unrest > 1).sum()].tolist()
     rigs: dict[int, set[int]] = {}
@@ -82,7 +85,7 @@ def _unsettled(asset: Asset, simulation: Simulation, positions: Array, orientati
             yield about(node, "falls", "it is below everything, and nothing holds it")
         elif stirred.isdisjoint(rigs[index]):
             motion = f"{1000 * drift[index]:.0f} mm and {math.degrees(turn[index]):.0f}°"
-            yield about(node, "restless", f"after {simulation.time:g} s it still moves by {motion}")
+            yield about(node, "restless", f"after {seconds:g} s it still moves by {motion}")
 
 
 def _stirred(asset: Asset, powered: set[int], moving: list[int], positions: Array) -> set[int]:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ...engines.engine import Frame
 from ...model.asset import Body, Node
 from ...model.transforms import Array, invert_pose
-from ..meshes import read_array
-from ..placement import unit_scale
-from ..scene_reader import SceneAsset
+from ..scene.meshes import read_array
+from ..scene.placement import unit_scale
+from ..scene.reader import SceneAsset
 from .joint_layout import SWUNG, swung_frames
 from .parts import ColliderPart, JointPart, Part, node_keys
 
@@ -29,7 +30,7 @@ class Frames:
     def now(self, context: Any, uids: Array, session: Any) -> tuple[Array, Array]:
         """(n, 3, 4, 4) frames in metres, and (n,) which parts are dimmed: asleep, broken or inactive.
 
-        `uids` are those of the view layer's objects, and `session` is a preview that has a simulation, or None.
+        `uids` are those of the view layer's objects, and `session` is a preview that has a frame, or None.
         """
         matrices = read_array(context.view_layer.objects, "matrix_world", 16, np.float32).reshape(-1, 4, 4)
         order = np.argsort(uids)
@@ -43,7 +44,7 @@ class Frames:
             with suppress(ReferenceError):
                 if self._run is None or self._run.source is not session.scene_asset:
                     self._run = _Run(self.parts, session.scene_asset)
-                self._run.apply(session.simulation, frames, dimmed)
+                self._run.apply(session.frame, frames, dimmed)
         frames[self._joints, SWUNG] = swung_frames(frames[self._joints, 0], frames[self._joints, 1])
         return frames, dimmed
 
@@ -99,15 +100,11 @@ class _Run:
         body = self._owners[node]
         return self._numbers[body], invert_pose(body.node.pose) @ pose if body else pose
 
-    def apply(self, simulation: Any, frames: Array, dimmed: Array) -> None:
-        from ...stepper.algebra import rotation_of  # A preview has loaded the stepper; a mere redraw should not.
-
+    def apply(self, shown: Frame, frames: Array, dimmed: Array) -> None:
         part, frame, body = self._held
         if len(part):
-            poses = np.tile(np.eye(4), (len(self._numbers), 1, 1))
-            poses[1:, :3, :3] = rotation_of(simulation.orientations().T).transpose(2, 0, 1)
-            poses[1:, :3, 3] = simulation.positions()
+            poses = np.concatenate([np.eye(4)[None], shown.poses()])
             frames[part, frame] = poses[body] @ self._held_at
-        dimmed[self._sleepers[0]] = simulation.asleep()[self._sleepers[1]]
+        dimmed[self._sleepers[0]] = shown.asleep[self._sleepers[1]]
         if self._breakable.size:
-            dimmed[self._breakable[0]] = simulation.joint_states().broken[self._breakable[1]]
+            dimmed[self._breakable[0]] = shown.joints.broken[self._breakable[1]]

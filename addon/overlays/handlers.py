@@ -6,29 +6,40 @@ There is no sheet until a viewport draws, so with no window the handlers do next
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from .. import changes, preview, timeline
+from .. import preview
+from ..runtime import PROPERTY_EDIT, redraw, state
+from ..scene import timeline
 
 if TYPE_CHECKING:
     from .sheet import Sheet
 
 CATCH_UP_SECONDS = 0.1
 
-_sheets: dict[tuple[int, str], "Sheet"] = {}
-_failures: set[str] = set()
-_draw_handlers: list[Any] = []
+
+@dataclass
+class _Drawing:
+    sheets: "dict[tuple[int, str], Sheet]" = field(default_factory=dict)
+    """By the scene's `session_uid` and the view layer's name."""
+    failures: set[str] = field(default_factory=set)
+    draw_handler: object = None
+
+
+def _sheets() -> "dict[tuple[int, str], Sheet]":
+    return state(_Drawing).sheets
 
 
 def sheet_of(context: Any) -> "Sheet":
     key = context.scene.session_uid, context.view_layer.name
-    if key not in _sheets:
+    if key not in _sheets():
         from .sheet import Sheet
 
-        _sheets[key] = Sheet()
-    return _sheets[key]
+        _sheets()[key] = Sheet()
+    return _sheets()[key]
 
 
 def are_shown(context: Any) -> bool:
@@ -41,8 +52,8 @@ def never_raising() -> Iterator[None]:
     try:
         yield
     except Exception:
-        if (text := traceback.format_exc()) not in _failures:
-            _failures.add(text)
+        if (text := traceback.format_exc()) not in state(_Drawing).failures:
+            state(_Drawing).failures.add(text)
             print(f"Physics Assets could not draw its overlays:\n{text}")
 
 
@@ -60,27 +71,18 @@ def _draw() -> None:
             bpy.app.timers.register(redraw, first_interval=CATCH_UP_SECONDS)
 
 
-def redraw() -> None:
-    for manager in bpy.data.window_managers:
-        for window in manager.windows:
-            for area in window.screen.areas:
-                if area.type == "VIEW_3D":
-                    area.tag_redraw()
-
-
 def _trackers(scene: Any) -> list[Any]:
     # A render calls the frame handlers on a thread of its own.
-    return [sheet.tracker for (uid, _), sheet in list(_sheets.items()) if uid == scene.session_uid]
+    return [sheet.tracker for (uid, _), sheet in list(_sheets().items()) if uid == scene.session_uid]
 
 
-@bpy.app.handlers.persistent
 def _on_update(scene: Any, depsgraph: Any) -> None:
-    if not _sheets:
+    if not _sheets():
         return
     objects = [update.id.original for update in depsgraph.updates if isinstance(update.id, bpy.types.Object)]
     if preview.is_running(scene):
         objects = [obj for obj in objects if not _is_simulated(obj)]
-    for sheet in _sheets.values():
+    for sheet in _sheets().values():
         sheet.tracker.note_update(objects)
 
 
@@ -91,7 +93,6 @@ def _is_simulated(obj: Any) -> bool:
     return obj is not None
 
 
-@bpy.app.handlers.persistent
 def _on_frame(scene: Any, *_: Any) -> None:
     if not timeline.is_visiting():
         for tracker in _trackers(scene):
@@ -100,49 +101,40 @@ def _on_frame(scene: Any, *_: Any) -> None:
 
 def _on_edit(group: Any, name: str) -> None:
     owner = group.id_data
-    for sheet in _sheets.values():
+    for sheet in _sheets().values():
         if isinstance(owner, bpy.types.Object) and name != "enabled":
             sheet.tracker.note_update([owner])
         elif isinstance(owner, bpy.types.Object) or (isinstance(owner, bpy.types.Material) and "density" in name):
             sheet.tracker.mark_all()
-    if _sheets:
+    if _sheets():
         redraw()
 
 
-@bpy.app.handlers.persistent
 def _on_undo(*_: Any) -> None:
-    for sheet in _sheets.values():
+    for sheet in _sheets().values():
         sheet.tracker.mark_all()
 
 
-@bpy.app.handlers.persistent
 def _on_load(*_: Any) -> None:
-    _sheets.clear()
+    _sheets().clear()
 
 
-def _hooks() -> list[tuple[list, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.depsgraph_update_post, _on_update),
-        (handlers.frame_change_post, _on_frame),
-        (handlers.undo_post, _on_undo),
-        (handlers.redo_post, _on_undo),
-        (handlers.load_pre, _on_load),
-        (changes.listeners, _on_edit),
-    ]
+HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    "frame_change_post": _on_frame,
+    "undo_post": _on_undo,
+    "redo_post": _on_undo,
+    "load_pre": _on_load,
+    PROPERTY_EDIT: _on_edit,
+}
 
 
 def register() -> None:
-    for listeners, function in _hooks():
-        listeners.append(function)
-    _draw_handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+    state(_Drawing).draw_handler = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_draw_handlers.pop(), "WINDOW")
-    for listeners, function in _hooks():
-        listeners.remove(function)
+    bpy.types.SpaceView3D.draw_handler_remove(state(_Drawing).draw_handler, "WINDOW")
     if bpy.app.timers.is_registered(redraw):
         bpy.app.timers.unregister(redraw)
-    _sheets.clear()
     redraw()

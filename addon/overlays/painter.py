@@ -6,7 +6,7 @@ from typing import Any
 
 import gpu as untyped_gpu
 
-from ..placement import unit_scale
+from ..scene.placement import unit_scale
 from .figures import Style
 from .palette import palette
 from .sheet import Stroke

@@ -10,18 +10,21 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ...engines.cooking import Order
 from ...model.asset import Asset, Body, Collider, Joint, Node
-from ...model.geometry.cooking import CONCAVE_SHAPES, Piece, cook, slow_colliders
+from ...model.geometry.cache import slow_cooks
+from ...model.geometry.cooking import CONCAVE_SHAPES, Piece, cook, slow_cooks_of
 from ...model.geometry.distance_field import DistanceField
 from ...model.geometry.pieces import convex_piece
 from ...model.geometry.triangles import TriangleMesh
 from ...model.mass import MassProperties, mass_properties
 from ...model.report import Report
 from ...model.transforms import Array, invert, invert_pose, transform_points
-from ..meshes import is_plain
-from ..placement import WorldMatrices, unit_scale
-from ..scene_reader import SceneAsset
-from . import background, body_figures, joint_figures
+from ..runtime import cooker
+from ..scene.meshes import is_plain
+from ..scene.placement import WorldMatrices, unit_scale
+from ..scene.reader import SceneAsset
+from . import body_figures, joint_figures
 from .collider_figures import face_normals, outline
 from .field_slice import field_slice
 from .figures import Figure, Style, joined
@@ -99,6 +102,7 @@ class ColliderPart(Part):
     collider: Collider
     body: Body | None
     plane_size: float
+    order: Order | None = None
 
     def poses(self) -> Array:
         return np.array([self._pose] * 2)
@@ -154,8 +158,11 @@ class ColliderPart(Part):
             if self.ink == "inactive":
                 return None
             nodes = list(self.collider.node.lineage())[::-1]
-            if slow_colliders(Asset(nodes=nodes, bodies=[self.body] if self.body else [], colliders=[self.collider])):
-                self.is_waiting |= may_cook and background.request(self.collider)
+            alone = Asset(nodes=nodes, bodies=[self.body] if self.body else [], colliders=[self.collider])
+            if slow := next((each for each in slow_cooks_of(alone) if each.key not in slow_cooks), None):
+                # A cook that was cancelled, or has left the cache, is not ordered again until the next edit.
+                if may_cook and self.order is None:
+                    self.order, self.is_waiting = cooker().order(slow), True
                 return None
         return cook(self.collider, self.body is not None and self.body.settings.kind == "DYNAMIC", Report())
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...model.transforms import Array
 from .. import preview
-from ..meshes import read_array
-from ..placement import unit_scale
+from ..scene.meshes import read_array
+from ..scene.placement import unit_scale
 from . import body_figures
 from .figures import Figure, Style, segments
 from .frames import Frames, rescaled
@@ -178,8 +178,11 @@ class Sheet:
         def make() -> list[Figure]:
             figures = []
             if session and shown.show_contacts:
-                points, normals = session.simulation.contact_points()
-                figures += body_figures.contacts(points, normals, shown.normal_length * scale)
+                if session.frame.contacts:
+                    points, normals = session.frame.contacts
+                    figures += body_figures.contacts(points, normals, shown.normal_length * scale)
+                else:
+                    session.refresh_soon()
             if ends:
                 line = segments(np.multiply(ends[0], scale), np.multiply(ends[1], scale))
                 figures += [
@@ -214,7 +217,7 @@ def _view_of(context: Any) -> int:
 
 def _session(context: Any) -> Any:
     session = preview.current(context.scene)
-    return session if session is not None and session.simulation is not None else None
+    return session if session is not None and session.frame is not None else None
 
 
 def _shown_overlays(context: Any) -> dict[str, tuple]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...model.report import AssetError
 from ...model.transforms import Array
-from ..meshes import read_array
-from ..part_switches import has_part
-from ..placement import unit_scale
-from ..scene_reader import has_physics, read_scene
-from ..scene_reader.scope import needed_for_physics
-from . import background
+from ..properties.access import has_part
+from ..runtime import cooker
+from ..scene.meshes import read_array
+from ..scene.placement import unit_scale
+from ..scene.reader import has_physics, read_scene
+from ..scene.reader.scope import needed_for_physics
 from .parts import ColliderPart, JointPart, Part, make_parts
 
 QUICK_COST = 60
@@ -84,6 +84,8 @@ class Tracker:
             self.mark_all()
         if not (self.parts or self.is_behind):
             return
+        # Before any part is read again: a new one orders its cook only when its figures are made.
+        self._collect_cooked()
         if self.edits != self._seen[0]:
             self._count_objects(context)
         if self._all_stale or self._stale:
@@ -91,14 +93,15 @@ class Tracker:
         if self.moves != self._seen[1]:
             self._retarget(context)
         self._seen = self.edits, self.moves
-        self._collect_cooked()
 
     def await_cooks(self) -> None:
         """Call after figures were made, as they may have asked for some."""
         self._waiting = [part for part in self.parts if part.is_waiting and isinstance(part, ColliderPart)]
 
     def _collect_cooked(self) -> None:
-        if cooked := [part for part in self._waiting if background.is_done(part.collider)]:
+        if self._waiting:
+            cooker().work(0)
+        if cooked := [part for part in self._waiting if not (part.order and part.order.is_open)]:
             for part in cooked:
                 part.forget_figures()
             for overlay in ColliderPart.OVERLAYS:

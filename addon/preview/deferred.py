@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import bpy
 
-from .source import windows
+from ..runtime import windows
 
 POLL = 0.05
 

@@ -1,26 +1,16 @@
 """Pulling on a body while the preview runs."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from mathutils import Vector
 
+from ...engines.engine import Pull
 from ...model.mass import mass_properties
 from ...model.report import AssetError
-from ...model.transforms import Array, compose, invert_pose, rotation_from_quaternion, transform_points
-from ..placement import unit_scale
-from .cues import Grip
-from .live_state import tag_watched
-
-if TYPE_CHECKING:
-    from .session import Session
-
-SETTLING = (0.6, 0.3)
-"""Seconds of pulling for a drop while the timeline stands still: to get there, then to make up for the sag."""
-MOST_SAG = 0.02
-"""Metres. A point that stays farther from its target is held back by a joint or a wall."""
-UNTOUCHED = 1e-3
+from ...model.transforms import Array, as_vector, compose, invert_pose, rotation_from_quaternion, transform_points
+from ..properties.live_state import tag_watched
+from .playback import Playback
 
 
 class Drag:
@@ -29,47 +19,52 @@ class Drag:
     It pulls on each frame that is played, against the body's joints and contacts.
     """
 
-    def __init__(self, session: "Session", index: int, point: Sequence[float] | None) -> None:
-        assert session.playback is not None
-        self._session, self._playback, self._scale = session, session.playback, unit_scale(session.scene)
+    def __init__(
+        self, playback: Playback, index: int, point: Sequence[float] | None, scale: float, refresh: Callable[[], None]
+    ) -> None:
+        """`scale` is metres in a Blender unit, and `refresh` shows the scene's frame again."""
+        self._playback, self._scale, self._refresh = playback, scale, refresh
         self.index = index
         self.constraint: Callable[[Vector], Sequence[float] | Vector] | None = None
         """Is given each new offset, and returns the one to use."""
-        simulation, history = self._playback.simulation, self._playback.history
-        body = simulation.bodies[index]
+        asset = playback.scene_asset.asset
+        body = asset.bodies[index]
+        self._name = body.node.name
         if body.settings.kind != "DYNAMIC" or body.settings.disable_simulation:
-            raise AssetError(f"{body.node.name}: only a dynamic body can be grabbed")
+            raise AssetError(f"{self._name}: only a dynamic body can be grabbed")
         if point is None:
-            local = mass_properties(body, self._playback.scene_asset.asset.colliders_by_body()[body]).center
+            local = mass_properties(body, asset.colliders_by_body()[body]).center
         else:
-            local = transform_points(invert_pose(self._pose(index)), self._finite(point, "point") * self._scale)
-        self._grip = Grip(body, local)
+            local = transform_points(invert_pose(self._pose()), self._finite(point, "point") * scale)
+        self._local = as_vector(local)
         self._origin, self._offset = self._held_point(), np.zeros(3)
-        self._first_tick, self._set_at = history.tick, -1
-        self._pull()
+        self._first_tick, self._set_at = playback.tick, -1
+        self._pull = self._new_pull()
 
-    def _finite(self, values: Any, what: str) -> Array:
+    def _finite(self, values: Sequence[float] | Vector, what: str) -> Array:
         array = np.array(values, float)
         if array.shape != (3,) or not np.isfinite(array).all():
-            name = self._playback.simulation.bodies[self.index].node.name
-            raise AssetError(f"{name}: a drag's {what} must be three finite numbers")
+            raise AssetError(f"{self._name}: a drag's {what} must be three finite numbers")
         return array
 
-    def _pose(self, index: int) -> Array:
-        simulation = self._playback.simulation
-        return compose(simulation.positions()[index], rotation_from_quaternion(simulation.orientations()[index]))
+    def _pose(self) -> Array:
+        frame = self._playback.frame
+        assert frame is not None
+        return compose(frame.positions[self.index], rotation_from_quaternion(frame.orientations[self.index]))
 
     def _held_point(self) -> Array:
-        return transform_points(self._pose(self.index), self._grip.point)
+        return transform_points(self._pose(), self._local)
 
-    def _pull(self) -> None:
-        self._playback.history.cut()
-        self._playback.pull = self._grip, self._origin + self._offset * self._scale
+    def _new_pull(self) -> Pull:
+        playback = self._playback
+        playback.forget_future()
+        playback.pull = Pull(self.index, self._local, as_vector(self._origin + self._offset * self._scale))
+        return playback.pull
 
     @property
     def is_held(self) -> bool:
         """False after the drop, and once the preview has stopped, gone back in time or been rebuilt."""
-        return self._session.drag is self
+        return self._playback.pull is self._pull
 
     @property
     def offset(self) -> Vector:
@@ -78,11 +73,11 @@ class Drag:
     @offset.setter
     def offset(self, value: Sequence[float] | Vector) -> None:
         if not self.is_held:
-            raise AssetError(f"{self._grip.body.node.name}: it is no longer held")
+            raise AssetError(f"{self._name}: it is no longer held")
         wanted = self._finite(value, "offset")
         self._offset = self._finite(self.constraint(Vector(wanted.tolist())), "offset") if self.constraint else wanted
-        self._set_at = self._playback.history.tick
-        self._pull()
+        self._set_at = self._playback.tick
+        self._pull = self._new_pull()
         tag_watched()
 
     @property
@@ -98,45 +93,19 @@ class Drag:
     def throw(self) -> None:
         """Let go at once. The body keeps its pose and its velocity."""
         if self.is_held:
-            self._playback.pull = self._session.drag = None
+            self._playback.pull = None
             tag_watched()
 
     def drop(self) -> None:
         """Let go. If no frame was played since the offset was set, the body is first taken there, and left at rest."""
-        if self.is_held and self._set_at == self._playback.history.tick and self._offset.any():
-            self._commit()
+        if self.is_held and self._set_at == self._playback.tick and self._offset.any():
+            self._playback.cache.drop(self._playback.tick, self._pull)
         self.throw()
-        self._session.refresh()
+        self._refresh()
 
     def cancel(self) -> None:
         """Let go, and show what would have happened without the drag."""
         if self.is_held:
             self.throw()
-            self._playback.history.seek(self._first_tick)
-            self._playback.history.cut()
-            self._session.refresh()
-
-    def _commit(self) -> None:
-        """Time stands still, so only the bodies to which the pull makes a difference may move."""
-        simulation = self._playback.simulation
-        now, target = simulation.snapshot(), self._origin + self._offset * self._scale
-        try:
-            simulation.release()
-            simulation.advance(sum(SETTLING))
-            unpulled = np.hstack([simulation.positions(), simulation.orientations()])
-            simulation.restore(now)
-            simulation.grab(self._grip.body, self._grip.point)
-            aim = target
-            for seconds in SETTLING:
-                simulation.drag_to(aim)
-                simulation.advance(seconds)
-                sag = target - self._held_point()
-                aim = target + sag * (np.linalg.norm(sag) < MOST_SAG)
-            difference = np.abs(np.hstack([simulation.positions(), simulation.orientations()]) - unpulled).max(1)
-            poses = {index: self._pose(index) for index in {self.index, *np.flatnonzero(difference > UNTOUCHED)}}
-        finally:
-            simulation.restore(now)
-        simulation.release()
-        for index, pose in poses.items():
-            simulation.place_body(simulation.bodies[index], pose)
-        self._playback.history.pin()
+            self._playback.rewind(self._first_tick)
+            self._refresh()

@@ -6,17 +6,21 @@ from typing import Any
 
 import bpy
 
-from .. import changes
-from ..timeline import is_visiting
-from . import authored, running
+from ..runtime import PROPERTY_EDIT, state
+from ..scene import authored
+from ..scene.timeline import is_visiting
+from . import running
 from .running import sessions
 
-_saving = ExitStack()
+
+class _Saving(ExitStack):
+    """Holds the authored pose from before a save until after it."""
 
 
 def _on_frame(scene: Any, depsgraph: Any) -> None:
-    if sessions and (session := running.current(scene)):
-        # With no Python further up the stack, the user changed the frame, and must not face a frozen window.
+    if sessions() and (session := running.current(scene)):
+        # A script that changes the frame reads the poses next, and so must wait for them; the user must not face a
+        # frozen window. Blender gives both the same event, context and flags. Only the Python stack differs.
         here = inspect.currentframe()
         by_user = here is not None and here.f_back is None
         session.on_frame(depsgraph, by_user=by_user)
@@ -24,7 +28,7 @@ def _on_frame(scene: Any, depsgraph: Any) -> None:
 
 def _before_frame(scene: Any, _depsgraph: Any) -> None:
     running.end_orphans()
-    if sessions and is_visiting() and (session := running.current(scene)):
+    if sessions() and is_visiting() and (session := running.current(scene)):
         session.step_aside()
 
 
@@ -35,21 +39,21 @@ def _on_update(scene: Any, depsgraph: Any) -> None:
 
 
 def _on_property(group: Any, name: str) -> None:
-    for session in sessions.values():
+    for session in sessions().values():
         session.on_property(group, name)
 
 
 def _before_save(*_: Any) -> None:
-    _saving.enter_context(running.authored_pose())
+    state(_Saving).enter_context(running.authored_pose())
 
 
 def _after_save(*_: Any) -> None:
-    _saving.close()
+    state(_Saving).close()
 
 
 def _before_new_data(*_: Any) -> None:
     """Undo and loading free the datablocks that the sessions refer to."""
-    for session in list(sessions.values()):
+    for session in list(sessions().values()):
         running.end(session)
 
 
@@ -62,7 +66,8 @@ def _after_append(imported: Any) -> None:
     authored.restore(item.id for item in imported.import_items if isinstance(item.id, bpy.types.Object))
 
 
-_HANDLERS = {
+HANDLERS = {
+    PROPERTY_EDIT: _on_property,
     "frame_change_pre": _before_frame,
     "frame_change_post": _on_frame,
     "depsgraph_update_post": _on_update,
@@ -80,9 +85,6 @@ _HANDLERS = {
 
 
 def register() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
-    changes.listeners.append(_on_property)
     # The open file may have been recovered while we were disabled. Blender hides it while it enables extensions.
     if hasattr(bpy.data, "objects"):
         authored.restore()
@@ -91,7 +93,7 @@ def register() -> None:
 
 
 def _restore_opened_file() -> None:
-    if not sessions:
+    if not sessions():
         authored.restore()
 
 
@@ -100,6 +102,3 @@ def unregister() -> None:
         bpy.app.timers.unregister(_restore_opened_file)
     if hasattr(bpy.data, "objects"):
         running.stop_all()
-    changes.listeners.remove(_on_property)
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)

@@ -1,24 +1,24 @@
 """The simulated state of bodies and joints, as `object.physics_assets.state` gives it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from mathutils import Quaternion
 
+from ...engines.engine import Frame
 from ...model.asset import Node
-from ..scene_reader import SceneAsset
-from .history import History
+from ...model.kinematics import JointStates
+from ..scene.reader import SceneAsset
 
 _SCALAR_AXIS = {"PRISMATIC": 0, "REVOLUTE": 3}
 
 
 class Readings:
-    """Lengths are in Blender units. The arrays of a frame are fetched once, when first asked for."""
+    """Lengths are in Blender units."""
 
-    def __init__(self, scene_asset: SceneAsset, followers: dict[Node, int], history: History, scale: float) -> None:
+    def __init__(self, scene_asset: SceneAsset, followers: dict[Node, int], scale: float) -> None:
         asset, objects = scene_asset.asset, scene_asset.objects
-        self._history, self._scale, self._joints = history, scale, asset.joints
+        self._scale, self._joints = scale, asset.joints
 
         def indices(parts: list[Any]) -> dict[int, int]:
             nodes = {part.node: index for index, part in enumerate(parts) if part.node not in scene_asset.instancers}
@@ -26,43 +26,30 @@ class Readings:
 
         self._body_indices = indices(asset.bodies) | {objects[node].session_uid: at for node, at in followers.items()}
         self._joint_indices = indices(asset.joints)
-        self._revision = -1
-        self._fetched: dict[str, Any] = {}
 
     def body_index(self, obj: Any) -> int | None:
         return self._body_indices.get(obj.session_uid)
 
-    def value(self, obj: Any, name: str) -> Any:
+    def value(self, frame: Frame, obj: Any, name: str) -> object:
         """None if the object has no such value in this preview."""
         if name.startswith("joint_"):
             index = self._joint_indices.get(obj.session_uid)
-            return None if index is None else self._joint_value(index, name)
+            return None if index is None else self._joint_value(frame.joints, index, name)
         index = self.body_index(obj)
-        return None if index is None else self._body_value(index, name)
+        return None if index is None else self._body_value(frame, index, name)
 
-    def _fetch(self, method: str) -> Any:
-        if self._revision != self._history.revision:
-            self._revision, self._fetched = self._history.revision, {}
-        if method not in self._fetched:
-            self._fetched[method] = getattr(self._history.simulation, method)()
-        return self._fetched[method]
-
-    def _body_value(self, index: int, name: str) -> Any:
-        def orientation() -> Any:
-            return Quaternion(np.roll(self._fetch("orientations")[index], 1).tolist())
-
-        values: dict[str, Callable[[], Any]] = {
-            "position": lambda: (self._fetch("positions")[index] / self._scale).tolist(),
+    def _body_value(self, frame: Frame, index: int, name: str) -> object:
+        orientation = Quaternion(np.roll(frame.orientations[index], 1).tolist())
+        return {
+            "position": (frame.positions[index] / self._scale).tolist(),
             "orientation": orientation,
-            "rotation": lambda: orientation().to_euler(),
-            "linear_velocity": lambda: (self._fetch("linear_velocities")[index] / self._scale).tolist(),
-            "angular_velocity": lambda: self._fetch("angular_velocities")[index].tolist(),
-            "asleep": lambda: bool(self._fetch("asleep")[index]),
-        }
-        return values[name]()
+            "rotation": orientation.to_euler(),
+            "linear_velocity": (frame.linear_velocities[index] / self._scale).tolist(),
+            "angular_velocity": frame.angular_velocities[index].tolist(),
+            "asleep": bool(frame.asleep[index]),
+        }[name]
 
-    def _joint_value(self, index: int, name: str) -> Any:
-        states = self._fetch("joint_states")
+    def _joint_value(self, states: JointStates, index: int, name: str) -> object:
         units = np.repeat([1 / self._scale, 1], 3)
         position, velocity = states.position[index] * units, states.velocity[index] * units
         if (axis := _SCALAR_AXIS.get(self._joints[index].settings.kind)) is not None:

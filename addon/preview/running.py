@@ -5,18 +5,25 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ...model.report import AssetError, Report
-from . import authored
+from ..runtime import state
+from ..scene import authored
 
 if TYPE_CHECKING:
     from .drag import Drag
     from .session import Session
 
-sessions: dict[int, "Session"] = {}
-"""By the scene's `session_uid`. One that failed stays, to show its error, until it is stopped or started again."""
+
+class _Sessions(dict[int, "Session"]):
+    pass
+
+
+def sessions() -> dict[int, "Session"]:
+    """By the scene's `session_uid`. One that failed stays, to show its error, until it is stopped or started again."""
+    return state(_Sessions)
 
 
 def current(scene: Any) -> "Session | None":
-    return sessions.get(scene.session_uid)
+    return sessions().get(scene.session_uid)
 
 
 def is_running(scene: Any) -> bool:
@@ -31,12 +38,12 @@ def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "
     scene = context.scene
     stop(scene)
     own = set(scene.objects)
-    for other in list(sessions.values()):
+    for other in list(sessions().values()):
         # An object has one pose, however many scenes it is in.
         if not own.isdisjoint(other.scene.objects):
             end(other)
     authored.restore(own)
-    session = sessions[scene.session_uid] = Session(context, Report() if report is None else report)
+    session = sessions()[scene.session_uid] = Session(context, Report() if report is None else report, sessions())
     session.refresh(wait=wait)
     if session.error:
         end(session)
@@ -52,19 +59,19 @@ def stop(scene: Any) -> None:
 
 
 def stop_all() -> None:
-    for session in list(sessions.values()):
+    for session in list(sessions().values()):
         end(session)
     authored.restore()
 
 
 def end(session: "Session") -> None:
-    del sessions[session.key]
+    del sessions()[session.key]
     session.close()
 
 
 def end_orphans() -> None:
     """Blender has no event for a deleted scene, whose objects may live on in another."""
-    for session in [each for each in sessions.values() if each.is_gone()]:
+    for session in [each for each in sessions().values() if each.is_gone()]:
         end(session)
 
 
@@ -73,23 +80,15 @@ def authored_pose() -> Iterator[None]:
     """Inside the block every object is where it was authored; afterwards the previews show their frames again."""
     end_orphans()
     with ExitStack() as pauses:
-        for session in list(sessions.values()):
+        for session in list(sessions().values()):
             pauses.enter_context(session.paused())
         yield
 
 
 def grab(obj: Any, point: Sequence[float] | None = None) -> "Drag":
     """Take hold of a dynamic body in the running preview, at a point in the world or at its centre of mass."""
-    for session in sessions.values():
+    for session in sessions().values():
         session.refresh()
-        if session.playback and (index := session.playback.readings.body_index(obj)) is not None:
+        if session.playback and (index := session.playback.body_index(obj)) is not None:
             return session.grab(index, point)
     raise AssetError(f"{obj.name}: it is no rigid body of a running preview")
-
-
-def record_trajectory(context: Any, seconds: float, report: Report | None = None) -> dict[str, Any]:
-    """The poses of every dynamic and kinematic body, 60 times a second from the scene's first frame."""
-    from .recording import record
-
-    with authored_pose():
-        return record(context, seconds, Report() if report is None else report)

@@ -2,36 +2,40 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import bpy
 
-from ...model.geometry.cooking import slow_colliders
+from ...engines.cooking import Cooking
+from ...engines.engine import Frame
 from ...model.report import AssetError, Report
-from ...stepper import Simulation
-from ..scene_reader import SceneAsset, read_scene
-from ..timeline import current_frame, frames_per_second, is_visiting, visiting_frames
-from . import authored, tuning
-from .adopting import keeping_edits
-from .cooking import Cooking
+from ..properties import live_state
+from ..runtime import cooker, redraw
+from ..scene import authored
+from ..scene.layer_context import LayerContext
+from ..scene.placement import unit_scale
+from ..scene.reader import SceneAsset, read_scene
+from ..scene.timeline import current_frame, frames_per_second, is_visiting, visiting_frames
 from .deferred import Deferred
 from .drag import Drag
-from .edits import EditWatcher
-from .live_state import tag_watched
-from .playback import MEGABYTE, Playback
-from .running import sessions
-from .source import Source, redraw
+from .edits import tuning
+from .edits.adopting import keeping_edits
+from .edits.watcher import EditWatcher
+from .playback import Playback
 
-PATIENCE = 0.15
-"""Seconds of simulating after which the window gets its turn."""
+MEGABYTE = 1 << 20
+PATIENCE = 0.1
+"""Seconds of waiting for the engine after which the window gets its turn."""
 AFTER_EDIT = 0.25
 """Seconds without another edit before a paused preview is brought up to date."""
 
 
 class Session:
-    def __init__(self, context: Any, report: Report) -> None:
+    def __init__(self, context: Any, report: Report, peers: Mapping[int, "Session"]) -> None:
+        """`peers` are all the sessions, by key."""
+        self._peers = peers
         self.key: int = context.scene.session_uid
         self.scene = context.scene
         self.report = report
@@ -40,7 +44,7 @@ class Session:
         self.playback: Playback | None = None
         """None while colliders are being cooked, and after an error."""
         self.cooking: Cooking | None = None
-        self.drag: Drag | None = None
+        self._drag: Drag | None = None
         self.revision = 0
         """Rises whenever what is shown changes."""
         self.is_behind = False
@@ -48,23 +52,29 @@ class Session:
         self.was_dragged = False
         self.keeps_drags = False
         """Normally, going back to the first frame forgets them."""
-        self._source = Source(context)
+        self._source = LayerContext(context)
         self._watcher: EditWatcher | None = None
         self._read: SceneAsset | None = None
         self._was_tuned = False
         self._is_busy = False
         self._pauses = 0
         self._tick = 0
+        self._may_block = True
         self._later = Deferred(lambda: self.refresh(wait=False))
+        live_state.add_reader(self._read_state)
 
     @property
     def scene_asset(self) -> SceneAsset | None:
         return self.playback.scene_asset if self.playback else None
 
     @property
-    def simulation(self) -> Simulation | None:
-        """It stands at the frame that is shown."""
-        return self.playback.simulation if self.playback else None
+    def frame(self) -> Frame | None:
+        """The one that is shown."""
+        return self.playback.frame if self.playback else None
+
+    @property
+    def drag(self) -> Drag | None:
+        return self._drag if self._drag and self._drag.is_held else None
 
     @property
     def has_moved_on(self) -> bool:
@@ -74,22 +84,21 @@ class Session:
     def is_gone(self) -> bool:
         return all(scene.session_uid != self.key for scene in bpy.data.scenes)
 
-    def read(self, obj: Any, name: str) -> Any:
+    def _read_state(self, obj: Any, name: str) -> object:
         """A value of `object.physics_assets.state`, or None if this preview has none for the object."""
         playback = self.playback
         if playback is None or self._pauses:
             return None
         if name == "drag_offset":
-            return self.drag.offset if self.drag and self.drag.index == playback.readings.body_index(obj) else None
-        return playback.readings.value(obj, name)
+            return self.drag.offset if self.drag and self.drag.index == playback.body_index(obj) else None
+        return playback.read(obj, name)
 
     def grab(self, index: int, point: Sequence[float] | None) -> Drag:
         """Take hold of a body by its place in the asset, and let go of any other."""
-        if self.drag:
-            self.drag.throw()
-        self.drag = Drag(self, index, point)
+        assert self.playback is not None
+        self._drag = Drag(self.playback, index, point, unit_scale(self.scene), self.refresh)
         self.was_dragged = True
-        return self.drag
+        return self._drag
 
     def on_property(self, group: Any, name: str) -> None:
         if self._watcher and not self.is_gone():
@@ -100,6 +109,13 @@ class Session:
         if self._watcher and not self._is_busy and depsgraph.view_layer.name == self._source.view_layer.name:
             self._watcher.on_update(depsgraph, by_time=False)
             self._after_edit()
+
+    def stop_catching_up(self) -> None:
+        """Take the timeline back to the frame that is shown."""
+        self.go_to(self.scene.frame_start + self._tick)
+
+    def refresh_soon(self) -> None:
+        self._later.run_in(0)
 
     def _after_edit(self) -> None:
         if self._watcher and self._watcher.has_edits():
@@ -117,9 +133,17 @@ class Session:
             if self.playback and not is_viewport:
                 self.playback.writer.write_all_next()
             with self._working():
-                self._update(depsgraph, wait=not (by_user and is_viewport))
+                self._update(depsgraph, wait=self._may_block and not (by_user and is_viewport))
             if is_viewport:
                 redraw()
+
+    def go_to(self, frame: int) -> None:
+        """Change the scene's frame as the user would: if that frame is slow to come, `is_behind` is set."""
+        self._may_block = False
+        try:
+            self.scene.frame_set(frame)
+        finally:
+            self._may_block = True
 
     def refresh(self, *, wait: bool = True) -> None:
         """Act on edits and show the scene's frame, outside a change of frame."""
@@ -154,9 +178,11 @@ class Session:
             self._build(wait=wait)
         self.is_behind = self.playback is None
         if playback := self.playback:
-            playback.history.max_bytes = self.scene.physics_assets.preview.cache_size * MEGABYTE
+            stored = self.scene.physics_assets
+            playback.cache.max_bytes = stored.preview.cache_size * MEGABYTE
+            playback.cache.with_contacts = stored.overlays.show and stored.overlays.show_contacts
             self.is_behind = not playback.show(moment, depsgraph, math.inf if wait else time.monotonic() + PATIENCE)
-            self._tick = playback.history.tick
+            self._tick = playback.tick
         self.revision += 1
         if self.is_behind:
             self._later.run_in(0.01 if self.playback else 0.1)
@@ -166,7 +192,7 @@ class Session:
         if self._watcher is None:
             return
         playback, goes_back = self.playback, tick < self._tick
-        is_cached = playback is not None and tick <= playback.history.end
+        is_cached = playback is not None and tick <= playback.cache.end
         edits = self._watcher.take(check_animation=is_cached)
         is_live = bool(edits.tuned or edits.moved or edits.animation)
         self._was_tuned |= is_live
@@ -186,8 +212,7 @@ class Session:
             playback.follow(edits.moved)
         if edits.tuned:
             tuning.take_settings(self.scene, playback.scene_asset, edits.tuned)
-            playback.simulation.retune(playback.scene_asset.asset)
-            playback.history.pin()
+            playback.cache.retune(playback.tick, playback.scene_asset.asset)
 
     def _build(self, *, wait: bool) -> None:
         if self.cooking and not (wait or self.cooking.wait(0)):
@@ -198,19 +223,21 @@ class Session:
                 self.report = Report() if self.revision else self.report
                 self._read = read_scene(self._source, None, self.report, physics_only=True, animation=False)
                 self._watcher = EditWatcher(self._source, self._read, self.report, visit)
-                if not wait and (slow := slow_colliders(self._read.asset)):
-                    self.cooking = Cooking(slow)
+                self.cooking = Cooking(cooker(), self._read.asset)
+                if not (wait or self.cooking.wait(0)):
                     return
-            self.cooking = None
             self.playback = Playback(self._source, self._read, self.report, frames_per_second(self.scene))
-            self._watcher.watch_animation(self.playback.cues.objects())
+            self.cooking = None
+            self._watcher.watch_animation(self.playback.inputs.objects())
 
     def _discard(self) -> None:
         """Forget the simulation, and put the objects back."""
-        if self.cooking:
-            self.cooking.cancel()
-        self._put_back()
-        self.playback = self.cooking = self.drag = self._watcher = self._read = None
+        try:
+            self._put_back()
+        finally:
+            if self.playback:
+                self.playback.close()
+        self.playback = self.cooking = self._drag = self._watcher = self._read = None
         self._was_tuned = self.was_dragged = self.is_behind = False
         self._tick = 0
 
@@ -221,7 +248,7 @@ class Session:
         if self.playback:
             self.playback.note_put_back()
         self.revision += 1
-        tag_watched()
+        live_state.tag_watched()
 
     def _keeping_edits(self) -> AbstractContextManager[None]:
         if self.playback is None or self._watcher is None or self.error or self.is_gone():
@@ -229,7 +256,7 @@ class Session:
         return keeping_edits(self._source, self.playback, self._watcher.is_reshaped)
 
     def _is_shown_elsewhere(self, obj: Any) -> bool:
-        return any(each is not self and each.playback and each.playback.moves(obj) for each in sessions.values())
+        return any(each is not self and each.playback and each.playback.moves(obj) for each in self._peers.values())
 
     def step_aside(self) -> None:
         """For someone who is looking at other frames, and must find the scene as it is authored."""
@@ -250,12 +277,15 @@ class Session:
             yield
         finally:
             self._pauses -= 1
-            if sessions.get(self.key) is self:
+            if self._peers.get(self.key) is self:
                 self.refresh(wait=not self.is_behind)
 
     def close(self) -> None:
         self._later.cancel()
+        live_state.remove_reader(self._read_state)
         self._discard()
+        # A cook that nobody else waits for is stopped.
+        cooker().work(0)
         if not self.is_gone():
             self._source.view_layer.update()
         redraw()

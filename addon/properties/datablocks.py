@@ -13,6 +13,9 @@ from .parts import reference_list
 class Stored:
     format_version: bpy.props.IntProperty(name="Format Version", description="The version of the stored physics")
     usd: pointer(parts.PhysicsAssetsUsdSource)
+    kept: reference_list(
+        parts.PhysicsAssetsKeptData, "Kept Data", "What imported files held that is no setting of ours"
+    )
 
 
 class PhysicsAssetsObject(Stored, bpy.types.PropertyGroup):

@@ -12,8 +12,8 @@ import bpy
 
 from ...model.settings.declaration import Setting, blocks_of, settings_of
 from ...model.settings.units import Unit
-from ..changes import notifier
-from ..format_version import stamp
+from ..runtime import notify_edit
+from .format_version import stamp
 
 T = TypeVar("T")
 
@@ -65,13 +65,12 @@ def switch(name: str, label: str, description: str, default: bool = False) -> An
 
 def shared_details(name: str, *, animatable: bool = False, turns_on: str = "") -> dict[str, Any]:
     """The arguments of every property that the model is read from."""
-    notify = notifier(name)
 
-    def update(group: Any, context: Any) -> None:
+    def update(group: Any, _context: Any) -> None:
         stamp(group.id_data)
         if turns_on and not getattr(group, turns_on):
             setattr(group, turns_on, True)
-        notify(group, context)
+        notify_edit(group, name)
 
     return {"options": {"ANIMATABLE"} if animatable else set(), "override": OVERRIDABLE, "update": update}
 

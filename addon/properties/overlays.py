@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...model.settings.declaration import AXES
-from ..overlays.handlers import redraw
+from ..runtime import redraw
 
 
 def _shown(kind: Any, label: str, description: str, default: Any, **details: Any) -> Any:

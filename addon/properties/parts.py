@@ -41,7 +41,7 @@ class PhysicsAssetsGroupReference(bpy.types.PropertyGroup):
 
 
 class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
-    """See `model.asset.UsdSource`."""
+    """See `model.asset.Source`."""
 
     path: bpy.props.StringProperty(name="Path", description="The prim that this was imported from")
     prim_type: bpy.props.StringProperty(name="Prim Type", description="The type of that prim")
@@ -54,6 +54,12 @@ class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
         name="Ignored Material", description="The material bound inside the instance, which PhysX does not see"
     )
     instanced: bpy.props.BoolProperty(name="Instanceable", description="Export what lies below as a shared prototype")
+
+
+class PhysicsAssetsKeptData(bpy.types.PropertyGroup):
+    """An item of `Source.kept`. Its name is the format's."""
+
+    text: bpy.props.StringProperty(name="Text", description="What the file held, which is written back as it is")
 
 
 @with_settings(BodySettings)
@@ -149,6 +155,7 @@ CLASSES = (
     PhysicsAssetsObjectReference,
     PhysicsAssetsGroupReference,
     PhysicsAssetsUsdSource,
+    PhysicsAssetsKeptData,
     PhysicsAssetsBody,
     PhysicsAssetsCollider,
     PhysicsAssetsJoint,

@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 
-from ..preview import live_state
+from . import live_state
 from .generated import OVERRIDABLE
 
 _KEPT: Any = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
 
 class PhysicsAssetsAuthoredPose(bpy.types.PropertyGroup):
-    """`object.physics_assets.authored`: see `addon.preview.authored`."""
+    """`object.physics_assets.authored`: see `addon.scene.authored`."""
 
     previewing: bpy.props.BoolProperty(name="Previewing", description="The preview has moved this object", **_KEPT)
     location: bpy.props.FloatVectorProperty(name="Location", description="The location as authored", **_KEPT)

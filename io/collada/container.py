@@ -3,7 +3,6 @@
 import gzip
 import lzma
 import posixpath
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,9 +14,10 @@ from urllib.parse import unquote
 
 from ...model.report import AssetError, Report
 from ...model.visuals import Texture
-from ..atomic import replacing
-from . import limits
-from .xml_tree import Element, parse, serialize
+from ..common import limits
+from ..common.atomic import replacing
+from ..common.references import candidate_paths, file_name_of, find_file
+from ..common.xml_tree import Element, parse, serialize
 
 _OTHER_FORMATS = {
     b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
@@ -32,7 +32,6 @@ _OTHER_FORMATS = {
     b"%PDF": "a PDF file",
 }
 _ARCHIVE_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
-_TEXTURE_FOLDERS = ("", "textures", "images")
 
 
 class Container:
@@ -70,23 +69,19 @@ class Container:
 
     def find_texture(self, reference: str) -> Texture | None:
         """The image that a URI or a path of any system names, else one of its name near the document."""
-        spellings = list(dict.fromkeys(_as_path(each) for each in (unquote(reference), reference)))
-        candidates = [path for path in spellings if not _is_remote(path)]
-        for parts in (path.split("/") for path in spellings):
-            candidates += ["/".join(parts[-2:]).lstrip("/")]
-            candidates += [posixpath.join(folder, parts[-1]) for folder in _TEXTURE_FOLDERS]
+        candidates = candidate_paths(reference)
         for candidate in candidates:
             if self._archive and (member := self._member(posixpath.join(self._folder, candidate))):
                 with self._refusing(f"the zip member '{member}' is damaged"):
                     return Texture(posixpath.basename(member), data=self._read(self._archive.open(member)))
         for candidate in candidates:
-            if path := _find_file(self.path.absolute().parent, candidate):
+            if path := find_file(self.path.absolute().parent, candidate):
                 return Texture(path.name, path)
         return None
 
     def missing_texture(self, reference: str) -> Texture:
         """A stand-in beside the document, which Blender's Find Missing Files can later resolve."""
-        name = posixpath.basename(_as_path(unquote(reference))).replace("\0", "") or "image"
+        name = file_name_of(reference) or "image"
         return Texture(name, self.path.absolute().parent / name)
 
     def _unzip_document(self, data: bytes) -> bytes:
@@ -135,33 +130,6 @@ class Container:
 
 def _member_key(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/")).lstrip("/").lower()
-
-
-def _as_path(reference: str) -> str:
-    path = reference.strip().replace("\\", "/")
-    path = re.sub(r"^file:(//(localhost)?(?=/)|//(?=\.|\w:))?", "", path, flags=re.IGNORECASE)
-    return re.sub(r"^/(?=[A-Za-z]:)", "", path)
-
-
-def _is_remote(path: str) -> bool:
-    """A URL, or a share on another machine, which Windows would contact just to look for the file."""
-    return bool(re.match(r"//|/\?\?/|[A-Za-z][\w+.-]+:", path))
-
-
-def _find_file(folder: Path, relative: str) -> Path | None:
-    """Letter case is ignored where it must be, as it was on the system that wrote the name."""
-    try:
-        if (folder / relative).is_file():
-            return folder / relative
-        if relative.startswith("/"):
-            return None
-        for part in relative.split("/"):
-            if not (folder / part).exists():
-                part = next((each.name for each in sorted(folder.iterdir()) if each.name.lower() == part.lower()), part)
-            folder /= part
-        return folder if folder.is_file() else None
-    except (OSError, ValueError):
-        return None
 
 
 def is_archive(path: Path) -> bool:

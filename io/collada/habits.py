@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from .xml_tree import Element
+from ..common.xml_tree import Element
 
 AUTHORING_TOOL = "Physics Assets"
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Collection, Iterator
 
+from ..analysis.springs import movable_blocks
 from ..asset import Joint, Node
 from ..d6 import as_d6
 from ..settings.joint import LINEAR_AXES
-from ..springs import movable_blocks
 from .findings import Finding, about
 from .survey import Survey
 

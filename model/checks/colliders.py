@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.fitting import CONCAVE, FLAT, count_corners, empty_share, is_flat, is_out_of_round
 from ..asset import Collider
-from ..best_fit import CONCAVE, FLAT, count_corners, empty_share, is_flat, is_out_of_round
 from ..geometry.cache import digest, quick_cooks
 from ..geometry.cooking import SURFACE_SHAPES
 from ..geometry.hull import VERTEX_LIMITS, convex_hull

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..geometry.broadphase import overlapping_pairs
+from ..geometry.bvh import BVHForest
 from ..geometry.triangles import TriangleMesh
 from ..shapes import Plane
 from ..transforms import Array, transform_points
 from .findings import Finding, about
-from .solids import Solids, meeting_boxes, share_a_point
+from .solids import Solids, share_a_point
 from .survey import Survey
 
 LEAST_DEPTH = 0.002
@@ -47,15 +49,10 @@ def _overlapping(survey: Survey) -> list[tuple[int, int]]:
     boxes[is_plane] = boxes[dynamic, 0].min(0), boxes[dynamic, 1].max(0)
     # A mesh's slabs lie behind it, outside its box.
     reach = np.where(is_mesh, LEAST_DEPTH, -LEAST_DEPTH / 4)[:, None, None] * [[-1], [1]]
-    movers, others = np.flatnonzero(dynamic), np.flatnonzero(usable)
-    first, second = meeting_boxes((boxes + reach)[movers], (boxes + reach)[others])
-    first, second = movers[first], others[second]
-    keep = (first < second) | ~dynamic[second]
-    pairs = [
-        pair
-        for pair in zip(first[keep].tolist(), second[keep].tolist(), strict=True)
-        if survey.can_touch(colliders[pair[0]], colliders[pair[1]])
-    ]
+    rows = np.flatnonzero(usable)
+    near = rows[np.array(overlapping_pairs(_as_aabbs((boxes + reach)[rows]), dynamic[rows]))]
+    near = np.where(dynamic[near[0]], near, near[::-1])
+    pairs = [pair for pair in sorted(near.T.tolist()) if survey.can_touch(colliders[pair[0]], colliders[pair[1]])]
     if not pairs:
         return []
     pairs = np.array(pairs)
@@ -72,6 +69,11 @@ def _overlapping(survey: Survey) -> list[tuple[int, int]]:
     return [(first, second) for first, second in pairs[found].tolist()]
 
 
+def _as_aabbs(boxes: Array) -> Array:
+    """(n, 2, 3) low and high corners, in the form that the broadphase takes."""
+    return np.concatenate([boxes[:, 0].T, -boxes[:, 1].T])
+
+
 def _split_meshes(
     pair: Array, parts: Array, side: int, is_mesh: Array, solids: Solids, survey: Survey
 ) -> tuple[Array, Array]:
@@ -86,8 +88,8 @@ def _split_meshes(
         geometry = pieces[number].geometry
         assert isinstance(geometry, TriangleMesh)
         triangles = transform_points(pieces[number].pose, geometry.mesh.vertices)[geometry.mesh.triangles]
-        boxes = np.stack([triangles.min(1), triangles.max(1)], axis=1)
-        row, triangle = meeting_boxes(solids.boxes[parts[own, 1 - side]], boxes)
+        bvh = BVHForest([_as_aabbs(np.stack([triangles.min(1), triangles.max(1)], axis=1))])
+        row, triangle = bvh.query(np.zeros(len(own), int), _as_aabbs(solids.boxes[parts[own, 1 - side]]))
         stride = -(-np.bincount(row)[row] // MOST_TRIANGLES)
         chosen = (np.arange(len(row)) - np.searchsorted(row, row)) % stride == 0
         kept.append(own[row[chosen]])

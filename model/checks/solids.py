@@ -8,37 +8,10 @@ from ..geometry.ragged import expand, least_of_each, starts_of
 from ..shapes import Box, Capsule, Cone, Cylinder, Plane, Sphere
 from ..transforms import Array
 
-BRUTE_FORCE = 1 << 14
 BATCH = 20_000
 ITERATIONS = 150
 _NOWHERE = 1e30
 _BOX_NORMALS = np.concatenate([np.eye(3), -np.eye(3)])
-
-
-def meeting_boxes(first: Array, second: Array) -> tuple[Array, Array]:
-    """The sorted index pairs of the (n, 2, 3) and (m, 2, 3) boxes that meet. Space is halved until few are left."""
-    found, waiting = [np.zeros(0, int)], [(np.arange(len(first)), np.arange(len(second)))]
-    while waiting:
-        rows, columns = waiting.pop()
-        a, b = first[rows], second[columns]
-        work = len(rows) * len(columns)
-        if work > BRUTE_FORCE and (halves := _halves(a, b)):
-            waiting += [(rows[of_a], columns[of_b]) for of_a, of_b in halves]
-            continue
-        for start in range(0, len(rows) if work else 0, step := 1 + 16 * BRUTE_FORCE // (len(columns) or 1)):
-            some = a[start : start + step, None]
-            row, column = np.nonzero(((some[:, :, 0] <= b[:, 1]) & (b[:, 0] <= some[:, :, 1])).all(2))
-            found.append(rows[start + row] * len(second) + columns[column])
-    return np.divmod(np.unique(np.concatenate(found)), len(second) or 1)
-
-
-def _halves(a: Array, b: Array) -> list[tuple[Array, Array]]:
-    """Which boxes lie on each side of the best cut; nothing if no cut saves work."""
-    cuts = np.median(max(a, b, key=len).mean(1), axis=0)
-    sides = [(a[:, 0] <= cuts, b[:, 0] <= cuts), (a[:, 1] > cuts, b[:, 1] > cuts)]
-    work = sum(of_a.sum(0) * of_b.sum(0) for of_a, of_b in sides)
-    axis = int(np.argmin(work))
-    return [(of_a[:, axis], of_b[:, axis]) for of_a, of_b in sides] if np.min(work) < 0.9 * len(a) * len(b) else []
 
 
 class Solids:

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..articulations import joint_trees
 from ..asset import Asset, Body, Collider, Joint, Node
 from ..filtering import filtered_colliders, group_table
 from ..geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
 from ..geometry.hull import Hull
 from ..geometry.pieces import Piece, convex_piece, scaled_mesh
 from ..geometry.triangles import TriangleMesh
+from ..kinematics import joint_trees
 from ..shapes import Box, Capsule, Cone, Cylinder, Sphere
 from ..transforms import Array
 

@@ -1,7 +1,6 @@
-"""A thread-safe store of cooked geometry, keyed by what is in a mesh, which forgets the least recently used."""
+"""A store of cooked geometry, keyed by what is in a mesh, which forgets the least recently used."""
 
 import hashlib
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
@@ -33,37 +32,27 @@ class Cache:
         self._max_bytes = max_bytes
         self._bytes = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._making: dict[Hashable, threading.Lock] = {}
-        self._lock = threading.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
 
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """The stored value, or a new one. A thread that asks for what another is making waits for it."""
-        with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key][0]
-            making = self._making.setdefault(key, threading.Lock())
-        with making:
-            try:
-                entry = self._entries.get(key)
-                return entry[0] if entry else self._store(key, make())
-            finally:
-                self._making.pop(key, None)
+        """The stored value, or a new one."""
+        if key not in self._entries:
+            return self.store(key, make())
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
 
-    def _store(self, key: Hashable, value: Value) -> Value:
+    def store(self, key: Hashable, value: Value) -> Value:
         size = _size(value)
-        with self._lock:
-            self._bytes += size - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = value, size
-            while self._bytes > self._max_bytes and len(self._entries) > 1:
-                self._bytes -= self._entries.popitem(last=False)[1][1]
+        self._bytes += size - self._entries.pop(key, (None, 0))[1]
+        self._entries[key] = value, size
+        while self._bytes > self._max_bytes and len(self._entries) > 1:
+            self._bytes -= self._entries.popitem(last=False)[1][1]
         return value
 
 
-def _size(value: Any) -> int:
+def _size(value: object) -> int:
     """Roughly, in bytes."""
     overhead = 128
     if isinstance(value, np.ndarray):

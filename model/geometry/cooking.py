@@ -1,10 +1,9 @@
 """A collider's settings and mesh, turned into the pieces that collide.
 
-Everything here may run on any thread. Results are cached by the mesh's content and the settings that they depend on.
+Results are cached by the mesh's content and the settings that they depend on.
 """
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -13,16 +12,17 @@ from ..report import Report
 from ..settings import ColliderSettings
 from ..shapes import Mesh, Plane, Sphere
 from ..transforms import Array, compose
-from .cache import digest, quick_cooks, slow_cooks
-from .decomposition import coacd_module, decompose_mesh
+from .cache import digest, quick_cooks
+from .decomposition import decompose_mesh, has_coacd
 from .distance_field import DistanceField, bake_field, usable_resolution
 from .hull import Hull, convex_hull
 from .pieces import Piece, ScaledMesh, convex_piece, is_thin, scaled_mesh
 from .simplification import simplified
+from .slow_cooks import SlowCook, outcome_of
 from .sphere_fill import fill_with_spheres
 from .triangles import TriangleMesh, is_closed, signed_volume, welded
 
-__all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "cook", "precook", "slow_colliders"]
+__all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "cook", "slow_cooks_of"]
 
 SURFACE_SHAPES = ("TRIANGLE_MESH", "SIMPLIFIED_MESH")
 CONCAVE_SHAPES = ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL")
@@ -30,11 +30,6 @@ COARSEST_CLUSTER = 0.04
 """The size within which a simplified mesh of accuracy 0 merges vertices, as a share of its diagonal."""
 FIELD_TRIANGLES = 4000
 """A distance field's mesh with more triangles loses the detail that is finer than a cell."""
-
-
-class _SlowCook(NamedTuple):
-    key: Hashable
-    make: Callable[[], Any]
 
 
 def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
@@ -58,23 +53,16 @@ def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
     return pieces
 
 
-def slow_colliders(asset: Asset) -> list[Collider]:
-    """The colliders that may take seconds to cook and are not yet cached; one of each that are alike."""
-    owners, waiting = asset.owners(), {}
+def slow_cooks_of(asset: Asset) -> dict[SlowCook, Collider]:
+    """The slow cooks that simulating the asset needs, each with the first collider that needs it."""
+    owners, found = asset.owners(), {}
     for collider in asset.colliders:
         body, settings = owners[collider.node], collider.settings
         dynamic = body is not None and body.settings.kind == "DYNAMIC"
-        if settings.collides and not settings.trigger and (dynamic or settings.shape != "SDF"):
-            slow = _slow_cook(collider)
-            if isinstance(slow, _SlowCook) and slow.key not in slow_cooks:
-                waiting.setdefault(slow.key, collider)
-    return list(waiting.values())
-
-
-def precook(collider: Collider) -> None:
-    """Do the slow part of `cook` now."""
-    if isinstance(slow := _slow_cook(collider), _SlowCook):
-        slow_cooks.get(*slow)
+        is_used = settings.collides and not settings.trigger and (dynamic or settings.shape != "SDF")
+        if is_used and isinstance(slow := _slow_cook(collider), SlowCook):
+            found.setdefault(slow.key, (slow, collider))
+    return dict(found.values())
 
 
 def _one_piece(collider: Collider) -> list[Piece]:
@@ -102,20 +90,26 @@ def _concave_pieces(collider: Collider, report: Report) -> list[Piece]:
     if isinstance(slow, str):
         report.warn(name, "shape", f"collides as one convex hull, because {slow}")
         return []
-    cooked = slow_cooks.get(*slow)
-    if settings.shape == "SDF":
+    outcome = outcome_of(slow)
+    if (cooked := outcome.result) is None:
+        failures = ", and then ".join(dict.fromkeys(outcome.failures))
+        report.warn(name, "shape", f"collides as one convex hull, because its cooking {failures}")
+        return []
+    if outcome.failures:
+        report.warn(name, "shape", f"its cooking {outcome.failures[0]}, and succeeded with another setting")
+    if isinstance(cooked, DistanceField):
         _report_field(name, settings, mesh.surface(), report)
         return [Piece(cooked, mesh.pose)]
     if not len(cooked):
         report.warn(name, "shape", "collides as one convex hull, because the mesh has no inside")
-    if settings.shape == "SPHERE_FILL":
+    if isinstance(cooked, np.ndarray):
         return [Piece(Sphere(radius), mesh.pose @ compose(center)) for *center, radius in cooked.tolist()]
     limits = settings.hull_vertex_limit, settings.min_thickness
     hulls = quick_cooks.get((slow.key, mesh.key, limits), lambda: _scaled_hulls(cooked, mesh.scale, *limits))
     return [Piece(hull, mesh.pose) for hull in hulls]
 
 
-def _slow_cook(collider: Collider) -> _SlowCook | str | None:
+def _slow_cook(collider: Collider) -> SlowCook | str | None:
     """The slow cook that a collider needs, or why it cannot have it. None if it needs none."""
     settings = collider.settings
     if settings.shape not in CONCAVE_SHAPES or (mesh := scaled_mesh(collider)) is None:
@@ -128,17 +122,21 @@ def _slow_cook(collider: Collider) -> _SlowCook | str | None:
         if (resolution := settings.sdf_resolution) <= 0:
             return "its SDF resolution is 0"
         resolution = usable_resolution(mesh.surface(), resolution)
-        return _SlowCook(("field", mesh.key, resolution), lambda: _field(_solid_surface(mesh), resolution))
+        return SlowCook(("field", mesh.key, resolution), (partial(_field, _solid_surface(mesh), resolution),))
     if settings.shape == "SPHERE_FILL":
         fill = settings.max_spheres, settings.fill_voxel_resolution
-        return _SlowCook(("spheres", mesh.key, fill), lambda: fill_with_spheres(mesh.surface(), *fill))
+        return SlowCook(("spheres", mesh.key, fill), (partial(fill_with_spheres, mesh.surface(), *fill),))
     if settings.max_hulls <= 1:
         return None
-    if (coacd := coacd_module()) is None:
+    if not has_coacd():
         return "convex decomposition needs the coacd package, which is not installed"
     detail = settings.max_hulls, settings.error_percentage
-    key = "decomposition", digest(mesh.source), detail
-    return _SlowCook(key, lambda: decompose_mesh(coacd, _outward(welded(mesh.source)), *detail))
+    attempts = (partial(_decomposition, mesh.source, *detail, is_retry=is_retry) for is_retry in (False, True))
+    return SlowCook(("decomposition", digest(mesh.source), detail), tuple(attempts))
+
+
+def _decomposition(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_retry: bool) -> list[Array]:
+    return decompose_mesh(_outward(welded(mesh)), max_hulls, error_percentage, is_retry=is_retry)
 
 
 def _scaled_hulls(clouds: list[Array], scale: Array, vertex_limit: int, min_thickness: float) -> list[Hull]:

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
+from ...model.algebra import einsum
 from ...model.transforms import Array
-from ..algebra import einsum
 
 
 class Batch:

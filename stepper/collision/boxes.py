@@ -2,19 +2,19 @@
 
 import numpy as np
 
+from ...model.algebra import LAST, NEXT, TINY, cross, dot, length, rotate, unrotate
 from ...model.transforms import Array
-from ..algebra import LAST, NEXT, TINY, cross, dot, length, rotate, unrotate
 from .batches import first_where, unrotate_each
-from .impact import at_impact_in_stages
-from .pairs import Contacts, Pairs, chosen
+from .pairs import ContactPoints, Pairs, chosen
+from .time_of_impact import at_time_of_impact_in_stages
 
 FACE_PREFERENCE = 1e-3
 """As a share of the size: by how much an edge pair must beat the faces, and a face of b those of a."""
 
 MANY_PAIRS = 300
-"""More than this are tested in single precision, with relative positions…"""
+"""More pairs than this are tested in single precision, with relative positions."""
 ALIKE = 30
-"""…unless a box is this many times the size of its pair. Its rounding errors could then outweigh the preference."""
+"""Double precision stays where one box is this many times the other's size: rounding would outweigh the preference."""
 
 _CYCLE = np.array([NEXT, LAST, np.arange(3)])
 """Column k is a face's two tangent axes, then its normal axis k."""
@@ -23,20 +23,20 @@ _CORNERS = np.column_stack([_SQUARE, np.ones(4, np.float32)])
 _EDGES = np.roll(_CORNERS, -1, axis=0) - _CORNERS
 
 
-def box_box(pairs: Pairs) -> Contacts:
-    return at_impact_in_stages(_find_axes, _find_points, pairs)
+def box_box(pairs: Pairs) -> ContactPoints:
+    return at_time_of_impact_in_stages(_find_axes, _find_points, pairs)
 
 
-def _find_axes(pairs: Pairs) -> Contacts:
+def _find_axes(pairs: Pairs) -> ContactPoints:
     offset, rotation, half = _in_precision(pairs)
     count, size = len(pairs), pairs.size.astype(offset.dtype)
     normal, gap = _best_axis(
         offset, rotation[..., :count], rotation[..., count:], half[:, :count], half[:, count:], size
     )
-    return Contacts.without_points(normal.astype(float), gap.astype(float))
+    return ContactPoints.without_points(normal.astype(float), gap.astype(float))
 
 
-def _find_points(pairs: Pairs, axes: Contacts) -> Contacts:
+def _find_points(pairs: Pairs, axes: ContactPoints) -> ContactPoints:
     near = (axes.gap < pairs.reach(axes.normal)).nonzero()[0]
     if not len(near):
         return axes
@@ -44,7 +44,7 @@ def _find_points(pairs: Pairs, axes: Contacts) -> Contacts:
     offset, rotation, half = _in_precision(pairs)
     owner, point, separation = _clip_faces(offset, rotation, half, axes.normal.take(near, -1).astype(offset.dtype))
     point = pairs.position_b().take(owner, -1) + point
-    return Contacts(axes.normal, axes.gap, near.take(owner), point, separation.astype(float))
+    return ContactPoints(axes.normal, axes.gap, near.take(owner), point, separation.astype(float))
 
 
 def _in_precision(pairs: Pairs) -> tuple[Array, Array, Array]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ...model.algebra import TINY, cross, dot, perpendicular
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, perpendicular
 from .batches import along
-from .distance import Nearest
-from .pairs import Contacts, chosen
+from .gjk import Nearest
+from .pairs import ContactPoints, chosen
 from .solids import Face, Revolved, Solids
 
 FACE_SLACK, LINE_SLACK = 1e-3, 1e-2
@@ -17,7 +17,9 @@ STEEPEST = 0.05
 """A face whose normal has a smaller cosine with the contact normal gives no heights."""
 
 
-def face_contacts(a: Solids, b: Solids, nearest: Nearest, size: Array, may_be_lone: Array | bool = True) -> Contacts:
+def face_contacts(
+    a: Solids, b: Solids, nearest: Nearest, size: Array, may_be_lone: Array | bool = True
+) -> ContactPoints:
     """Between the cores. Where the faces do not give the nearest point, it is added if it `may_be_lone`."""
     normal = nearest.normal
     face_a = a.face(normal, nearest.point_a, size)
@@ -37,7 +39,7 @@ def face_contacts(a: Solids, b: Solids, nearest: Nearest, size: Array, may_be_lo
     spot, height = np.concatenate([spot, zero]).take(index), np.concatenate([height, zero]).take(index)
     point = nearest.point_b.take(owner, -1) + (plane.take(owner, -1) * spot.conj()).real
     point += normal.take(owner, -1) * height
-    return Contacts(normal, nearest.gap, owner, point, np.concatenate([separation, nearest.gap[None]]).take(index))
+    return ContactPoints(normal, nearest.gap, owner, point, np.concatenate([separation, nearest.gap[None]]).take(index))
 
 
 def _overlap(

@@ -4,12 +4,12 @@ import numpy as np
 
 from ...model.transforms import Array
 from .clipping import face_contacts
-from .distance import Nearest, nearest_features
-from .pairs import Contacts, Pairs
+from .gjk import Nearest, nearest_features
+from .pairs import ContactPoints, Pairs
 from .solids import Solids, solids
 
 
-def convex_convex(pairs: Pairs) -> Contacts:
+def convex_convex(pairs: Pairs) -> ContactPoints:
     """Each side must be all polytopes or all revolved."""
     shapes = pairs.shapes
     a, b = solids(shapes, pairs.a, *pairs.pose_a()), solids(shapes, pairs.b, *pairs.pose_b())
@@ -18,11 +18,11 @@ def convex_convex(pairs: Pairs) -> Contacts:
     return skinned_contacts(pairs, a, b, nearest, np.ones(len(pairs), bool))
 
 
-def skinned_contacts(pairs: Pairs, a: Solids, b: Solids, nearest: Nearest, may_be_lone: Array) -> Contacts:
+def skinned_contacts(pairs: Pairs, a: Solids, b: Solids, nearest: Nearest, may_be_lone: Array) -> ContactPoints:
     """The contacts of the pairs that are within reach, moved from the cores out to the surfaces."""
     skin_b = pairs.shapes.skin.take(pairs.b)
     skins = pairs.shapes.skin.take(pairs.a) + skin_b
-    contacts = Contacts.without_points(nearest.normal, nearest.gap - skins)
+    contacts = ContactPoints.without_points(nearest.normal, nearest.gap - skins)
     near = (contacts.gap < pairs.reach(nearest.normal)).nonzero()[0]
     if len(near):
         close = nearest.take(near)

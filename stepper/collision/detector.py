@@ -4,44 +4,42 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...model.algebra import length
 from ...model.asset import Asset, Body, Collider, Joint
+from ...model.geometry.broadphase import overlapping_among
 from ...model.report import Report
 from ...model.transforms import Array, invert_pose
-from ..algebra import length
+from ..tolerances import MANIFOLD_TOLERANCE
 from .batches import find
-from .broadphase import overlapping_among
 from .filters import PairFilter
-from .manifolds import Manifolds
-from .memory import PATCHES, Anchored
+from .manifolds import PATCHES, Manifolds, PersistentManifolds
 from .narrowphase import collide
 from .pairs import Pairs
 from .shapes import PLANE, Poses, Shapes
-from .tracking import Motion, Neighbours, fattened, find_neighbours, follow
+from .tracking import Neighbours, ShapeMotion, fat_aabbs, find_neighbours, follow
 
-TOLERANCE = 4e-3
-"""As a share of the size: how far two shapes may move before their contacts are found anew."""
 BATCH = 4000
 """Most pairs tested at once, so that the arrays stay in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class DetectorState:
     """All that changes during a run. No array in it is ever written to."""
 
     local: Poses
     """Each shape's pose in its body's frame."""
     jointed: Array
     neighbours: Neighbours
-    manifolds: Anchored
-    motion: Motion | None = None
+    manifolds: PersistentManifolds
+    motion: ShapeMotion | None = None
     fat: Array | None = None
-    """Each shape's box with room to move in. None asks for a fresh search for neighbours."""
+    """Each shape's fat AABB, which has room to move in. None asks for a fresh search for neighbours."""
 
     @staticmethod
-    def fresh(local: Poses, jointed: Array) -> "Snapshot":
+    def fresh(local: Poses, jointed: Array) -> "DetectorState":
         """With nothing found yet."""
         none = np.zeros(0, np.int64)
-        return Snapshot(local, jointed, Neighbours(none, none, none, np.zeros(0)), Anchored.empty())
+        return DetectorState(local, jointed, Neighbours(none, none, none, np.zeros(0)), PersistentManifolds.empty())
 
 
 class CollisionDetector:
@@ -61,8 +59,8 @@ class CollisionDetector:
         self._collider_number = {collider: number for number, collider in enumerate(asset.colliders)}
         self._movers: dict[Collider, tuple[Array, Array]] = {}
         local = _as_poses(np.linalg.inv(body_frames)[shapes.body] @ shapes.start)
-        self._state = Snapshot.fresh(local, self._rules.jointed)
-        self._no_manifolds = Anchored.empty().in_world(shapes, local)
+        self._state = DetectorState.fresh(local, self._rules.jointed)
+        self._no_manifolds = PersistentManifolds.empty().in_world(shapes, local)
 
     def detect(self, position: Array, rotation: Array, travel: Array, turn: Array, awake: Array) -> Manifolds:
         """The contacts that exist or may come about in the step, for the pairs that have an `awake` body.
@@ -76,7 +74,7 @@ class CollisionDetector:
         motion = follow(shapes, state.local, state.motion, Poses(position, rotation), travel, turn)
         fat, neighbours = self._broadphase(motion)
         neighbours, manifolds = self._narrowphase(motion, neighbours, awake)
-        self._state = Snapshot(state.local, state.jointed, neighbours, manifolds, motion, fat)
+        self._state = DetectorState(state.local, state.jointed, neighbours, manifolds, motion, fat)
         return manifolds.in_world(shapes, motion.poses) if len(manifolds.key) else self._no_manifolds
 
     def move_collider(self, collider: Collider, pose: Array) -> None:
@@ -94,28 +92,30 @@ class CollisionDetector:
         """Let the bodies of a joint that has just broken collide."""
         self._state = replace(self._state, jointed=self._rules.without_joint(self._state.jointed, joint), fat=None)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> DetectorState:
         """Costs nothing; after `restore`, the run goes on exactly as it did from here."""
         return self._state
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, snapshot: DetectorState) -> None:
         self._state = snapshot
 
-    def _broadphase(self, motion: Motion) -> tuple[Array, Neighbours]:
-        """Look for new neighbours of the shapes that have left their fat boxes."""
+    def _broadphase(self, motion: ShapeMotion) -> tuple[Array, Neighbours]:
+        """Look for new neighbours of the shapes that have left their fat AABBs."""
         shapes, state = self._shapes, self._state
         if state.fat is None or state.motion is None:
-            fat, moved = fattened(shapes, motion), np.ones(shapes.count, bool)
+            fat, moved = fat_aabbs(shapes, motion), np.ones(shapes.count, bool)
         else:
-            moved = np.logical_or.reduce(motion.boxes < state.fat)
+            moved = np.logical_or.reduce(motion.aabbs < state.fat)
             if shapes.kind[0] == PLANE:
                 moved |= (shapes.kind == PLANE) & (motion.odometer > state.motion.odometer)
             if not moved.any():
                 return state.fat, state.neighbours
-            fat = np.where(moved, fattened(shapes, motion), state.fat)
+            fat = np.where(moved, fat_aabbs(shapes, motion), state.fat)
         return fat, find_neighbours(shapes, self._rules, state.jointed, motion.poses, fat, moved, state.neighbours)
 
-    def _narrowphase(self, motion: Motion, neighbours: Neighbours, awake: Array) -> tuple[Neighbours, Anchored]:
+    def _narrowphase(
+        self, motion: ShapeMotion, neighbours: Neighbours, awake: Array
+    ) -> tuple[Neighbours, PersistentManifolds]:
         """Find the contacts of the pairs that are due, and keep those of the other awake pairs."""
         shapes, before = self._shapes, self._state.manifolds
         active = awake.take(neighbours.a) | awake.take(neighbours.b)
@@ -127,7 +127,7 @@ class CollisionDetector:
         stale = (active & ~holds).nonzero()[0]
         due[stale] = odometers.take(stale)
         a, b = neighbours.a.take(stale), neighbours.b.take(stale)
-        stale = stale[overlapping_among(motion.boxes, a, b) | (shapes.kind.take(a) == PLANE)]
+        stale = stale[overlapping_among(motion.aabbs, a, b) | (shapes.kind.take(a) == PLANE)]
         parts = [manifolds]
         for start in range(0, len(stale), BATCH):
             rows = stale[start : start + BATCH]
@@ -136,28 +136,28 @@ class CollisionDetector:
                 continue
             rows, pairs = rows.take(near), pairs.take(near)
             found, gap = collide(pairs, before)
-            due[rows] += np.maximum(gap - pairs.margin - length(pairs.travel), 0) + TOLERANCE * pairs.size
+            due[rows] += np.maximum(gap - pairs.margin - length(pairs.travel), 0) + MANIFOLD_TOLERANCE * pairs.size
             parts += found
         if len(parts) > 1:
-            manifolds = Anchored.joined(parts)
+            manifolds = PersistentManifolds.joined(parts)
             manifolds = manifolds.take(manifolds.key.argsort(kind="stable"))
         return Neighbours(neighbours.key, neighbours.a, neighbours.b, due), manifolds
 
-    def _pairs(self, motion: Motion, a: Array, b: Array) -> Pairs:
+    def _pairs(self, motion: ShapeMotion, a: Array, b: Array) -> Pairs:
         size = np.minimum(self._shapes.size.take(a), self._shapes.size.take(b))
-        margin = motion.margin.take(a) + motion.margin.take(b) + TOLERANCE * size
+        margin = motion.margin.take(a) + motion.margin.take(b) + MANIFOLD_TOLERANCE * size
         travel = motion.travel.take(b, -1) - motion.travel.take(a, -1)
         return Pairs(self._shapes, motion.poses, a, b, travel, margin, size)
 
 
-def _still_held(manifolds: Anchored, neighbours: Neighbours, holds: Array) -> Anchored:
+def _still_held(manifolds: PersistentManifolds, neighbours: Neighbours, holds: Array) -> PersistentManifolds:
     pair, known = find(neighbours.key, manifolds.key // PATCHES)
     kept = (known & holds.take(pair) if len(holds) else known).nonzero()[0]
     return manifolds if len(kept) == len(manifolds.key) else manifolds.take(kept)
 
 
 def _spheres_meet(pairs: Pairs) -> Array:
-    """Whether the bounding spheres may. Shapes that fly side by side enter each other's swept boxes, but not these."""
+    """Whether the bounding spheres may meet. This rules out shapes that fly side by side, whose AABBs overlap."""
     shapes, position = pairs.shapes, pairs.poses.position
     radius = shapes.sphere.take(pairs.a) + shapes.sphere.take(pairs.b)
     return length(position.take(pairs.b, 1) - position.take(pairs.a, 1)) < radius + pairs.margin + length(pairs.travel)

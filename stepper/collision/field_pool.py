@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ...model.algebra import TINY, einsum, length
 from ...model.geometry.distance_field import CELL_CORNERS, DistanceField
 from ...model.geometry.pieces import Geometry
 from ...model.geometry.ragged import expand, least_of_each, starts_of
 from ...model.geometry.triangles import area_normals, equal_rows, neighbours, surface_samples
 from ...model.transforms import Array
-from ..algebra import TINY, einsum, length
 from .batches import clamp
 
 SAMPLES = 800

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ...model.algebra import dot, length, rotate, unrotate
 from ...model.geometry.ragged import expand
 from ...model.transforms import Array
-from ..algebra import dot, length, rotate, unrotate
 from .batches import Runs, clamp, unrotate_each
-from .meshes import SMOOTH_BEND, mesh_convex, swept_boxes
-from .pairs import Contacts, Pairs
+from .meshes import SMOOTH_BEND, mesh_convex, swept_aabbs
+from .pairs import ContactPoints, Pairs
 from .patches import Scattered
 from .solids import Triangles, solids
 
@@ -53,11 +53,11 @@ def field_convex(pairs: Pairs) -> Scattered:
         pairs.b
     )
     separation = distance + dot(normal, point - center)
-    way_out = Contacts(normal, separation, sunk, point.take(sunk, -1), separation.take(sunk))
+    way_out = ContactPoints(normal, separation, sunk, point.take(sunk, -1), separation.take(sunk))
     # One element for each pair follows the triangles', which a sunken shape does without.
     row, material, contacts = on_surface
     contacts = contacts.with_points((distance.take(row.take(contacts.owner)) >= 0).nonzero()[0])
-    everything = Contacts.without_points(np.zeros((3, len(row) + len(pairs))), np.zeros(len(row) + len(pairs)))
+    everything = ContactPoints.without_points(np.zeros((3, len(row) + len(pairs))), np.zeros(len(row) + len(pairs)))
     everything.update(np.arange(len(row)), contacts)
     everything.update(len(row) + np.arange(len(pairs)), way_out)
     rows, materials = [row, np.arange(len(pairs))], [material, pairs.shapes.material(pairs.a)]
@@ -73,8 +73,8 @@ def _samples_on_triangles(pairs: Pairs) -> Found:
         unrotate(pose_a[1], pairs.travel).take(row, -1),
         np.maximum(pairs.margin, DEEPEST * pairs.size).take(row),
     )
-    boxes = np.concatenate([point + np.minimum(travel, 0), -point - np.maximum(travel, 0)]) - room
-    sample, triangle = pool.forest.query(pool.entry.take(pairs.a).take(row), boxes)
+    aabbs = np.concatenate([point + np.minimum(travel, 0), -point - np.maximum(travel, 0)]) - room
+    sample, triangle = pool.bvh.query(pool.entry.take(pairs.a).take(row), aabbs)
     row, point, travel = row.take(sample), point.take(sample, -1), travel.take(sample, -1)
 
     faces = Triangles(pool.corners.take(triangle, -1), pool.normal.take(triangle, -1))
@@ -99,7 +99,7 @@ def _samples_on_triangles(pairs: Pairs) -> Found:
 def _edges_in_field(pairs: Pairs) -> Found:
     """Points along the mesh's ridges and borders, which may touch the middle of one of the field's faces."""
     shapes, pool, pose_a, pose_b = pairs.shapes, pairs.shapes.meshes, pairs.pose_a(), pairs.pose_b()
-    row, triangle = pool.forest.query(pool.entry.take(pairs.a), swept_boxes(pairs)[1])
+    row, triangle = pool.bvh.query(pool.entry.take(pairs.a), swept_aabbs(pairs)[1])
     corner, ridge = (pool.bend.take(triangle, -1) > SMOOTH_BEND).nonzero()
     row, triangle = row.take(ridge), triangle.take(ridge)
     start = _moved(pose_a, pose_b, row, pool.corners[:, corner, triangle])
@@ -144,5 +144,5 @@ def _scattered(pairs: Pairs, found: list[Found]) -> Scattered:
     row, slot, normal, point, separation = (np.concatenate(each, -1) for each in zip(*found, strict=True))
     # Where a field is level, it gives no normal.
     owner = (dot(normal, normal) > 0.5).nonzero()[0]
-    contacts = Contacts(normal, separation, owner, point.take(owner, -1), separation.take(owner))
+    contacts = ContactPoints(normal, separation, owner, point.take(owner, -1), separation.take(owner))
     return Scattered(row, pairs.shapes.material(pairs.a.take(row), slot), contacts)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...model.articulations import joint_trees
 from ...model.asset import Asset, Body, Joint
 from ...model.filtering import filtered_colliders, group_table
+from ...model.kinematics import joint_trees
 from ...model.transforms import Array
 from .batches import find
 from .shapes import Shapes

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ...model.algebra import einsum
+from ...model.geometry.bvh import BVHForest
 from ...model.geometry.distance_field import DistanceField
 from ...model.geometry.pieces import Geometry
 from ...model.geometry.triangles import TriangleMesh, area_normals, neighbours
 from ...model.shapes import Mesh
 from ...model.transforms import Array
-from ..algebra import einsum
-from .tree import Forest
 
 
 class MeshPool:
@@ -21,7 +21,7 @@ class MeshPool:
         self.entry = np.array([number.get(mesh, 0) for mesh in surfaces], int)
         """By shape."""
         corners = [(mesh.vertices - origin)[mesh.triangles].T for mesh, origin in meshes.items()]
-        self.forest = Forest([np.concatenate([each.min(1), -each.max(1)]) for each in corners])
+        self.bvh = BVHForest([np.concatenate([each.min(1), -each.max(1)]) for each in corners])
         self.corners = _joined(corners, (3, 3))
         """(3, 3, t) by coordinate, then corner."""
         edges = [_edge_table(mesh) for mesh in meshes]

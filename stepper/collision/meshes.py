@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from ...model.algebra import dot, rotate, unrotate
 from ...model.transforms import Array
-from ..algebra import dot, rotate, unrotate
 from .batches import along, rotate_each, unrotate_each
 from .convex import skinned_contacts
-from .distance import Nearest, nearest_features
-from .impact import at_impact
-from .pairs import Contacts, Pairs
+from .gjk import Nearest, nearest_features
+from .pairs import ContactPoints, Pairs
 from .patches import Scattered
 from .solids import Polytopes, Solids, Triangles, solids
+from .time_of_impact import at_time_of_impact
 
 SMOOTH_BEND, FLAT_BEND = 0.1, 1e-4
 """Radians. An edge that bends less has no normals of its own for a polytope; or for a round shape."""
@@ -28,8 +28,8 @@ TILTS = (0.4, 1.2)
 def mesh_convex(pairs: Pairs) -> Scattered:
     """The b sides must be all polytopes or all revolved."""
     shapes, pool = pairs.shapes, pairs.shapes.meshes
-    center, boxes = swept_boxes(pairs)
-    row, triangle = pool.forest.query(pool.entry.take(pairs.a), boxes)
+    center, aabbs = swept_aabbs(pairs)
+    row, triangle = pool.bvh.query(pool.entry.take(pairs.a), aabbs)
     # As in PhysX, a triangle does not touch a shape whose centre is behind it.
     height = dot(pool.normal.take(triangle, -1), center.take(row, -1) - pool.corners[:, 0, triangle])
     row, triangle = row[height >= 0], triangle[height >= 0]
@@ -37,11 +37,11 @@ def mesh_convex(pairs: Pairs) -> Scattered:
         return Scattered.nothing()
     each = pairs.take(row)
     each.triangle = triangle
-    return Scattered(row, shapes.material(each.a, pool.slot.take(triangle)), at_impact(_triangle_convex, each))
+    return Scattered(row, shapes.material(each.a, pool.slot.take(triangle)), at_time_of_impact(_triangle_convex, each))
 
 
-def swept_boxes(pairs: Pairs) -> tuple[Array, Array]:
-    """In a's frame: b's centre, and a (6, m) box around all that b may touch in the step."""
+def swept_aabbs(pairs: Pairs) -> tuple[Array, Array]:
+    """In a's frame: b's centre, and a (6, m) AABB around all that b may touch in the step."""
     shapes = pairs.shapes
     (position_a, rotation_a), (position_b, rotation_b) = pairs.pose_a(), pairs.pose_b()
     center, travel = unrotate(rotation_a, position_b - position_a), unrotate(rotation_a, pairs.travel)
@@ -50,7 +50,7 @@ def swept_boxes(pairs: Pairs) -> tuple[Array, Array]:
     return center, np.concatenate([center - extent + np.minimum(travel, 0), -center - extent - np.maximum(travel, 0)])
 
 
-def _triangle_convex(pairs: Pairs) -> Contacts:
+def _triangle_convex(pairs: Pairs) -> ContactPoints:
     shapes, pool = pairs.shapes, pairs.shapes.meshes
     assert pairs.triangle is not None
     position, rotation = pairs.pose_a()

@@ -7,32 +7,32 @@ import numpy as np
 
 from ...model.transforms import Array
 from .boxes import box_box
+from .capsules import round_round
 from .convex import convex_convex
 from .fields import field_convex, field_field, mesh_field
-from .impact import at_impact
-from .memory import Anchored, anchor
+from .manifolds import PersistentManifolds, anchor
 from .meshes import mesh_convex
-from .pairs import Contacts, Pairs
+from .pairs import ContactPoints, Pairs
 from .patches import Scattered, merge_patches
 from .planes import field_on_face, plane_shape, within_face
-from .rounds import round_round
 from .shapes import BOX, FIELD, HULL, MESH, PLANE, REVOLVED, ROUND
+from .time_of_impact import at_time_of_impact
 
 FEW_BOXES = 150
 """Fewer pairs of boxes than this are not worth a separate batch for those that lie on a floor."""
 
 _POLYTOPES, _REVOLVED = (BOX, HULL), (REVOLVED, ROUND)
 # One test for each batch, with the kinds of a and b that it takes. The first that fits is used.
-_CONVEX_TESTS: list[tuple[Callable[[Pairs], Contacts], tuple[int, ...], tuple[int, ...]]] = [
+_CONVEX_TESTS: list[tuple[Callable[[Pairs], ContactPoints], tuple[int, ...], tuple[int, ...]]] = [
     (plane_shape, (PLANE,), _POLYTOPES),
     (plane_shape, (PLANE,), _REVOLVED),
     (plane_shape, (PLANE,), (FIELD,)),
     (field_on_face, (FIELD,), (PLANE,)),
     (box_box, (BOX,), (BOX,)),
-    (partial(at_impact, round_round), (ROUND,), (ROUND,)),
-    (partial(at_impact, convex_convex), _POLYTOPES, _POLYTOPES),
-    (partial(at_impact, convex_convex), _POLYTOPES, _REVOLVED),
-    (partial(at_impact, convex_convex), _REVOLVED, _REVOLVED),
+    (partial(at_time_of_impact, round_round), (ROUND,), (ROUND,)),
+    (partial(at_time_of_impact, convex_convex), _POLYTOPES, _POLYTOPES),
+    (partial(at_time_of_impact, convex_convex), _POLYTOPES, _REVOLVED),
+    (partial(at_time_of_impact, convex_convex), _REVOLVED, _REVOLVED),
 ]
 _CONCAVE_TESTS: list[tuple[Callable[[Pairs], Scattered], tuple[int, ...], tuple[int, ...]]] = [
     (mesh_convex, (MESH,), _POLYTOPES),
@@ -47,11 +47,11 @@ for _number, (_, _kinds_a, _kinds_b) in reversed(list(enumerate([*_CONVEX_TESTS,
     _TEST_OF[np.ix_(_kinds_a, _kinds_b)] = _number
 
 
-def collide(pairs: Pairs, before: Anchored) -> tuple[list[Anchored], Array]:
+def collide(pairs: Pairs, before: PersistentManifolds) -> tuple[list[PersistentManifolds], Array]:
     """The pairs' manifolds, in no order; and for each pair a distance that its shapes are at least apart."""
     tests = _tests_for(pairs)
     found, gap = [], np.zeros(len(pairs))
-    contacts = Contacts.without_points(np.zeros((3, len(pairs))), gap)
+    contacts = ContactPoints.without_points(np.zeros((3, len(pairs))), gap)
     for number in np.bincount(tests).nonzero()[0].tolist():
         rows = (tests == number).nonzero()[0]
         some = pairs if len(rows) == len(pairs) else pairs.take(rows)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import dot
 from ...model.transforms import Array
-from ..algebra import dot
 from .batches import Batch
 from .shapes import Poses, Shapes
 
@@ -49,7 +49,7 @@ class Pairs(Batch):
 
 
 @dataclass(eq=False)
-class Contacts:
+class ContactPoints:
     """A normal for each of m pairs, and any number of points. The points of one pair lie together."""
 
     normal: Array
@@ -66,15 +66,15 @@ class Contacts:
     """(3, m) how far b moves across the normal before it touches. Its points meet a that much further on."""
 
     @staticmethod
-    def without_points(normal: Array, gap: Array) -> "Contacts":
-        return Contacts(normal, gap, np.zeros(0, int), np.zeros((3, 0)), np.zeros(0))
+    def without_points(normal: Array, gap: Array) -> "ContactPoints":
+        return ContactPoints(normal, gap, np.zeros(0, int), np.zeros((3, 0)), np.zeros(0))
 
-    def with_points(self, kept: Array) -> "Contacts":
+    def with_points(self, kept: Array) -> "ContactPoints":
         """Only the points with these indices."""
         points = self.owner.take(kept), self.point.take(kept, -1), self.separation.take(kept)
-        return Contacts(self.normal, self.gap, *points, self.slide)
+        return ContactPoints(self.normal, self.gap, *points, self.slide)
 
-    def update(self, rows: Array, part: "Contacts") -> None:
+    def update(self, rows: Array, part: "ContactPoints") -> None:
         """Take over the results for the pairs `rows`, and add their points."""
         self.normal[:, rows], self.gap[rows] = part.normal, part.gap
         if part.slide is not None:

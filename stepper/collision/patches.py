@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...model.algebra import dot
 from ...model.transforms import Array
-from ..algebra import dot
 from .batches import Runs, along, find
-from .memory import PATCHES, Anchored
-from .pairs import Contacts, Pairs
+from .manifolds import PATCHES, PersistentManifolds
+from .pairs import ContactPoints, Pairs
 from .shapes import FIELD, REVOLVED
 
 FLAT_COSINE, ROUND_COSINE, FIELD_COSINE = 0.998, 0.99995, 0.98
@@ -18,20 +18,24 @@ SAME_PATCH_COSINE = 0.9
 
 
 class Scattered(NamedTuple):
-    """Contacts of many elements, such as triangles, for each pair."""
+    """ContactPoints of many elements, such as triangles, for each pair."""
 
     row: Array
     """Each element's pair."""
     material_a: Array
-    contacts: Contacts
+    contacts: ContactPoints
     """Whose owners are elements."""
 
     @staticmethod
     def nothing() -> "Scattered":
-        return Scattered(np.zeros(0, int), np.zeros(0, int), Contacts.without_points(np.zeros((3, 0)), np.zeros(0)))
+        return Scattered(
+            np.zeros(0, int), np.zeros(0, int), ContactPoints.without_points(np.zeros((3, 0)), np.zeros(0))
+        )
 
 
-def merge_patches(pairs: Pairs, scattered: Scattered, before: Anchored) -> tuple[Pairs, Contacts, Array, Array] | None:
+def merge_patches(
+    pairs: Pairs, scattered: Scattered, before: PersistentManifolds
+) -> tuple[Pairs, ContactPoints, Array, Array] | None:
     """By patch: its pair, its contacts, its number within the pair, and a's material.
 
     Each round, a pair's deepest remaining element starts a patch, and those like it join.
@@ -72,7 +76,7 @@ def merge_patches(pairs: Pairs, scattered: Scattered, before: Anchored) -> tuple
 class _Numbering:
     """Hands out patch numbers within each pair, so that a patch keeps its key from step to step."""
 
-    def __init__(self, pairs: Pairs, before: Anchored) -> None:
+    def __init__(self, pairs: Pairs, before: PersistentManifolds) -> None:
         keys = (pairs.a.astype(np.int64) * pairs.shapes.count + pairs.b) * PATCHES + np.arange(PATCHES)[:, None]
         index, known = find(before.key, keys.ravel())
         self._known = known.reshape(keys.shape)

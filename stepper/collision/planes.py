@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...model.algebra import dot, length, rotate, unrotate
 from ...model.transforms import Array
-from ..algebra import dot, length, rotate, unrotate
 from .batches import Runs, along
-from .pairs import Contacts, Pairs, chosen
+from .pairs import ContactPoints, Pairs, chosen
 from .shapes import BOX, FIELD
 from .solids import LEVEL, Polytopes, Revolved, solids
 
@@ -13,7 +13,7 @@ _QUARTERS = np.array([1, 1j, -1, -1j, 1, 1j, -1, -1j])[:, None]
 _END = np.array([0, 0, 0, 0, 1, 1, 1, 1])
 
 
-def plane_shape(pairs: Pairs) -> Contacts:
+def plane_shape(pairs: Pairs) -> ContactPoints:
     """The b sides must all be polytopes, or all revolved, or all fields."""
     origin, rotation = pairs.pose_a()
     position, rotation_b = pairs.pose_b()
@@ -33,7 +33,7 @@ def plane_shape(pairs: Pairs) -> Contacts:
     return _revolved(cores, normal, clearance, skin)
 
 
-def field_on_face(pairs: Pairs) -> Contacts:
+def field_on_face(pairs: Pairs) -> ContactPoints:
     """For a's that are fields, each well within a face of its b, a box."""
     found = plane_shape(pairs.swapped())
     found.point -= found.normal.take(found.owner, -1) * found.separation
@@ -49,15 +49,15 @@ def within_face(pairs: Pairs) -> Array:
     return (beyond < -room).sum(0) >= 2
 
 
-def _polytope(cores: Polytopes, normal: Array, clearance: Array, reach: Array) -> Contacts:
+def _polytope(cores: Polytopes, normal: Array, clearance: Array, reach: Array) -> ContactPoints:
     heights = cores.heights(normal) + clearance[:, None]
     real = np.arange(heights.shape[1]) < cores.pool.vertex_count.take(cores.entry)[:, None]
     index = (real & (heights < reach[:, None])).ravel().nonzero()[0]
     owner, vertex = np.divmod(index, heights.shape[1])
-    return Contacts(normal, heights.min(1), owner, cores.take(owner).vertex(vertex), heights.take(index))
+    return ContactPoints(normal, heights.min(1), owner, cores.take(owner).vertex(vertex), heights.take(index))
 
 
-def _revolved(cores: Revolved, normal: Array, clearance: Array, skin: Array) -> Contacts:
+def _revolved(cores: Revolved, normal: Array, clearance: Array, skin: Array) -> ContactPoints:
     """The lowest point of each rim, and three more around a rim that is near to lying flat."""
     up, heading = cores.outward(-normal, LEVEL)
     radius = cores.rims.take(_END, 0)
@@ -65,14 +65,14 @@ def _revolved(cores: Revolved, normal: Array, clearance: Array, skin: Array) -> 
     heights = along(normal, points - cores.position[:, None]) + clearance
     owner, index = chosen((_QUARTERS == 1) | ((radius > 0) & ((2 * _END - 1)[:, None] * up > 0.8)))
     points -= (normal * skin)[:, None]
-    return Contacts(normal, heights.min(0), owner, points.reshape(3, -1).take(index, -1), heights.take(index))
+    return ContactPoints(normal, heights.min(0), owner, points.reshape(3, -1).take(index, -1), heights.take(index))
 
 
-def _field(pairs: Pairs, position: Array, rotation: Array, normal: Array, clearance: Array) -> Contacts:
+def _field(pairs: Pairs, position: Array, rotation: Array, normal: Array, clearance: Array) -> ContactPoints:
     owner, local = pairs.shapes.fields.samples_of(pairs.b)
     heights = dot(unrotate(rotation, normal).take(owner, -1), local) + clearance.take(owner)
     gap = np.minimum.reduceat(heights, Runs(owner).starts)
     near = (heights < pairs.reach(normal).take(owner)).nonzero()[0]
     owner = owner.take(near)
     points = position.take(owner, -1) + rotate(rotation.take(owner, -1), local.take(near, -1))
-    return Contacts(normal, gap, owner, points, heights.take(near))
+    return ContactPoints(normal, gap, owner, points, heights.take(near))

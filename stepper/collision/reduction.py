@@ -4,11 +4,12 @@ from itertools import permutations
 
 import numpy as np
 
+from ...model.algebra import TINY, cross, dot, einsum, perpendicular
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, einsum, perpendicular
 from .batches import Runs
-from .manifolds import SLOTS
 
+SLOTS = 4
+"""Most points in a manifold."""
 SPACING = 0.05
 """As a share of the size: a point that widens the patch by less than this adds nothing."""
 GENTLE_SLOPE = 2e-3

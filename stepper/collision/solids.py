@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...model.algebra import TINY, cross, dot, einsum, length, rotate, unrotate
 from ...model.geometry.ragged import expand
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, einsum, length, rotate, unrotate
 from .batches import Batch, Runs, along, clamp, rotate_each
 from .polytope_pool import PolytopePool
 from .shapes import REVOLVED, Shapes

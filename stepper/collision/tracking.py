@@ -1,44 +1,44 @@
-"""Following the shapes from step to step: where they are, how far they have gone, and which pairs are near."""
+"""Following the shapes from step to step: their AABBs, how far they have gone, and which pairs are near."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import einsum, length, rotate
+from ...model.geometry.broadphase import overlapping_pairs
 from ...model.transforms import Array
-from ..algebra import einsum, length, rotate
 from .batches import Batch, find
-from .broadphase import overlapping_pairs
 from .filters import PairFilter
 from .shapes import PLANE, Poses, Shapes
 
 SLACK = 0.2
-"""How much a shape's fat box is grown, as a share of its size."""
+"""How much a shape's fat AABB is grown, as a share of its size."""
 LOOK_AHEAD = 2.0
-"""For how many more steps of travel a fat box has room."""
+"""For how many more steps of travel a fat AABB has room."""
 FEW_SHAPES = 40
-ROOMY = 100.0
-"""m. So few shapes are given this much room, since to keep all their pairs costs less than to search for them."""
+WIDE_MARGIN = 100.0
+"""m. The margin of fat AABBs in a scene of up to `FEW_SHAPES`, where keeping all pairs is quicker than searching."""
 MAX_TURN = 1.0
 """Radians. Turning further brings a surface little nearer."""
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
+class ShapeMotion:
     """By shape."""
 
     poses: Poses
     travel: Array
     margin: Array
     """The contact offset, and how far turning may carry the surface."""
-    boxes: Array
-    """(6, s) around all that the shape may touch in this step."""
+    aabbs: Array
+    """(6, s) AABBs around all that the shape may touch in this step."""
     odometer: Array
-    """A running bound on how far any point of the shape has moved, or its outlook has changed."""
+    """A running bound on how far any point of the shape has moved, plus the changes of its travel and margin."""
 
 
 @dataclass(eq=False)
 class Neighbours(Batch):
-    """The pairs of shapes whose fat boxes overlap."""
+    """The pairs of shapes whose fat AABBs overlap."""
 
     key: Array
     """a · shapes + b, rising."""
@@ -48,7 +48,9 @@ class Neighbours(Batch):
     """The pair's contacts hold until the sum of its odometers passes this."""
 
 
-def follow(shapes: Shapes, local: Poses, before: Motion | None, bodies: Poses, travel: Array, turn: Array) -> Motion:
+def follow(
+    shapes: Shapes, local: Poses, before: ShapeMotion | None, bodies: Poses, travel: Array, turn: Array
+) -> ShapeMotion:
     body_rotation = bodies.rotation.take(shapes.body, -1)
     position = bodies.position.take(shapes.body, -1) + rotate(body_rotation, local.position)
     rotation = einsum("ijs,jks->iks", body_rotation, local.rotation)
@@ -56,27 +58,27 @@ def follow(shapes: Shapes, local: Poses, before: Motion | None, bodies: Poses, t
     swing = np.minimum(turn, MAX_TURN).take(shapes.body) * (length(local.position) + shapes.bound)
     margin = shapes.contact_offset + swing
     extent = np.minimum(rotate(np.abs(rotation), shapes.half), shapes.bound) + (shapes.skin + margin)
-    boxes = np.concatenate([position - extent + np.minimum(travel, 0), -position - extent - np.maximum(travel, 0)])
+    aabbs = np.concatenate([position - extent + np.minimum(travel, 0), -position - extent - np.maximum(travel, 0)])
     if before is None:
-        return Motion(Poses(position, rotation), travel, margin, boxes, np.zeros(shapes.count))
+        return ShapeMotion(Poses(position, rotation), travel, margin, aabbs, np.zeros(shapes.count))
     # For a small turn, the change of the matrix has √2 times the angle as its norm.
     change = (rotation - before.poses.rotation).reshape(9, -1)
     moved = length(position - before.poses.position) + length(change) * (shapes.bound / np.sqrt(2))
     moved += length(travel - before.travel) + np.abs(margin - before.margin)
-    return Motion(Poses(position, rotation), travel, margin, boxes, before.odometer + moved)
+    return ShapeMotion(Poses(position, rotation), travel, margin, aabbs, before.odometer + moved)
 
 
-def fattened(shapes: Shapes, motion: Motion) -> Array:
+def fat_aabbs(shapes: Shapes, motion: ShapeMotion) -> Array:
     if shapes.count <= FEW_SHAPES:
-        return motion.boxes - ROOMY
+        return motion.aabbs - WIDE_MARGIN
     ahead = LOOK_AHEAD * np.minimum(np.concatenate([motion.travel, -motion.travel]), 0)
-    return motion.boxes + ahead - SLACK * shapes.size.clip(max=1) * shapes.dynamic
+    return motion.aabbs + ahead - SLACK * shapes.size.clip(max=1) * shapes.dynamic
 
 
 def find_neighbours(
     shapes: Shapes, rules: PairFilter, jointed: Array, poses: Poses, fat: Array, moved: Array, before: Neighbours
 ) -> Neighbours:
-    """The neighbours after the `moved` shapes were given new fat boxes."""
+    """The neighbours after the `moved` shapes were given new fat AABBs."""
     planes = int(np.searchsorted(shapes.kind, PLANE, "right"))
     a, b = overlapping_pairs(fat[:, planes:], moved[planes:])
     a, b = a + planes, b + planes
@@ -91,10 +93,10 @@ def find_neighbours(
 
 
 def _near_planes(poses: Poses, fat: Array, moved: Array, planes: int) -> tuple[Array, Array]:
-    """Each plane and shape, one of them moved, where the shape's fat box reaches the plane."""
+    """Each plane and shape, one of them moved, where the shape's fat AABB reaches the plane."""
     normal = poses.rotation[:, 2, :planes]
     lowest = np.maximum(np.concatenate([normal, -normal]), 0).T @ fat
-    # A plane's own fat box lies around its origin, and holds its offset and travel.
+    # A plane's own fat AABB lies around its origin, and holds its offset and travel.
     level = -(np.maximum(np.concatenate([-normal, normal]), 0) * fat[:, :planes]).sum(0)
     near = (lowest <= level[:, None]) & (moved | moved[:planes, None])
     near[:, :planes] = False

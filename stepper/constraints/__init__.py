@@ -1,1 +1,1 @@
-"""Contacts, joints and the grab, each said as rows for the solvers."""
+"""ContactConstraints, joints and the grab, each said as rows for the solvers."""

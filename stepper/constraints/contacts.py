@@ -12,19 +12,17 @@ from typing import Self
 
 import numpy as np
 
+from ...model.algebra import TINY, cross, dot, einsum, length, marked, perpendicular
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, einsum, length, marked, perpendicular
-from ..bodies import Bodies
-from ..motion import Motion
+from ..bodies import Bodies, Motion
 from ..table import Table
-from .bounce import next_rebound, start_rebound
-from .patches import Patches, overlap_depths, overlap_rows
+from ..tolerances import LEAST_SLIP
+from .contact_patches import Patches, overlap_depths, overlap_rows
+from .restitution import next_rebound, start_rebound
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
 
-LEAST_SLIP = 5e-3
-"""m/s. A patch that slips more slowly has static friction."""
-REMEMBERED_ACCELERATION = 100.0
-"""m/s². The load that a new patch is believed at once to bear."""
+WARM_START_ACCELERATION = 100.0
+"""m/s². A new patch's warm start is capped at its effective mass times this."""
 
 NORMAL, FRICTION = slice(NORMAL_ROWS), slice(NORMAL_ROWS, None)
 
@@ -51,8 +49,8 @@ class ContactMemory(Table):
         four, three = np.zeros((NORMAL_ROWS, k), np.float32), np.zeros((3, k), np.float32)
         return cls(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1))
 
-    def recall(self, key: Array) -> "ContactMemory":
-        """For these rising keys; a new patch starts blank."""
+    def warm_started(self, key: Array) -> "ContactMemory":
+        """The warm start for the patches with these rising keys. A new patch starts with no force."""
         if not (len(key) or len(self.key)):
             return self
         if len(key) == len(self.key) and (key == self.key).all():
@@ -65,7 +63,7 @@ class ContactMemory(Table):
         return found
 
 
-class Contacts:
+class ContactConstraints:
     """The patches of one group of bodies, over one step."""
 
     def __init__(
@@ -128,7 +126,9 @@ class Contacts:
 
         below = np.zeros_like(damping)
         below[NORMAL] = -self._separation
-        guess = dot(self._directions, memory.friction_force) + self._levers * (memory.twist_torque / (radius**2 + TINY))
+        warm_start = dot(self._directions, memory.friction_force) + self._levers * (
+            memory.twist_torque / (radius**2 + TINY)
+        )
         rows = Rows(
             patches.bodies,
             memory.colour,
@@ -139,7 +139,7 @@ class Contacts:
             self._stiffness,
             damping,
             self._max_force,
-            np.concatenate([memory.normal_force, guess]),
+            np.concatenate([memory.normal_force, warm_start]),
             friction=friction,
             push_out=patches.push_out,
         )
@@ -160,14 +160,14 @@ class Contacts:
         centre = einsum("pk,psik->sik", weight, arms)
         return centre, einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
 
-    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+    def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
         (rows,), memory = solved, self.memory
         assert rows.friction is not None
         normal, friction = rows.force[NORMAL], rows.force[FRICTION]
         memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
         if substep.sweeps == 1:
-            # The force of an impact is no guide to the next substep's, so what is remembered at most doubles.
-            most = 2 * memory.normal_force.sum(0) + REMEMBERED_ACCELERATION * self._mass
+            # The force of an impact is no guide to the next substep's, so the warm start at most doubles.
+            most = 2 * memory.normal_force.sum(0) + WARM_START_ACCELERATION * self._mass
             share = most / np.maximum(normal.sum(0), most)
             normal, friction = share * normal, share * friction
         memory.normal_force = normal
@@ -186,5 +186,5 @@ class Contacts:
         rows.force = self.memory.normal_force
         return rows
 
-    def tension(self) -> None:
+    def geometric_stiffness(self) -> None:
         return None

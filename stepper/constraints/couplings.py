@@ -12,7 +12,7 @@ import numpy as np
 from ...model.asset import Joint
 from ...model.report import Report
 from ...model.transforms import Array
-from ..motion import Motion
+from ..bodies import Motion
 from ..table import Table
 from .joint_axes import place_frames, six_axes
 from .joint_table import JointTable

@@ -10,8 +10,8 @@ So they take the short way round, and weaken far from the target.
 
 import numpy as np
 
+from ...model.algebra import conjugate, cross, einsum, exponential, multiply
 from ...model.transforms import Array
-from ..algebra import conjugate, cross, einsum, exponential, multiply
 from .joint_axes import Frames
 from .joint_table import JointTable
 from .rows import Coordinates, rate_of, turn_jacobian

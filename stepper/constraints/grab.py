@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import cross, dot, einsum, length, perpendicular, rotate, rotation_of
 from ...model.transforms import Array
-from ..algebra import cross, dot, einsum, length, perpendicular, rotate, rotation_of
 from .rows import Rows, Substep, by_side, point_jacobian, rate_of, turn_jacobian
 
 FREQUENCY = 40.0
@@ -63,9 +63,9 @@ class Grab:
             )
         ]
 
-    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+    def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
         force = solved[0].force
         self.force = np.concatenate([einsum("rk,rik->ik", force[:3], self._axes), force[3:]])
 
-    def tension(self) -> tuple[Array, Array]:
+    def geometric_stiffness(self) -> tuple[Array, Array]:
         return np.array([self.body]), np.full((3, 1), length(self.point) * length(self.force[:3]))

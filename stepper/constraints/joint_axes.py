@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ...model.algebra import TINY, cross, dot, einsum, length, logarithm, multiply, relative, rotate, rotation_of
 from ...model.transforms import Array
-from ..algebra import TINY, cross, dot, einsum, length, logarithm, multiply, relative, rotate, rotation_of
-from ..motion import Motion
+from ..bodies import Motion
 from .joint_table import JointTable
 from .rows import Coordinates, by_side, point_jacobian, rate_of, turn_jacobian
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import rotation_of, split_poses, unrotate
 from ...model.asset import Joint, Node
 from ...model.d6 import D6_KINDS, as_d6
 from ...model.settings.joint import D6_AXES, AngularAxis, AngularLimit, JointSettings, LinearAxis, LinearLimit
 from ...model.transforms import Array
-from ..algebra import rotation_of, split_poses, unrotate
 from ..table import Table, items_last
 from .rows import FAR, RIGID
 

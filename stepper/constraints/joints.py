@@ -1,22 +1,20 @@
-"""Joints as rows: a block of locks and limits, a block of drives, and a block for armature."""
+"""JointConstraints as rows: a block of locks and limits, a block of drives, and a block for armature."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import cross, einsum, length, rotate, rotation_of
 from ...model.transforms import Array
-from ..algebra import cross, einsum, length, rotate, rotation_of
-from ..motion import Motion
+from ..bodies import Motion
 from ..table import Table
-from .bounce import next_rebound, start_rebound
+from ..tolerances import ANGLE_LEVER
 from .couplings import Couplings, coupled_coordinates
 from .drives import drive_errors, target_orientation
 from .joint_axes import Frames, beyond_cone, cone, distance, joined, joint_angles, place_frames, six_axes, travel
 from .joint_table import CONE, COORDINATES, COUPLING, DISTANCE, JointTable
+from .restitution import next_rebound, start_rebound
 from .rows import RIGID, Coordinates, Rows, Substep, by_side
-
-ANGLE_LEVER = 0.1
-"""m. An error of angle counts as the error of position that it makes this far away."""
 
 
 @dataclass(eq=False)
@@ -48,7 +46,7 @@ class JointMemory(Table):
         return JointMemory(*map(np.zeros, shapes), broken=np.zeros(k, bool))  # type: ignore[misc]
 
 
-class Joints:
+class JointConstraints:
     """The joints of one group of bodies. `begin` starts a step; what is worked out here lasts for many."""
 
     def __init__(
@@ -87,7 +85,7 @@ class Joints:
         """(6, k) acceleration drives whose gains are to be multiplied by `drive_inertia`."""
         self.drive_inertia: Array | float = 1.0
 
-        # A pull f at the end of an arm r rights a body with the torque f |r × axis| per radian about each axis.
+        # A pull f at the end of an arm r turns a body back with the torque f |r × axis| per radian about each axis.
         arms = rotate(rotation_of(table.frame.reshape(4, -1)), table.anchor.reshape(3, -1))
         self._leverage = np.sqrt(np.maximum((arms**2).sum(0) - arms**2, 0)).reshape(3, 2, -1)
 
@@ -202,7 +200,7 @@ class Joints:
         force = self.memory.armature_force
         return Rows(self.table.bodies, self._colour, axes.jacobian, zero, zero, zero, zero, damping, max_force, force)
 
-    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
+    def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
         memory, limits = self.memory, solved[0]
         memory.limit_force[self._limited] = limits.force
         if self._bouncy:
@@ -221,5 +219,5 @@ class Joints:
         memory.load += substep.duration / self._duration * load
         memory.pull = length(load[:3])
 
-    def tension(self) -> tuple[Array, Array]:
+    def geometric_stiffness(self) -> tuple[Array, Array]:
         return self.table.bodies.ravel(), (self._leverage * self.memory.pull).reshape(3, -1)

@@ -23,9 +23,9 @@ from typing import Protocol
 
 import numpy as np
 
+from ...model.algebra import cross, einsum
 from ...model.transforms import Array
-from ..algebra import cross, einsum
-from ..motion import Motion
+from ..bodies import Motion
 from ..table import Table
 
 RIGID = math.inf
@@ -70,7 +70,7 @@ class Rows:
     max_force: Array
     """Zero in a row that is not in use."""
     force: Array
-    """A first guess on the way in; the force at the end of the substep on the way out."""
+    """The warm start on the way in; the force at the end of the substep on the way out."""
     target: Array | None = None
     per_mass: Array | None = None
     """True where the gains give an acceleration."""
@@ -113,12 +113,12 @@ class Constraints(Protocol):
         """Linearise at the start of a substep."""
         ...
 
-    def absorb(self, substep: Substep, solved: list[Rows]) -> None:
-        """Keep what the solver found for those rows."""
+    def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
+        """Keep what the solver found for those rows, as the next warm start."""
         ...
 
-    def tension(self) -> tuple[Array, Array] | None:
-        """Bodies (j,), and (3, j) the torque per radian about each principal axis with which a pull rights them."""
+    def geometric_stiffness(self) -> tuple[Array, Array] | None:
+        """Bodies (j,), and (3, j) the torque per radian about each principal axis with which tension turns them."""
         ...
 
 

@@ -1,12 +1,12 @@
 """The inner loop of a sweep: all pairs of one colour at once, and within a pair row by row.
 
-A row's shortfall s = mass · (origin − G z) is the change of its impulse that would bring it to the rate `origin`. The
-row takes as much of that as its bounds allow, and the shortfalls of the pair's later rows follow by their coupling.
+A row's shortfall s = effective mass · (origin − G z) is the change of its impulse that would bring it to the rate
+`origin`. The row takes as much of that as its bounds allow, and the shortfalls of the pair's later rows are updated.
 
-Taking a patch's rows at once would save calls. But with its points so, a box hops as it lands, and with its friction
-so, a capsule veers twice as far from PhysX's path.
+Solving a patch's rows at once would save calls, but costs accuracy: a box hops as it lands, and a sliding capsule veers
+twice as far from PhysX's path.
 
-Views are cut once, since cutting one costs as much as using it.
+Array views are made once, since making one costs as much as using it.
 """
 
 from abc import ABC, abstractmethod
@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import add, maximum, minimum, multiply, subtract
 
+from ...model.algebra import einsum
 from ...model.transforms import Array
-from ..algebra import einsum
 from ..constraints.rows import NORMAL_ROWS
 
 
@@ -26,36 +26,44 @@ class Terms:
 
     places: Array
     """(12, k) in z."""
-    reading: Array
-    """(r, 12, k) G."""
-    pushing: Array
-    mass: Array
+    jacobian: Array
+    """(r, 12, k) G, the scaled Jacobian."""
+    impulse_jacobian: Array
+    """G again, unless a joint scales its masses."""
+    effective_mass: Array
     coupling: Array
     """At [i, j], how row j's shortfall changes for a unit of row i's impulse. Only j > i is used."""
     origin: Array
-    release: Array
-    """−λ: the change at which a row lets go."""
+    negated_impulse: Array
+    """−λ, which is the change that brings a row's impulse to zero."""
     change: Array
     """Of the impulses, in the last sweep."""
 
 
-class Batch(ABC):
+class ColourBatch(ABC):
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         self._is_shared = is_shared
-        self._places, self._mass = terms.places[:, own].copy(), terms.mass[:, own].copy()
-        self._reading, self._pushing = terms.reading[..., own], terms.pushing[..., own]
-        self._origin, self._release, self._change = terms.origin[:, own], terms.release[:, own], terms.change[:, own]
+        self._places, self._effective_mass = terms.places[:, own].copy(), terms.effective_mass[:, own].copy()
+        self._jacobian, self._impulse_jacobian = terms.jacobian[..., own], terms.impulse_jacobian[..., own]
+        self._origin, self._negated_impulse, self._change = (
+            terms.origin[:, own],
+            terms.negated_impulse[:, own],
+            terms.change[:, own],
+        )
         self._z, self._push = np.empty(self._places.shape, np.float32), np.empty(self._places.shape, np.float32)
-        self._rate, self._shortfall = np.zeros(self._mass.shape, np.float32), np.empty_like(self._mass)
+        self._rate, self._shortfall = (
+            np.zeros(self._effective_mass.shape, np.float32),
+            np.empty_like(self._effective_mass),
+        )
         self._coupling = terms.coupling[..., own].copy()
-        self._read_rate = self._rate[: len(self._reading)]
+        self._read_rate = self._rate[: len(self._jacobian)]
 
     def run(self, z: Array) -> None:
         gathered, shortfall = z.take(self._places, None, self._z, "wrap"), self._shortfall
-        einsum("rik,ik->rk", self._reading, gathered, out=self._read_rate)
-        multiply(subtract(self._origin, self._rate, shortfall), self._mass, shortfall)
+        einsum("rik,ik->rk", self._jacobian, gathered, out=self._read_rate)
+        multiply(subtract(self._origin, self._rate, shortfall), self._effective_mass, shortfall)
         self._solve()
-        push = einsum("rik,rk->ik", self._pushing, self._change, out=self._push)
+        push = einsum("rik,rk->ik", self._impulse_jacobian, self._change, out=self._push)
         if self._is_shared:
             add.at(z, self._places.ravel(), push.ravel())
         else:
@@ -71,17 +79,17 @@ class Batch(ABC):
         return (later, self._coupling[row, row + 1 : stop]) if len(later) else None
 
 
-class PointBatch(Batch):
+class PointBatch(ColourBatch):
     """The points of contact patches. They only push, and their origin is their one bound."""
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
         followers = map(self._followers, range(NORMAL_ROWS))
-        self._rows = list(zip(self._shortfall, self._release, self._change, followers, strict=False))
+        self._rows = list(zip(self._shortfall, self._negated_impulse, self._change, followers, strict=False))
 
     def _solve(self) -> None:
-        for shortfall, release, change, followers in self._rows:
-            maximum(shortfall, release, out=change)
+        for shortfall, negated_impulse, change, followers in self._rows:
+            maximum(shortfall, negated_impulse, out=change)
             if followers:
                 add(followers[0], followers[1] * change, followers[0])
 
@@ -91,7 +99,7 @@ class FrictionBatch(PointBatch):
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
-        self._grip, self._slack = self._shortfall[-1], self._release[NORMAL_ROWS:]
+        self._grip, self._slack = self._shortfall[-1], self._negated_impulse[NORMAL_ROWS:]
         self._least, self._most = np.empty_like(self._slack), np.empty_like(self._slack)
         self._friction_rows = [
             (self._shortfall[row], least, most, self._change[row], self._followers(row, -1))
@@ -108,25 +116,25 @@ class FrictionBatch(PointBatch):
                 add(followers[0], followers[1] * change, followers[0])
 
 
-class RangeBatch(Batch):
+class RangeBatch(ColourBatch):
     """Any other rows. `bounds` has four (k,) arrays for each, or None for those that it can do without.
 
-    The first two are mass · the lowest and the highest rate: the second is None in a row that locks. The others are
-    the least and the most change that the row's force limit allows.
+    The first two are the effective mass times the lowest and the highest rate; the second is None in a lock. The others
+    are the least and the most change that the row's force limit allows.
     """
 
     def __init__(self, terms: Terms, own: slice, is_shared: bool, bounds: list[list[Array | None]]) -> None:
         super().__init__(terms, own, is_shared)
         cut = [[None if each is None else each[own] for each in row] for row in bounds]
         followers = map(self._followers, range(len(bounds)))
-        self._rows: list = list(zip(self._shortfall, self._release, self._change, cut, followers, strict=True))
+        self._rows: list = list(zip(self._shortfall, self._negated_impulse, self._change, cut, followers, strict=True))
 
     def _solve(self) -> None:
-        for shortfall, release, change, (low, high, least, most), followers in self._rows:
+        for shortfall, negated_impulse, change, (low, high, least, most), followers in self._rows:
             if high is None:
                 add(shortfall, low, change)
             else:
-                minimum(maximum(shortfall + low, release), shortfall + high, out=change)
+                minimum(maximum(shortfall + low, negated_impulse), shortfall + high, out=change)
             if least is not None:
                 maximum(minimum(change, most), least, out=change)
             if followers:

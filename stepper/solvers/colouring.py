@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...model.algebra import marked
 from ...model.transforms import Array
-from ..algebra import marked
 
 SHARED = 8
 """The last colour takes all that is left, such as the many contacts of a tray, and does share bodies."""

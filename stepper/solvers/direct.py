@@ -8,19 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...model.algebra import einsum, marked
 from ...model.transforms import Array
-from ..algebra import einsum, marked
 from ..constraints.rows import NORMAL_ROWS, Rows
-from .locks import solve_locks
+from ..tolerances import CONTACT_REGULARISATION, JOINT_REGULARISATION
 from .newton import Problem, solve_problem
 from .response import Response, places
 
-JOINT_GIVE = 1e-6
-"""Compliance added to each row as a share of its mobility, so that redundant rows share their load evenly."""
-CONTACT_GIVE = 5e-4
-"""More for contacts, which then take fewer rounds. It acts on the change of a force only, so nothing creeps."""
 EASY_MASS_RATIO = 10
-"""Beyond this, contacts give less in proportion, since it is the light body that sets a row's mobility."""
+"""Beyond this mass ratio contacts are regularised less, since the light body sets a row's effective mass."""
 PROJECTION_TIME = 0.02
 """s. Errors of position are solved for as rates over this time, so that the same tolerance suits both."""
 
@@ -37,15 +33,15 @@ class DirectSolver:
         if not blocks:
             return kick, kick
         if rows := self._lone_locks(blocks):
-            z, impulse, change = solve_locks(rows, response, -rows.rate, kick, JOINT_GIVE)
+            z, impulse, change = solve_locks(rows, response, -rows.rate, kick, JOINT_REGULARISATION)
             rows.force = rows.mean_force = impulse / duration
             rows.mean_rate = rows.rate + change
             return z, z
         flat = _FlatRows(blocks, response)
         below, above, stiffness, damping = flat.below, flat.above, flat.stiffness, flat.damping
-        mass = np.where(flat.per_mass, 1 / flat.mobility, 1)
+        mass = np.where(flat.per_mass, 1 / flat.inverse_effective_mass, 1)
         # A spring is taken at x + θ h u. Only a stiff one needs θ = 1 to be stable, and θ = 0 loses no energy.
-        ahead = duration * np.minimum(duration**2 * stiffness * mass * flat.mobility + 1e-3, 1)
+        ahead = duration * np.minimum(duration**2 * stiffness * mass * flat.inverse_effective_mass + 1e-3, 1)
         resistance = ahead * stiffness + damping
         gain, compliance = stiffness / resistance, 1 / (duration * mass * resistance)
         # Inside its bounds, a row may go as far as the bound in this substep.
@@ -63,10 +59,10 @@ class DirectSolver:
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
         if rows := self._lone_locks(blocks):
-            return solve_locks(rows, response, rows.below, np.zeros(response.size), JOINT_GIVE)[0]
+            return solve_locks(rows, response, rows.below, np.zeros(response.size), JOINT_REGULARISATION)[0]
         flat = _FlatRows(blocks, response)
         low, high = flat.below / PROJECTION_TIME, flat.above / PROJECTION_TIME
-        # Of the last forces only the pattern is wanted, hence the vanishing duration.
+        # The warm start is to say only which rows were active, so its impulses are scaled to almost nothing.
         return PROJECTION_TIME * self._solve(flat, low, high, 0 * low, 1e-30, np.zeros(response.size))[0]
 
     def _lone_locks(self, blocks: list[Rows]) -> Rows | None:
@@ -81,10 +77,12 @@ class DirectSolver:
         max_impulse = duration * flat.max_force
         patch, friction, pressing = flat.patch, flat.friction, flat.pressing
         contact = (friction >= 0) | (pressing > 0)
-        give = flat.mobility * np.where(contact, CONTACT_GIVE * min(1, EASY_MASS_RATIO / self.mass_ratio), JOINT_GIVE)
-        carried = give * impulse * contact
-        low, high, softness = low + carried, high + carried, compliance + give
-        terms = (low, high, softness, flat.mobility, max_impulse, patch, friction, pressing)
+        regularisation = flat.inverse_effective_mass * np.where(
+            contact, CONTACT_REGULARISATION * min(1, EASY_MASS_RATIO / self.mass_ratio), JOINT_REGULARISATION
+        )
+        carried = regularisation * impulse * contact
+        low, high, softness = low + carried, high + carried, compliance + regularisation
+        terms = (low, high, softness, flat.inverse_effective_mass, max_impulse, patch, friction, pressing)
         for own, inside in self._split(flat):
             problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
             z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
@@ -93,7 +91,7 @@ class DirectSolver:
     def _split(self, flat: "_FlatRows") -> list[tuple[slice, Array | slice]]:
         """For each bin that has rows: its part of z, and those rows."""
         parts = [slice(6 * start, 6 * stop) for start, stop in pairwise(self.bins)]
-        if len(parts) == 1 and len(flat.mobility):
+        if len(parts) == 1 and len(flat.inverse_effective_mass):
             return [(parts[0], slice(None))]
         first_place = np.minimum(flat.places[:, 0], flat.places[:, 6])
         inside = [marked((first_place >= own.start) & (first_place < own.stop)) for own in parts]
@@ -105,21 +103,24 @@ class _FlatRows:
 
     def __init__(self, blocks: list[Rows], response: Response) -> None:
         self._blocks = blocks
-        reading, where = [], []
+        jacobian, where = [], []
         for rows in blocks:
             columns = response.column.take(rows.bodies)
-            reading.append(response.scale(rows.jacobian, columns).swapaxes(1, 2).reshape(-1, 12))
+            jacobian.append(response.scale(rows.jacobian, columns).swapaxes(1, 2).reshape(-1, 12))
             where += [places(columns).T] * len(rows.jacobian)
-        all_reading = all_pushing = np.concatenate(reading)
+        jacobian = impulse_jacobian = np.concatenate(jacobian)
         if any(rows.mass_scale is not None for rows in blocks):
-            all_pushing = all_reading * np.concatenate([_mass_scales(rows) for rows in blocks])
+            impulse_jacobian = jacobian * np.concatenate([_mass_scales(rows) for rows in blocks])
         terms = np.concatenate([_terms(rows) for rows in blocks], 1)
-        mobility = einsum("ri,ri->r", all_reading, all_pushing)
-        self._count = len(mobility)
-        self._kept = kept = ((terms[0] > 0) & (mobility > 1e-20)).nonzero()[0]
-        self._reading = all_reading.take(kept, 0)
-        self._pushing = self._reading if all_pushing is all_reading else all_pushing.take(kept, 0)
-        self.places, self.mobility = np.concatenate(where).take(kept, 0), mobility.take(kept)
+        inverse_effective_mass = einsum("ri,ri->r", jacobian, impulse_jacobian)
+        self._count = len(inverse_effective_mass)
+        self._kept = kept = ((terms[0] > 0) & (inverse_effective_mass > 1e-20)).nonzero()[0]
+        self._jacobian = jacobian.take(kept, 0)
+        self._impulse_jacobian = self._jacobian if impulse_jacobian is jacobian else impulse_jacobian.take(kept, 0)
+        self.places, self.inverse_effective_mass = (
+            np.concatenate(where).take(kept, 0),
+            inverse_effective_mass.take(kept),
+        )
         terms = terms.take(kept, 1)
         self.max_force, self.force, self.rate, self.below, self.above, self.stiffness, self.damping = terms[:7]
         self.target, self.per_mass, self.friction, self.pressing, patch = terms[7:]
@@ -135,11 +136,11 @@ class _FlatRows:
             result[index] = entries[which]
             return result.reshape(len(own), -1)[:, :size]
 
-        reading = matrix(self._reading)
-        return reading, reading if self._pushing is self._reading else matrix(self._pushing)
+        jacobian = matrix(self._jacobian)
+        return jacobian, jacobian if self._impulse_jacobian is self._jacobian else matrix(self._impulse_jacobian)
 
     def rates(self, z: Array) -> Array:
-        return einsum("ri,ri->r", self._reading, z.take(self.places))
+        return einsum("ri,ri->r", self._jacobian, z.take(self.places))
 
     def spread(self, values: Array) -> list[Array]:
         """Back into the blocks' shapes, with zero in the rows left out."""
@@ -172,3 +173,29 @@ def _mass_scales(rows: Rows) -> Array:
     """(r · k, 12)."""
     scale = np.ones((12, rows.rate.shape[1])) if rows.mass_scale is None else rows.mass_scale.reshape(12, -1)
     return np.tile(scale.T, (len(rows.rate), 1))
+
+
+def solve_locks(
+    rows: Rows, response: Response, wanted: Array, kick: Array, regularisation: float
+) -> tuple[Array, Array, Array]:
+    """z, the rows' impulses, and the changes of their rates, where every row is a lock, as in a free-hanging chain.
+
+    No row can become inactive, so there is one linear system and nothing to search for:
+
+        (G Gᵀ + regularisation) λ = wanted − G kick,   z = kick + Gᵀ λ
+    """
+    (count, pairs), size = wanted.shape, response.size
+    columns = response.column.take(rows.bodies)
+    scaled = response.scale(rows.jacobian, columns)
+    matrix = np.zeros((count, pairs * size))
+    matrix[:, places(columns) + np.arange(0, pairs * size, size)] = scaled
+    matrix = matrix.reshape(-1, size)
+
+    kept = marked(((rows.max_force > 0) & (einsum("rik,rik->rk", scaled, scaled) > 1e-20)).ravel())
+    held = matrix if len(kept) == len(matrix) else matrix.take(kept, 0)
+    system = held @ held.T
+    system.ravel()[:: len(kept) + 1] *= 1 + regularisation
+    impulse = np.zeros(len(matrix))
+    impulse[kept] = np.linalg.solve(system, wanted.take(kept) - held @ kick)
+    z = kick + impulse @ matrix
+    return z, impulse.reshape(count, pairs), (matrix @ z).reshape(count, pairs)

@@ -1,7 +1,7 @@
 """The iterative solver: many short steps of one Gauss-Seidel sweep each, for any number of bodies.
 
-Each sweep starts from the impulses of the last. That is stable only if hard rows are stiff springs and not rigid, so
-they give a little under load: this is the soft step of Catto's "Solver2D" (2024).
+Each sweep is warm started from the impulses of the last. That is stable only if hard rows are stiff springs, so
+they yield a little under load: this is the soft step of Catto's "Solver2D" (2024).
 """
 
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ import numpy as np
 
 from ...model.transforms import Array
 from ..constraints.rows import FAR, NORMAL_ROWS, RIGID, Rows
+from .gauss_seidel import Sweep, sweeps_of
 from .response import Response
-from .sweep import Sweep, sweeps_of
 
 HARD_GAIN = 0.12
 """The share of a hard row's error that one sweep takes back."""
 HARD_COMPLIANCE = 0.2
-"""A hard row's compliance, as a share of its mobility. At rest its stiffness is gain / compliance · mass / h²."""
+"""A hard row's compliance, as a share of its inverse effective mass. Its stiffness is gain / compliance · mass / h²."""
 CROWDED_GAIN = 0.03
 """The gain on a body that is shared by many pairs, whose forces lag. A higher one would set a loaded tray rattling."""
 MAX_PUSH_OUT = 0.3
@@ -37,7 +37,7 @@ class IterativeSolver:
         z, total = np.zeros(response.size, np.float32), np.zeros(response.size, np.float32)
         gain = (kick / self.sweeps + sum(sweep.push(response.size) for sweep in sweeps)).astype(np.float32)
         for _ in range(self.sweeps):
-            # Gravity and the last impulses again: together, all that z gained in the last sweep.
+            # Warm start: apply gravity and the last impulses again, which is all that z gained in the last sweep.
             before, z = z, z + gain
             for sweep, bound in zip(sweeps, bounds, strict=True):
                 bound.aim()
@@ -55,7 +55,11 @@ class IterativeSolver:
         sweeps = sweeps_of(blocks, response)
         for sweep in sweeps:
             rows = sweep.rows
-            below, above, zero = sweep.sorted(rows.below), sweep.sorted(rows.above), np.zeros_like(sweep.mobility)
+            below, above, zero = (
+                sweep.sorted(rows.below),
+                sweep.sorted(rows.above),
+                np.zeros_like(sweep.inverse_effective_mass),
+            )
             sweep.prepare(zero, zero, sweep.sorted(rows.max_force), locks=below == above)
             sweep.low[:], sweep.high[:] = below, above
         for _ in range(self.projection_sweeps):
@@ -72,13 +76,13 @@ class _Bounds:
 
     def __init__(self, sweep: Sweep, step: float) -> None:
         self._sweep, self._step = sweep, step
-        rows, mobility = sweep.rows, sweep.mobility
+        rows, inverse_effective_mass = sweep.rows, sweep.inverse_effective_mass
         below, above, stiffness, damping = map(sweep.sorted, (rows.below, rows.above, rows.stiffness, rows.damping))
         impulse = step * sweep.sorted(rows.force)
         resistance = step * stiffness + damping
         gain, compliance = step * stiffness / resistance, (1 / step) / resistance
         if rows.per_mass is not None:
-            compliance *= np.where(sweep.sorted(rows.per_mass), mobility, 1)
+            compliance *= np.where(sweep.sorted(rows.per_mass), inverse_effective_mass, 1)
 
         # Friction has no position to keep. Any other row is no stiffer than a hard one.
         self._placed = placed = slice(None if rows.friction is None else NORMAL_ROWS)
@@ -87,7 +91,7 @@ class _Bounds:
         rebounding = False if target is None else hard & (target[placed] != 0)
         hard_gain = np.clip(2 * HARD_GAIN / sweep.crowding, CROWDED_GAIN, HARD_GAIN)
         np.copyto(gain[placed], hard_gain, where=hard ^ rebounding)
-        stiffest = (gain[placed] > 0) * (HARD_COMPLIANCE / hard_gain * mobility[placed])
+        stiffest = (gain[placed] > 0) * (HARD_COMPLIANCE / hard_gain * inverse_effective_mass[placed])
         compliance[placed] = np.maximum(compliance[placed], gain[placed] * stiffest)
         self._deepest = None
         if rows.friction is not None:
@@ -122,11 +126,11 @@ class _Bounds:
     def advance(self, z: Array) -> None:
         self._moved += self._sweep.rates(z, self._placed)
         self._moved += self._rate
-        self._impulse -= self._sweep.release
+        self._impulse -= self._sweep.negated_impulse
 
     def finish(self, count: int) -> None:
         sweep, rows = self._sweep, self._sweep.rows
-        rows.force = sweep.unsorted(sweep.release / -self._step)
+        rows.force = sweep.unsorted(sweep.negated_impulse / -self._step)
         rows.mean_force = sweep.unsorted(self._impulse / (self._step * count))
         mean_rate = np.zeros_like(self._impulse)
         mean_rate[self._placed] = self._moved / count

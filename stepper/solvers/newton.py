@@ -4,9 +4,9 @@ Each row's impulse is a function of its rate u = G z:
 
     λ(u) = (clip(u, low, high) − u) / softness,   kept within its limit.
 
-The wanted z = kick + Gᵀ λ(G z) is the minimum of a convex cost made of quadratic pieces. A round solves one piece
-exactly, and goes toward that solution as far as the cost falls. Friction limits follow the normal impulses from
-round to round. A resting or steadily moving system is on the same piece as in the last substep, and takes one round.
+The wanted z = kick + Gᵀ λ(G z) is the minimum of a convex cost made of quadratic pieces. An iteration solves one piece
+exactly, and searches the line toward that solution. Friction limits follow the normal impulses between iterations.
+With its warm start, a resting or steadily moving system is on the right piece at once, and takes one iteration.
 """
 
 from dataclasses import dataclass
@@ -14,26 +14,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.transforms import Array
+from ..tolerances import FRICTION_LAG, VELOCITY_TOLERANCE
 
-TOLERANCE = 1e-3
-"""m/s or rad/s that a row may still want to change its rate by."""
-FRICTION_LAG = 0.05
-"""The share by which a friction limit may differ from μ times the normal impulse."""
-MAX_ROUNDS = 30
-SETTLING_ROUNDS = 20
-"""After these the friction limits stay as they are, so that the cost no longer changes."""
+MAX_ITERATIONS = 30
+FRICTION_ITERATIONS = 20
+"""After this many iterations the friction limits stay as they are, so that the cost no longer changes."""
 
 
 @dataclass(eq=False)
 class Problem:
-    reading: Array
+    jacobian: Array
     """G, (rows, unknowns)."""
-    pushing: Array
+    impulse_jacobian: Array
     """G again, unless a joint scales its masses."""
     low: Array
     high: Array
     softness: Array
-    mobility: Array
+    inverse_effective_mass: Array
     """The change of a row's rate for a unit of its own impulse."""
     max_impulse: Array
     patch: Array
@@ -56,74 +53,78 @@ class Problem:
 
     def preferred(self, rate: Array, impulse: Array) -> Array:
         """The impulse that each row would choose, before its limit, if the others stayed as they are."""
-        without = rate - self.mobility * impulse
-        return (_clip(without, self.low, self.high) - without) / (self.mobility + self.softness)
+        without = rate - self.inverse_effective_mass * impulse
+        return (_clip(without, self.low, self.high) - without) / (self.inverse_effective_mass + self.softness)
 
 
-def solve_problem(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array]:
-    """z and λ. `guess` is the last substep's λ."""
+def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array]:
+    """z and λ. `warm_start` is the last substep's λ."""
     equality = problem.low == problem.high
     if (equality & (problem.friction < 0) & (problem.max_impulse == np.inf)).all():
         # Locks and unlimited springs alone make one piece.
-        impulse = np.empty_like(guess)
+        impulse = np.empty_like(warm_start)
         return _hold(problem, slice(None), problem.low, kick, impulse), impulse
-    wanted, normal, limit = _first_piece(problem, kick, guess)
+    wanted, normal, limit = _first_piece(problem, kick, warm_start)
     z = rate = impulse = kick
-    for attempt in range(MAX_ROUNDS):
+    for attempt in range(MAX_ITERATIONS):
         slipping = np.abs(wanted) >= limit
         holding = ((equality | (wanted != 0)) & ~slipping).nonzero()[0]
         impulse = np.where(slipping, np.copysign(limit, wanted), 0)
         bound = np.where(wanted > 0, problem.low, problem.high)
-        next_z = _hold(problem, holding, bound, kick + impulse @ problem.pushing, impulse)
-        next_rate, next_normal = problem.reading @ next_z, problem.normal_impulses(impulse)
+        next_z = _hold(problem, holding, bound, kick + impulse @ problem.impulse_jacobian, impulse)
+        next_rate, next_normal = problem.jacobian @ next_z, problem.normal_impulses(impulse)
 
-        next_limit = problem.limits(next_normal) if attempt < SETTLING_ROUNDS else limit
+        next_limit = problem.limits(next_normal) if attempt < FRICTION_ITERATIONS else limit
         admissible = _clip(problem.preferred(next_rate, impulse), -next_limit, next_limit)
-        error = ((np.abs(admissible - impulse) - FRICTION_LAG * np.abs(impulse)) * problem.mobility).max()
-        if not error > TOLERANCE:
+        error = ((np.abs(admissible - impulse) - FRICTION_LAG * np.abs(impulse)) * problem.inverse_effective_mass).max()
+        if not error > VELOCITY_TOLERANCE:
             return next_z, impulse
         if attempt == 0:
             z, rate, normal = next_z, next_rate, next_normal
         else:
             share = _line_search(problem, z - kick, next_z - z, rate, next_rate - rate, limit)
             z, rate = z + share * (next_z - z), rate + share * (next_rate - rate)
-            if attempt < SETTLING_ROUNDS:
+            if attempt < FRICTION_ITERATIONS:
                 normal = normal + share * (next_normal - normal)
         wanted, limit = problem.pull(rate), problem.limits(normal)
     return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0)
 
 
-def _first_piece(problem: Problem, kick: Array, guess: Array) -> tuple[Array, Array, Array]:
-    """Rows keep what they did last time. Of the others, those hold that would leave their bounds if these did."""
-    rate = problem.reading @ kick
-    known = np.where(guess > 0, problem.low > -1e6, (guess < 0) & (problem.high < 1e6))
-    kept = guess * known
-    wanted = np.where(known, guess, problem.preferred(rate + problem.reading @ (kept @ problem.pushing), kept))
+def _first_piece(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array, Array]:
+    """The first active set: the rows that were active in the warm start, and those that it pushes out of bounds."""
+    rate = problem.jacobian @ kick
+    known = np.where(warm_start > 0, problem.low > -1e6, (warm_start < 0) & (problem.high < 1e6))
+    kept = warm_start * known
+    wanted = np.where(
+        known, warm_start, problem.preferred(rate + problem.jacobian @ (kept @ problem.impulse_jacobian), kept)
+    )
     normal = problem.normal_impulses(wanted)
     limit = problem.limits(normal)
     # A patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
-    untried = (normal < 1e-3 * TOLERANCE / problem.mobility) & (np.abs(rate - problem.low) < TOLERANCE)
+    untried = (normal < 1e-3 * VELOCITY_TOLERANCE / problem.inverse_effective_mass) & (
+        np.abs(rate - problem.low) < VELOCITY_TOLERANCE
+    )
     untried &= (problem.pressing > 0) | (problem.friction > 0)
     return np.where(untried, 1e-30, wanted * (1 + FRICTION_LAG)), normal, np.where(untried, np.inf, limit)
 
 
 def _hold(problem: Problem, rows: Array | slice, bound: Array, free: Array, impulse: Array) -> Array:
     """z with these rows at their bounds; their impulses go into `impulse`. Solves the smaller of two equal systems."""
-    reading = problem.reading[rows]
-    pushing = reading if problem.pushing is problem.reading else problem.pushing[rows]
-    shortfall, softness = bound[rows] - reading @ free, problem.softness[rows]
-    if len(reading) <= 1.2 * len(free):
+    jacobian = problem.jacobian[rows]
+    impulse_jacobian = jacobian if problem.impulse_jacobian is problem.jacobian else problem.impulse_jacobian[rows]
+    shortfall, softness = bound[rows] - jacobian @ free, problem.softness[rows]
+    if len(jacobian) <= 1.2 * len(free):
         # (G Gᵀ + C) λ = shortfall
-        matrix = reading @ pushing.T
-        matrix.ravel()[:: len(reading) + 1] += softness
+        matrix = jacobian @ impulse_jacobian.T
+        matrix.ravel()[:: len(jacobian) + 1] += softness
         impulse[rows] = found = np.linalg.solve(matrix, shortfall)
-        return free + found @ pushing
+        return free + found @ impulse_jacobian
     # (1 + Gᵀ C⁻¹ G) Δz = Gᵀ C⁻¹ shortfall
-    weighted = pushing.T / softness
-    matrix = weighted @ reading
+    weighted = impulse_jacobian.T / softness
+    matrix = weighted @ jacobian
     matrix.ravel()[:: len(free) + 1] += 1
     change = np.linalg.solve(matrix, weighted @ shortfall)
-    impulse[rows] = (shortfall - reading @ change) / softness
+    impulse[rows] = (shortfall - jacobian @ change) / softness
     return free + change
 
 
@@ -135,8 +136,8 @@ def _line_search(problem: Problem, offset: Array, step: Array, rate: Array, chan
     slope = step @ offset - _clip(problem.pull(rate), -limit, limit) @ change
     if slope >= 0:
         return 1.0
-    give = problem.softness * limit
-    edges = np.array([[problem.low - give, problem.high], [problem.low, problem.high + give]])
+    regularisation = problem.softness * limit
+    edges = np.array([[problem.low - regularisation, problem.high], [problem.low, problem.high + regularisation]])
     edges = _clip((edges - rate) / (change + 1e-300), 0, 1)
     begin, end = edges.min(0), edges.max(0)
     holds = begin < end

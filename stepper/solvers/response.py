@@ -1,4 +1,4 @@
-"""How bodies yield to impulses.
+"""The inverse mass matrix: how bodies respond to impulses.
 
 With the inverse mass matrix written S Sᵀ, a solver's unknown is z, where the change of velocity is S z. A row's
 scaled Jacobian G = J S then does both jobs: its rate changes by G z, and its impulse λ adds Gᵀ λ to z.
@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
+from ...model.algebra import einsum
 from ...model.transforms import Array
-from ..algebra import einsum
 from ..constraints.rows import Rows
 
 _COMPONENTS = np.arange(6)[:, None]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from physics_assets.addon import api
-from physics_assets.model.presets import MATERIAL_PRESETS
+from physics_assets.model.settings.presets import MATERIAL_PRESETS
 from support.files import ROOT
 from support.manual import assert_tables_are_current
 from support.motion import assert_same_motion

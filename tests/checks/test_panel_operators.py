@@ -5,8 +5,8 @@ import pytest
 
 from physics_assets.addon import api
 from physics_assets.addon.checking.fixes import FIXES
+from physics_assets.addon.checking.results import last_results
 from physics_assets.model.checks import RULES
-from physics_assets.operators.checks import results
 from support.manual import assert_tables_are_current
 from support.previewing import channels, linked
 from support.props import asset, box, select
@@ -21,7 +21,7 @@ def bare_body(name, x=0):
 
 
 def listed(scene):
-    return [(each.code, each.subject) for each in results[scene.session_uid].findings]
+    return [(each.code, each.subject) for each in last_results()[scene.session_uid].findings]
 
 
 def test_a_row_selects_its_object_and_a_rule_all_of_them(scene):
@@ -94,7 +94,7 @@ def test_the_list_knows_when_it_is_out_of_date(scene, edit, is_stale):
     ops.check()
     edit(obj)
     bpy.context.view_layer.update()
-    assert results[scene.session_uid].is_stale == is_stale
+    assert last_results()[scene.session_uid].is_stale == is_stale
 
 
 def test_a_check_in_mid_preview_is_of_the_authored_pose_and_disturbs_nothing(scene):

@@ -3,8 +3,6 @@
 import pytest
 
 from physics_assets.addon import api
-from physics_assets.model.report import AssetError
-from physics_assets.stepper import Simulation
 from support.previewing import channels, key
 from support.props import box
 
@@ -75,15 +73,11 @@ def test_frames_that_start_apart_are_one_mistake(scene):
     assert found(1) == [("frames-apart", "Glue")]
 
 
-def test_a_run_that_fails_is_a_finding(scene, monkeypatch):
-    def fail(*_):
-        raise AssetError("Bob: its motion is no longer a number")
-
-    pendulum()
-    monkeypatch.setattr(Simulation, "advance", fail)
-    assert found() == [("unstable", "Bob")]
-
-
 def test_a_negative_time_is_refused(scene):
     with pytest.raises(api.AssetError, match="cannot simulate"):
         api.check(-1)
+
+
+def test_a_run_that_fails_is_a_finding_on_the_object_whatever_its_name(scene):
+    api.add_body(box("Arm: left", (0, 0, 1), (1, 1, 1)), colliders=True, linear_velocity=(3e9, 0, 0))
+    assert ("unstable", "Arm: left") in found()

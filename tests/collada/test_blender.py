@@ -7,9 +7,9 @@ import pytest
 from pytest import approx
 
 from physics_assets.addon import api
-from physics_assets.addon.collada import export_collada, import_collada, importing
-from physics_assets.addon.meshes import read_array
-from physics_assets.addon.scene_writer import write_asset
+from physics_assets.addon.exchange import export_file, import_file
+from physics_assets.addon.scene.meshes import read_array
+from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.asset import Asset, Node
 from physics_assets.model.report import AssetError, Report
 from support.collada import FIXTURES, fields, geometry, load, named, schema_errors, visual_scene
@@ -19,12 +19,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:::collada", "ignore::PendingDepr
 
 
 def imported(path):
-    return {obj.name: obj for obj in import_collada(bpy.context, path, Report())}
+    return {obj.name: obj for obj in import_file(bpy.context, path, Report())}
 
 
 def exported(path, **options):
     report = Report()
-    export_collada(bpy.context, path, report, **options)
+    export_file(bpy.context, path, report, **options)
     return report
 
 
@@ -195,7 +195,7 @@ def test_a_failed_import_leaves_nothing(scene, monkeypatch):
     def fail(*_):
         raise AssetError("the disk is gone")
 
-    monkeypatch.setattr(importing, "write_asset", fail)
+    monkeypatch.setattr("physics_assets.addon.scene.visuals.writing.write_asset", fail)
     with pytest.raises(AssetError):
         imported(FIXTURES / "swings.dae")
     assert [len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "materials", "images")] == [0] * 4

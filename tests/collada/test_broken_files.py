@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from physics_assets.io.collada import limits
+from physics_assets.io.common import limits
 from physics_assets.model.report import AssetError
 from support.collada import BALL, FIXTURES, body, constraint, document, geometry, load, physics, read, visual_scene
 

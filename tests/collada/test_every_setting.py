@@ -5,9 +5,9 @@ import sys
 import bpy
 import pytest
 
-from physics_assets.addon.collada import export_collada, import_collada
-from physics_assets.addon.scene_reader import read_scene
-from physics_assets.addon.scene_writer import write_asset
+from physics_assets.addon.exchange import export_file, import_file
+from physics_assets.addon.scene.reader import read_scene
+from physics_assets.addon.scene.writer import write_asset
 from physics_assets.io.collada import mapping
 from physics_assets.model.report import Report
 from support.collada import load, schema_errors, write
@@ -40,9 +40,9 @@ def one_hull_for_a_decomposition(monkeypatch):
 def test_through_the_blender_scene(scene, tmp_path):
     report = Report()
     write_asset(bpy.context, every_setting_asset(), {}, Report())
-    export_collada(bpy.context, tmp_path / "all.dae", report)
+    export_file(bpy.context, tmp_path / "all.dae", report)
     bpy.ops.wm.read_homefile(use_empty=True)
-    import_collada(bpy.context, tmp_path / "all.dae", Report())
+    import_file(bpy.context, tmp_path / "all.dae", Report())
     back = read_scene(bpy.context).asset
     assert unexplained(back, report) == []
     assert_tables_hold(back)

@@ -2,7 +2,8 @@
 
 import math
 
-from physics_assets.io.collada import limits, mapping
+from physics_assets.io.collada import mapping
+from physics_assets.io.common import limits
 from physics_assets.model.settings import BodySettings, ColliderSettings, JointSettings, MaterialSettings, SceneSettings
 from physics_assets.model.settings.declaration import settings_of
 from support.manual import assert_tables_are_current

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from physics_assets.model.primitives import primitive_mesh
+from physics_assets.model.geometry.primitives import primitive_mesh
 from physics_assets.model.report import AssetError
 from physics_assets.model.transforms import invert_pose, quaternion_from_rotation, transform_points
 from support.collada import axis_of, load, mass_of, named, round_trip, schema_errors

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from pytest import approx
 
-from physics_assets.model.articulations import joint_trees
+from physics_assets.model.kinematics import joint_trees
 from support.collada import FIXTURES, axis_of, load, mass_of, named, read
 
 ARM = (FIXTURES / "arm.dae").read_text("utf-8")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from physics_assets.model.asset import Asset
-from physics_assets.stepper.collision.broadphase import overlapping_pairs
-from physics_assets.stepper.collision.tree import Forest
+from physics_assets.model.geometry.broadphase import overlapping_pairs
+from physics_assets.model.geometry.bvh import BVHForest
 from support.shapes import Probe, add
 
 
@@ -33,7 +33,7 @@ def test_a_tree_finds_each_overlapping_leaf():
     rng = np.random.default_rng(0)
     lists = [random_boxes(rng, count, (5, 5, 5)) for count in (1, 8, 9, 700)]
     queries, tree = random_boxes(rng, 200, (5, 5, 5)), rng.integers(0, 4, 200)
-    query, leaf = Forest(lists).query(tree, queries)
+    query, leaf = BVHForest(lists).query(tree, queries)
     own = tree[:, None] == np.repeat(range(4), (1, 8, 9, 700))
     assert np.array_equal(np.sort(query * 718 + leaf), np.flatnonzero(meeting(queries, np.hstack(lists)) & own))
 

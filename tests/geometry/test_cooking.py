@@ -1,14 +1,12 @@
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from physics_assets.model.asset import Asset, Material
 from physics_assets.model.geometry import distance_field
-from physics_assets.model.geometry.cache import Cache
-from physics_assets.model.geometry.cooking import cook, precook, slow_colliders
+from physics_assets.model.geometry.cache import Cache, slow_cooks
+from physics_assets.model.geometry.cooking import cook, slow_cooks_of
 from physics_assets.model.geometry.hull import Hull
 from physics_assets.model.geometry.triangles import TriangleMesh, area_normals, is_closed, signed_volume, welded
 from physics_assets.model.report import Report
@@ -58,6 +56,17 @@ def test_a_capped_resolution_is_reported(monkeypatch):
     assert "sdf_resolution: the preview bakes 21 cells" in report
 
 
+def slow_colliders(asset):
+    return [collider for slow, collider in slow_cooks_of(asset).items() if slow.key not in slow_cooks]
+
+
+def test_the_cache_forgets_the_least_recently_used():
+    cache = Cache(max_bytes=3000)
+    for key in ("first", "second", "third", "first", "fourth"):
+        cache.get(key, lambda: np.zeros(100))
+    assert [key in cache for key in ("first", "second", "third", "fourth")] == [True, False, True, True]
+
+
 def test_slow_cooks_are_found_by_content_and_done_once():
     asset = Asset()
     first = add(asset, "SDF", mesh=torus(0.31), sdf_resolution=12)
@@ -66,23 +75,9 @@ def test_slow_cooks_are_found_by_content_and_done_once():
     add(asset, "SDF", body=None, mesh=torus(0.32))
     add(asset, "CONVEX_HULL", mesh=torus(0.33))
     assert slow_colliders(asset) == [first, finer]
-    precook(first)
+    cook(first, True, Report())
     assert slow_colliders(asset) == [finer]
     assert cook(first, True, Report())[0].geometry is cook(twin, True, Report())[0].geometry
-
-
-def test_threads_share_one_cook_and_the_cache_forgets_the_oldest():
-    cache, made, together = Cache(max_bytes=3000), [], threading.Barrier(4)
-
-    def ask(_):
-        together.wait()
-        return cache.get("first", lambda: made.append(1) or np.zeros(100))
-
-    with ThreadPoolExecutor(4) as pool:
-        assert len(set(map(id, list(pool.map(ask, range(4)))))) == len(made) == 1
-    for key in ("second", "third", "first", "fourth"):
-        cache.get(key, lambda: np.zeros(100))
-    assert [key in cache for key in ("first", "second", "third", "fourth")] == [True, False, True, True]
 
 
 def test_without_coacd_a_decomposition_is_one_hull_and_a_warning(monkeypatch):
@@ -166,4 +161,4 @@ def test_turning_an_object_in_single_precision_recooks_nothing():
     for turn in range(50):
         collider.node.matrix = compose((1, 2, 3), random_rotation(rng), (0.3, 1, 25)).astype(np.float32).astype(float)
         assert len(slow_colliders(asset)) == (turn == 0)
-        precook(collider)
+        cook(collider, True, Report())

@@ -1,14 +1,13 @@
 """What is drawn follows the scene, and is not made again without need."""
 
 import sys
-import threading
 from math import radians
 
 import bpy
 import numpy as np
 import pytest
 
-from physics_assets.addon.overlays import background, handlers, tracker
+from physics_assets.addon.overlays import handlers, tracker
 from physics_assets.addon.overlays.figures import Style
 from support import showroom
 from support.overlays import bounds, drawn, sheet, strokes
@@ -230,27 +229,20 @@ def test_many_dragged_objects_follow_at_once_and_are_read_later(scene, readings,
     assert sheet().is_behind
 
 
-def test_a_slow_cook_runs_on_another_thread_while_a_hull_stands_in(scene, monkeypatch):
-    may_finish, threads, precook = threading.Event(), [], background.precook
-
-    def held_back(collider):
-        threads.append(threading.current_thread())
-        may_finish.wait(60)
-        precook(collider)
-
-    monkeypatch.setattr(background, "precook", held_back)
+def test_a_hull_stands_in_until_the_worker_has_cooked(scene):
     part("Part", (0, 0, 0), "SPHERE_FILL", max_spheres=3, fill_voxel_resolution=1234)
     bpy.context.view_layer.update()
     assert [each.ink for each in sheet().strokes(bpy.context)] == ["inactive"]
-    may_finish.set()
     assert [each.ink for each in strokes()] == ["dynamic"]
-    assert threads and threading.main_thread() not in threads
 
 
-def test_a_cook_that_fails_leaves_the_stand_in(scene, monkeypatch):
-    monkeypatch.setattr(background, "precook", lambda _: 1 / 0)
+def test_a_cancelled_cook_leaves_the_stand_in(scene):
     part("Part", (0, 0, 0), "SPHERE_FILL", max_spheres=2, fill_voxel_resolution=4321)
+    bpy.context.view_layer.update()
+    sheet().strokes(bpy.context)
+    assert bpy.ops.physics_assets.preview_cancel() == {"FINISHED"}
     assert [each.ink for each in strokes()] == ["inactive"]
+    assert not bpy.ops.physics_assets.preview_cancel.poll()
 
 
 @pytest.mark.filterwarnings("error")

@@ -153,6 +153,6 @@ def test_bodies_inside_an_instance_follow_the_preview(scene):
     obj.physics_assets.body.disable_gravity = True
     bpy.ops.object.collection_instance_add(collection="Pair")
     play(scene, 6)
-    fallen = preview.current(scene).simulation.positions()[:, 2].min()
+    fallen = preview.current(scene).frame.positions[:, 2].min()
     assert fallen < -0.2
     assert bounds("dynamic")[:, 2] == pytest.approx([fallen - 0.3, 0.3], abs=1e-4)

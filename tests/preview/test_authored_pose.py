@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import physics_assets
-from physics_assets.addon import changes, preview
-from physics_assets.addon.preview import authored, handlers
+from physics_assets.addon import preview
+from physics_assets.addon.preview import handlers
+from physics_assets.addon.runtime import PROPERTY_EDIT
+from physics_assets.addon.scene import authored
 from support.previewing import box, channels, empty, linked, ops, play, session, tumbler, where, world
 from support.props import select
 
@@ -72,10 +74,10 @@ def test_undo_after_a_stop(start):
 
 
 def test_a_saved_file_opens_as_authored_without_the_extension(start, tmp_path):
-    shown, simulation = channels(), session().simulation
+    shown, playback = channels(), session().playback
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
     assert channels() == shown
-    assert session().simulation is simulation
+    assert session().playback is playback
     physics_assets.unregister()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
     assert channels() == start
@@ -135,7 +137,7 @@ def test_duplicating_a_body(start, scene):
     scene.objects["Parent"].select_set(True)
     bpy.ops.object.duplicate()
     play(12)
-    assert len(session().simulation.bodies) == 3
+    assert len(session().frame.masses) == 3
     ops.preview_stop()
     assert_authored(start | {"Parent.001": start["Parent"]})
 
@@ -166,7 +168,7 @@ def test_deleting_a_body(start, scene, plays_on):
     bpy.data.objects.remove(scene.objects["Child"])
     if plays_on:
         play(12)
-        assert len(session().simulation.bodies) == 1
+        assert len(session().frame.masses) == 1
         assert where(scene.objects["Parent"])[0] > 0.1
     ops.preview_stop()
     assert_authored({"Parent": start["Parent"]})
@@ -184,7 +186,7 @@ def test_deleting_the_scene(start, scene):
     other.collection.objects.link(scene.objects["Child"])
     bpy.data.scenes.remove(scene)
     bpy.context.view_layer.update()
-    assert not preview.running.sessions
+    assert not preview.running.sessions()
     assert_authored(start)
 
 
@@ -278,7 +280,7 @@ def test_loading_another_file(start):
     bpy.ops.wm.read_homefile(use_empty=True)
     bystander = empty("Parent", (1, 2, 3))
     play(5)
-    assert not preview.running.sessions
+    assert not preview.running.sessions()
     assert tuple(bystander.location) == (1, 2, 3)
 
 
@@ -286,8 +288,7 @@ def test_disabling_the_extension(start):
     physics_assets.unregister()
     play(12)
     assert channels() == start
-    events = (getattr(bpy.app.handlers, event) for event in handlers._HANDLERS)
+    events = (getattr(bpy.app.handlers, event) for event in handlers.HANDLERS if event != PROPERTY_EDIT)
     assert not [each for event in events for each in event if each.__module__.startswith("physics_assets")]
-    assert not changes.listeners
     physics_assets.register()
     assert not any(map(authored.is_previewing, bpy.data.objects))

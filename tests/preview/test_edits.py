@@ -1,16 +1,11 @@
 """Edits while the preview runs: some act live, the rest rebuild, and none leaves a stale frame in the cache."""
 
-import threading
-
 import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from physics_assets.addon import preview
-from physics_assets.addon.keyframes import curves_of
-from physics_assets.addon.preview import cooking
-from physics_assets.addon.preview import session as session_module
+from physics_assets.addon.scene.keyframes import curves_of
 from support.previewing import adopt, box, empty, floor, fresh, hinge, key, ops, pendulum, play, session, where, world
 
 
@@ -115,7 +110,7 @@ def test_what_does_not_matter_keeps_the_cache(scene, slider):
     wobbler.modifiers.new("Wave", "WAVE")
     ops.preview_start()
     play(8)
-    history = session().playback.history
+    cache = session().playback.cache
     slider.select_set(True)
     slider.name, slider.color = "Renamed", (1, 0, 0, 1)
     slider.physics_assets.body.position_iterations = 4
@@ -124,8 +119,8 @@ def test_what_does_not_matter_keeps_the_cache(scene, slider):
     scene.physics_assets.preview.cache_size = 100
     bpy.context.view_layer.update()
     scene.frame_set(3)
-    assert session().playback.history is history
-    assert history.end == 7
+    assert session().playback.cache is cache
+    assert cache.end == 7
 
 
 def test_gains_and_limits_are_tuned_without_a_jump(scene):
@@ -133,7 +128,7 @@ def test_gains_and_limits_are_tuned_without_a_jump(scene):
     axis, state = joint.physics_assets.joint.angular, joint.physics_assets.state
     ops.preview_start()
     play(6)
-    simulation, before = session().simulation, state.joint_position
+    playback, before = session().playback, state.joint_position
     axis.drive.enabled, axis.drive.stiffness, axis.drive.damping, axis.drive.target_position = True, 5000, 500, -1
     scene.frame_set(6)
     assert state.joint_position == before > 0.3
@@ -142,7 +137,7 @@ def test_gains_and_limits_are_tuned_without_a_jump(scene):
     axis.motion, axis.lower = "LIMITED", -0.5
     play(60)
     assert state.joint_position == pytest.approx(-0.5, abs=0.02)
-    assert session().simulation is simulation
+    assert session().playback is playback
     scene.frame_set(6)
     assert_array_equal(world(bob), fresh(bob, 6))
 
@@ -152,14 +147,14 @@ def test_a_floor_that_is_moved_by_hand_acts_at_once(scene, kind):
     ground, body = floor(kind), box(location=(0, 0, 0.1))
     ops.preview_start()
     play(30)
-    simulation = session().simulation
+    playback = session().playback
     assert body.physics_assets.state.asleep
     ground.location.z -= 1
     play(32)
     assert 0 < where(body)[2] < 0.09
     play(60)
     assert where(body)[2] == pytest.approx(-0.9, abs=0.005)
-    assert session().simulation is simulation
+    assert session().playback is playback
     ops.preview_stop()
     assert ground.location.z == pytest.approx(-1.1)
 
@@ -188,23 +183,3 @@ def test_at_the_first_frame_a_body_can_be_moved(scene):
     assert where(body)[0] == 3
     ops.preview_stop()
     assert tuple(body.location) == (3, 0, 1)
-
-
-def test_slow_cooking_leaves_the_window_free_and_a_script_waits(scene, monkeypatch):
-    gate, threads = threading.Event(), []
-
-    def slow_cook(_collider):
-        threads.append(threading.current_thread())
-        gate.wait(10)
-
-    monkeypatch.setattr(session_module, "slow_colliders", lambda asset: asset.colliders)
-    monkeypatch.setattr(cooking, "precook", slow_cook)
-    body = box()
-    running = preview.start(bpy.context, wait=False)
-    assert (running.simulation, running.cooking.name, running.cooking.done) == (None, "Box", 0)
-    gate.set()
-    assert running.cooking.wait(10)
-    scene.frame_set(5)
-    assert where(body)[2] < 0.9
-    assert running.cooking is None
-    assert threads != [threading.current_thread()]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from physics_assets.stepper import lookahead
+from physics_assets.engines.numpy_engine import NumpyEngine
 from support.previewing import channels, drive, empty, floor, key, ops, play, session, tumbler, where, world
 
 
@@ -18,8 +18,8 @@ def family(scene):
 
 
 def simulated():
-    simulation = session().simulation
-    return {body.node.name: position for body, position in zip(simulation.bodies, simulation.positions(), strict=True)}
+    bodies, positions = session().scene_asset.asset.bodies, session().frame.positions
+    return {body.node.name: position for body, position in zip(bodies, positions, strict=True)}
 
 
 def assert_shown(bodies):
@@ -130,8 +130,9 @@ def test_a_render_that_keeps_its_data_sees_frames_played_since(scene, family):
 def test_working_ahead_changes_neither_playing_nor_scrubbing_nor_tuning(scene, family, monkeypatch):
     floor()
     runs = []
-    for worthwhile in (np.inf, 0):
-        monkeypatch.setattr(lookahead, "WORTHWHILE", worthwhile)
+    for works_ahead in (False, True):
+        # Only this process is changed, so the engine is merely never asked to guess.
+        monkeypatch.setattr(NumpyEngine, "can_go_back", works_ahead)
         scene.gravity.z, shown = -9.81, []
         scene.frame_set(1)
         ops.preview_start()
@@ -140,7 +141,6 @@ def test_working_ahead_changes_neither_playing_nor_scrubbing_nor_tuning(scene, f
                 scene.gravity.z = -3
             scene.frame_set(frame)
             shown.append(world(family[0]))
-        runs.append((shown, session().playback.history.lookahead.taken))
+        runs.append(shown)
         ops.preview_stop()
-    assert_array_equal(runs[0][0], runs[1][0])
-    assert runs[0][1] == 0 and runs[1][1] > 10
+    assert_array_equal(*runs)

@@ -7,9 +7,9 @@ from mathutils import Euler, Matrix, Quaternion
 from numpy.testing import assert_allclose, assert_array_equal
 
 from physics_assets.addon import preview
-from physics_assets.addon.preview import followers
-from physics_assets.addon.preview.rotations import channel_tracks, channel_values
-from physics_assets.addon.scene_reader import read_scene
+from physics_assets.addon.preview.display import followers
+from physics_assets.addon.preview.display.rotations import channel_tracks, channel_values
+from physics_assets.addon.scene.reader import read_scene
 from physics_assets.model.transforms import compose, invert_pose, rotation_from_quaternion
 from support.previewing import (
     adopt,
@@ -98,8 +98,8 @@ BUILDS = {
 
 def simulated_worlds():
     """By object: the authored matrix, carried along by its body's motion."""
-    simulation, objects = session().simulation, session().scene_asset.objects
-    poses = zip(simulation.bodies, simulation.positions(), simulation.orientations(), strict=True)
+    frame, objects = session().frame, session().scene_asset.objects
+    poses = zip(session().scene_asset.asset.bodies, frame.positions, frame.orientations, strict=True)
     return {
         objects[body.node]: compose(at, rotation_from_quaternion(turn)) @ invert_pose(body.node.pose) @ body.node.matrix
         for body, at, turn in poses
@@ -225,12 +225,12 @@ def test_renaming_and_adding_objects_mixes_nothing_up(scene):
     body, bystander = box("B"), empty("C", (7, 7, 7))
     ops.preview_start()
     play(3)
-    simulation = session().simulation
+    playback = session().playback
     body.name = "Z"
     added = empty("A", (8, 8, 8))
     play(6)
-    assert session().simulation is simulation
-    assert_allclose(where(body), simulation.positions()[0], atol=1e-6)
+    assert session().playback is playback
+    assert_allclose(where(body), session().frame.positions[0], atol=1e-6)
     assert_array_equal([where(bystander), where(added)], [(7, 7, 7), (8, 8, 8)])
 
 
@@ -264,9 +264,9 @@ def test_an_instance_of_one_body_moves_its_empty(scene):
 def test_an_instance_of_two_bodies_is_simulated_and_reported(scene):
     holder = instance(box(), box("Other", (1, 0, 0)))
     ops.preview_start()
-    start = session().simulation.positions()
+    start = session().frame.positions
     play(9)
-    assert (session().simulation.positions()[:, 2] < start[:, 2] - 0.5).all()
+    assert (session().frame.positions[:, 2] < start[:, 2] - 0.5).all()
     assert tuple(holder.location) == (3, 0, 0)
     assert "only the overlay" in notes()
 
@@ -314,7 +314,7 @@ def test_a_second_view_layer_changes_nothing(scene):
     body = box()
     scene.view_layers.new("Second").update()
     ops.preview_start()
-    simulation = session().simulation
+    playback = session().playback
     play(13)
-    assert session().simulation is simulation
+    assert session().playback is playback
     assert where(body)[2] == pytest.approx(1 - 9.81 / 8, abs=0.03)

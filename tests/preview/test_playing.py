@@ -9,10 +9,10 @@ from mathutils import Vector
 from numpy.testing import assert_allclose, assert_array_equal
 
 from physics_assets.addon import exchange, preview
-from physics_assets.addon.keyframes import curves_of
-from physics_assets.addon.preview.applying import apply_pose
-from physics_assets.addon.preview.baking import bake
-from physics_assets.addon.preview.picking import pick_body
+from physics_assets.addon.preview.tools.applying import apply_pose
+from physics_assets.addon.preview.tools.baking import bake
+from physics_assets.addon.preview.tools.picking import pick_body
+from physics_assets.addon.scene.keyframes import curves_of
 from physics_assets.model.report import AssetError, Report
 from support.previewing import (
     GRAVITY,
@@ -203,7 +203,7 @@ def test_a_bake_keys_the_range_and_keeps_the_frame(scene):
     assert baked[2, 3] == pytest.approx(1 - GRAVITY / 8, abs=0.03)
     ops.bake()
     assert_allclose(world(body), baked, atol=1e-6)
-    assert "replaced" in str(exchange.last_report[1])
+    assert "replaced" in str(exchange.last_report()[1])
 
 
 def test_a_bake_keeps_a_throw(scene, resting):
@@ -278,4 +278,4 @@ def test_apply_pose_keeps_the_zero_of_the_joints(scene, parented):
     ops.preview_start()
     assert_allclose([each.joint_position for each in states], angles, atol=1e-4)
     assert_allclose(world(lower), posed, atol=1e-5)
-    assert session().simulation.joint_states().gap.max() < 1e-3
+    assert session().frame.joints.gap.max() < 1e-3

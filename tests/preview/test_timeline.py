@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from physics_assets.addon import preview
+from physics_assets.addon.preview.tools.recording import record_trajectory
+from physics_assets.engines.worker import Worker
 from physics_assets.model.report import AssetError, Report
 from support.files import PARITY
 from support.motion import assert_same_motion
@@ -154,7 +156,7 @@ def test_scrubbing_simulates_nothing_again(scene, monkeypatch):
     shelf()
     ops.preview_start()
     play(15)
-    monkeypatch.setattr(session().simulation, "advance", None)
+    monkeypatch.setattr(Worker, "ask", None)
     play(15, first=1)
     assert not session().error
 
@@ -163,12 +165,12 @@ def test_the_cache_stays_under_its_cap(scene):
     scene.physics_assets.preview.cache_size = 1
     bodies = [tumbler(location=(index, 0, 0)) for index in range(100)]
     ops.preview_start()
-    history, seen = session().playback.history, {}
+    cache, seen = session().playback.cache, {}
     for frame in range(1, 120):
         scene.frame_set(frame)
         seen[frame] = world(bodies[7])
-        assert history.nbytes <= 1 << 20
-    assert 119 * session().simulation.snapshot().nbytes > 1 << 20
+        assert cache.nbytes <= 1 << 20
+    assert 119 * session().frame.nbytes > 1 << 20
     for frame in (118, 37, 2):
         scene.frame_set(frame)
         assert_array_equal(world(bodies[7]), seen[frame])
@@ -183,7 +185,7 @@ def test_a_failure_stops_the_preview_and_says_why(scene):
     assert not preview.is_running(scene)
     assert channels() == before
     with pytest.raises(AssetError, match="Rocket"):
-        preview.record_trajectory(bpy.context, 5)
+        record_trajectory(bpy.context, 5)
     ops.preview_stop()
     assert session() is None
 
@@ -222,7 +224,7 @@ def test_a_recorded_trajectory_is_that_of_physx(scene, name, fps):
     scene.frame_set(2)
     before = channels()
     seconds = (len(reference["bodies"][0]["position"]) - 1) / 60
-    assert_same_motion(reference, preview.record_trajectory(bpy.context, seconds, Report()))
+    assert_same_motion(reference, record_trajectory(bpy.context, seconds, Report()))
     assert (channels(), scene.frame_current) == (before, 2)
 
 
@@ -233,7 +235,7 @@ def test_recording_agrees_with_playback_and_leaves_it_running(scene, build):
     ops.preview_start()
     scene.frame_set(13)
     shown = where(body)
-    tracks = {each["name"]: each for each in preview.record_trajectory(bpy.context, 0.2)["bodies"]}
+    tracks = {each["name"]: each for each in record_trajectory(bpy.context, 0.2)["bodies"]}
     assert_allclose(tracks[body.name]["position"][12], shown, atol=2e-6)
     assert_array_equal(where(body), shown)
 
@@ -246,6 +248,6 @@ def test_a_render_shows_the_simulation(scene, tmp_path):
     scene.render.filepath, scene.frame_end, scene.frame_step = str(tmp_path / "frame"), 4, 1
     ops.preview_start()
     bpy.ops.render.render(animation=True)
-    assert session().playback.history.end == 3
+    assert session().playback.cache.end == 3
     scene.frame_set(4)
     assert where(body)[2] == pytest.approx(0.2, abs=0.005)

@@ -56,7 +56,7 @@ def zips(tmp_path_factory):
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_each_zip_holds_the_source_and_its_wheel_alone(zips, platform):
     names = zipfile.ZipFile(zips[platform]).namelist()
-    tops = {"addon", "io", "model", "operators", "panels", "stepper", "wheels"}
+    tops = {"addon", "engines", "io", "model", "operators", "panels", "stepper", "wheels"}
     files = {"__init__.py", "cli.py", "blender_manifest.toml", "LICENSE", "README.md"}
     assert files <= set(names) and {name.split("/")[0] for name in names} <= tops | files
     assert sum(name.startswith("wheels/coacd") for name in names) == (platform != "windows_arm64")

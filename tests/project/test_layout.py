@@ -1,29 +1,55 @@
 """The layout's rules: who may import what, and that the packaging lists every package."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 import tomllib
+from collections import Counter, defaultdict
 
 import pytest
 
 from support.files import ROOT
 
 BLENDER = {"bpy", "bpy_extras", "mathutils", "bmesh", "gpu", "gpu_extras", "blf", "idprop"}
+TOPS = ("addon", "engines", "io", "model", "operators", "panels", "stepper")
+SOURCES = [ROOT / "cli.py", *(path for top in TOPS for path in (ROOT / top).rglob("*.py"))]
+ADDON = ("runtime", "properties", "scene", "authoring", "preview", "overlays", "checking", "exchange", "api")
+"""Each may import those before it."""
 MAY_IMPORT = {
     "model": {"numpy", "coacd"},
     "stepper": {"model", "numpy"},
-    "io/usd": {"model", "io/atomic", "io/garbage", "numpy", "pxr"},
-    "io/collada": {"model", "io/atomic", "io/garbage", "numpy"},
-    "addon": {"model", "stepper", "io", "numpy", "pxr", *BLENDER},
-    "operators": {"model", "addon", *BLENDER},
+    "io/formats": {"model"},
+    "io/common": {"model", "io/formats", "numpy"},
+    "io/usd": {"model", "io/formats", "io/common", "numpy", "pxr"},
+    "io/collada": {"model", "io/formats", "io/common", "numpy"},
+    "engines": {"model", "stepper", "io", "numpy"},
+    "addon/runtime": {"engines", "bpy"},
+    "addon/properties": {"model", "addon/runtime", *BLENDER},
+    # None of them imports the stepper: they read an engine's frames.
+    **{
+        f"addon/{name}": {
+            "model",
+            "io",
+            "engines",
+            "numpy",
+            "pxr",
+            *BLENDER,
+            *(f"addon/{each}" for each in ADDON[:place]),
+        }
+        for place, name in enumerate(ADDON[2:], 2)
+    },
+    "operators": {"model", "io/formats", "addon", *BLENDER},
     "panels": {"model", "addon", "operators", *BLENDER},
-    "cli": {"model", "addon", "register", "bpy"},
+    "cli": {"model", "io/formats", "addon", "register", "bpy"},
 }
 
 
 def _imports(path):
-    """Each import as a path: from the root for the package's own, and the top name for the rest."""
+    """Each import as a path: from the root for the package's own, and the top name for the rest.
+
+    Those inside functions and those for the type checker count too.
+    """
     package = path.relative_to(ROOT).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
@@ -33,6 +59,15 @@ def _imports(path):
         elif isinstance(node, ast.ImportFrom):
             base = [*package[: len(package) - node.level + 1], *(node.module.split(".") if node.module else ())]
             yield from (("/".join([*base, alias.name]), True) for alias in node.names)
+
+
+def _module(path):
+    return path.relative_to(ROOT).with_suffix("").parts
+
+
+def test_every_module_is_in_a_layer():
+    names = ["/".join(_module(path)) for path in SOURCES if path.stem != "__init__"]
+    assert [name for name in names if not f"{name}/".startswith(tuple(f"{each}/" for each in MAY_IMPORT))] == []
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
@@ -49,16 +84,41 @@ def test_each_layer_imports_only_what_it_may(layer):
     assert strays == set()
 
 
-def test_the_model_the_stepper_and_collada_load_without_blender():
-    modules = "physics_assets, physics_assets.stepper, physics_assets.io.collada, physics_assets.model.checks"
+def test_no_import_runs_in_a_circle_between_the_modules_and_packages_of_any_folder():
+    modules, graph = {_module(path) for path in SOURCES}, defaultdict(set)
+    for path in SOURCES:
+        own = _module(path)
+        for parts in (tuple(name.split("/")) for name, is_ours in _imports(path) if is_ours):
+            spellings = (parts, (*parts, "__init__"), parts[:-1], (*parts[:-1], "__init__"))
+            if (other := next((each for each in spellings if each in modules), own)) != own:
+                depth = next(place for place, (a, b) in enumerate(zip(own, other, strict=False), 1) if a != b)
+                graph[own[:depth]].add(other[:depth])
+    assert len(graph) > 150
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_no_source_file_uses_threads():
+    threads = {"threading", "_thread", "concurrent"}
+    assert [path for path in SOURCES if threads.intersection(name for name, _ in _imports(path))] == []
+
+
+def test_no_two_classes_of_the_stepper_share_a_name():
+    trees = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "stepper").rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_model_the_engines_and_collada_load_without_blender():
+    modules = (
+        "physics_assets, physics_assets.engines.numpy_engine, physics_assets.io.collada, physics_assets.model.checks"
+    )
     code = f"import sys; sys.modules['bpy'] = None; import {modules}"
     subprocess.run([sys.executable, "-P", "-c", code], check=True, timeout=120)
 
 
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    tops = ("addon", "io", "model", "operators", "panels", "stepper")
-    folders = {path.parent.relative_to(ROOT).parts for top in tops for path in (ROOT / top).rglob("*.py")}
+    folders = {path.parent.relative_to(ROOT).parts for path in SOURCES}
     assert listed == sorted(".".join(("physics_assets", *parts)) for parts in {(), *folders})
 
 

@@ -41,7 +41,7 @@ def _is_ours(thing):
 
 
 def test_register_unregister_and_register_again(scene):
-    from physics_assets.addon import changes, preview
+    from physics_assets.addon import preview, runtime
 
     registered = _blender_state()
     assert registered["classes"] and registered["menus"] and any(registered["handlers"].values())
@@ -54,7 +54,8 @@ def test_register_unregister_and_register_again(scene):
     physics_assets.unregister()
     gone = _blender_state()
     assert not any(gone.pop("handlers").values()) and not any(gone.values()), gone
-    assert not changes.listeners and not preview.is_running(scene)
+    assert not runtime._runtime.edit_handlers and not runtime._runtime.parts
+    assert not preview.is_running(scene)
     assert bpy.data.objects["Ball"].location == start
     physics_assets.unregister()
 
@@ -69,4 +70,4 @@ def test_enabling_loads_neither_the_asset_model_nor_the_stepper():
     run = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True, timeout=120)
     loaded = {name.removeprefix("physics_assets.") for name in run.stdout.split() if name.startswith("physics_assets")}
     assert "panels.collider" in loaded
-    assert not loaded & {"model.asset", "model.shapes", "stepper", "io.usd", "io.collada"}
+    assert not loaded & {"model.asset", "model.shapes", "stepper", "io.usd", "io.collada", "engines"}

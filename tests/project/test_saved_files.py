@@ -12,8 +12,8 @@ import sys
 import bpy
 import pytest
 
-from physics_assets.addon.format_version import FORMAT_VERSION
-from physics_assets.addon.scene_reader import read_scene
+from physics_assets.addon.properties.format_version import FORMAT_VERSION
+from physics_assets.addon.scene.reader import read_scene
 from physics_assets.cli import main
 from physics_assets.model.report import Report
 from support.every_setting import CASES, came_back

@@ -1,6 +1,6 @@
 import pytest
 
-from physics_assets.stepper import plan
+from physics_assets.stepper.stages import plan
 
 
 @pytest.fixture(params=["direct", "iterative"])

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from physics_assets.stepper import Simulation, plan
+from physics_assets.stepper import Simulation
 from physics_assets.stepper.solvers import direct
+from physics_assets.stepper.stages import plan
 from support.files import BENCH
 from support.scenes import GRAVITY, Scene, run
 

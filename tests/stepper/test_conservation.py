@@ -7,8 +7,8 @@ from pytest import approx
 from physics_assets.model.mass import mass_properties
 from physics_assets.model.transforms import rotation_from_quaternion
 from physics_assets.stepper import Simulation
-from physics_assets.stepper.islands import label_islands
 from physics_assets.stepper.solvers.colouring import SHARED, recolour
+from physics_assets.stepper.stages.islands import label_islands
 from support.scenes import BALL_AND_SOCKET, Scene, limit, run
 
 SHAPES = ["BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE"]

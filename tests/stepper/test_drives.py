@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from physics_assets.model.articulations import joint_trees
 from physics_assets.model.asset import Articulation, Samples
 from physics_assets.model.d6 import target_rotation
+from physics_assets.model.kinematics import joint_trees
 from physics_assets.model.transforms import rotation_from_quaternion
 from physics_assets.stepper import Simulation
 from support.scenes import BALL_AND_SOCKET, GRAVITY, Scene, drive, limit, run

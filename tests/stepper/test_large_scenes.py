@@ -7,7 +7,8 @@ import pytest
 
 from physics_assets.io.collada import read_file
 from physics_assets.model.report import Report
-from physics_assets.stepper import Simulation, plan
+from physics_assets.stepper import Simulation
+from physics_assets.stepper.stages import plan
 from support.files import BENCH, ROOT, shared_file
 from support.scenes import Scene, pose, run
 

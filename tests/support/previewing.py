@@ -5,7 +5,7 @@ import numpy as np
 from mathutils import Matrix
 
 from physics_assets.addon import preview
-from physics_assets.addon.keyframes import write_curve
+from physics_assets.addon.scene.keyframes import write_curve
 
 GRAVITY = 9.81
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")

@@ -5,7 +5,7 @@ import runpy
 import bpy
 import numpy as np
 
-from physics_assets.addon.scene_reader import read_scene
+from physics_assets.addon.scene.reader import read_scene
 from physics_assets.model.mass import mass_properties
 
 from .files import ROOT

@@ -6,7 +6,7 @@ from physics_assets.model.asset import Articulation, Asset, Body, Collider, Join
 from physics_assets.model.settings import BodySettings, ColliderSettings, JointSettings, MaterialSettings
 from physics_assets.model.settings.declaration import set_value
 from physics_assets.model.transforms import compose, rotation_from_euler
-from physics_assets.stepper.plan import MAX_LOOSE_BODIES
+from physics_assets.stepper.stages.plan import MAX_LOOSE_BODIES
 
 GRAVITY = 9.81
 BALL_AND_SOCKET = {f"linear_{axis}.motion": "LOCKED" for axis in "xyz"}

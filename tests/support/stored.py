@@ -2,7 +2,7 @@
 
 import bpy
 
-from physics_assets.addon.scene_writer import write_asset
+from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.report import Report
 
 from .every_setting import every_setting_asset

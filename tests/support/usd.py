@@ -3,8 +3,8 @@
 import bpy
 from pxr import Usd
 
-from physics_assets.addon.scene_reader import read_scene
-from physics_assets.addon.usd import export_usd, import_usd
+from physics_assets.addon.exchange import export_file, import_file
+from physics_assets.addon.scene.reader import read_scene
 from physics_assets.io.usd import read_file
 from physics_assets.model.report import Report
 
@@ -46,14 +46,14 @@ def imported(path):
     """The model of the Blender scene after importing into an empty one, and the import's report."""
     empty_scene()
     report = Report()
-    import_usd(bpy.context, path, report)
+    import_file(bpy.context, path, report)
     return read_scene(bpy.context).asset, report
 
 
 def exported(path, **options):
     """The stage that the scene is exported as, and the export's report."""
     report = Report()
-    export_usd(bpy.context, path, report, **options)
+    export_file(bpy.context, path, report, **options)
     stage = Usd.Stage.Open(str(path))
     stage.Reload()
     return stage, report

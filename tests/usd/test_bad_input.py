@@ -3,10 +3,10 @@
 import bpy
 import pytest
 
-from physics_assets.addon.usd import import_usd
+from physics_assets.addon.exchange import import_file
 from physics_assets.io.usd import opening
+from physics_assets.model.analysis.summary import summarize
 from physics_assets.model.report import AssetError, Report
-from physics_assets.model.summary import summarize
 from support.files import BENCH, PARITY
 from support.usd import BODY, COLLIDER, add_cube, converted, imported, write_usda
 
@@ -49,7 +49,7 @@ def test_a_format_under_another_formats_suffix_is_read(tmp_path):
 def test_a_broken_file_is_refused_by_name_and_cause(tmp_path, cause):
     (tmp_path / "bad.usda").write_bytes(BROKEN[cause])
     with pytest.raises(AssetError, match=f"bad.usda: .*{cause}"):
-        import_usd(bpy.context, tmp_path / "bad.usda", Report())
+        import_file(bpy.context, tmp_path / "bad.usda", Report())
     assert not bpy.data.objects
 
 
@@ -57,7 +57,7 @@ def test_a_broken_file_is_refused_by_name_and_cause(tmp_path, cause):
 def test_a_crate_that_is_cut_short_is_refused(tmp_path, length):
     (tmp_path / "cut.usdc").write_bytes((BENCH / "stack.usdc").read_bytes()[:length])
     with pytest.raises(AssetError, match=r"cut\.usdc"):
-        import_usd(bpy.context, tmp_path / "cut.usdc", Report())
+        import_file(bpy.context, tmp_path / "cut.usdc", Report())
 
 
 def test_a_decimal_comma_is_named(tmp_path):
@@ -71,7 +71,7 @@ def test_a_failed_import_leaves_the_scene_as_it_was(scene, monkeypatch):
     def fail(*_):
         raise AssetError("out of memory")
 
-    monkeypatch.setattr("physics_assets.addon.scene_writer.scene.write_groups", fail)
+    monkeypatch.setattr("physics_assets.addon.scene.writer.scene.write_groups", fail)
     with pytest.raises(RuntimeError, match="out of memory"):
         bpy.ops.physics_assets.import_usd(filepath=str(CLEAN))
     assert (list(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.materials)) == ([old], 1, 0)

@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from physics_assets.addon.scene_reader import read_scene
-from physics_assets.addon.scene_writer import write_asset
+from physics_assets.addon.scene.reader import read_scene
+from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.report import Report
 from support.every_setting import CASES, came_back, every_setting_asset, is_reported
 from support.usd import exported, imported, named

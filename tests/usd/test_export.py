@@ -324,7 +324,7 @@ def test_a_failed_export_leaves_the_old_file_and_the_scene(tmp_path, monkeypatch
         write_layer(*arguments)
         raise AssetError("the disk is full")
 
-    monkeypatch.setattr("physics_assets.addon.usd.exporting.write_layer", fail)
+    monkeypatch.setattr("physics_assets.addon.exchange.usd.exporting.write_layer", fail)
     with pytest.raises(RuntimeError, match="the disk is full"):
         bpy.ops.physics_assets.export_usd(filepath=str(tmp_path / "out.usda"))
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out.usda", "old")]

@@ -8,7 +8,7 @@ import pytest
 from mathutils import Vector
 from pxr import Usd, UsdGeom
 
-from physics_assets.addon.usd import import_usd
+from physics_assets.addon.exchange import import_file
 from physics_assets.model.report import Report
 from support.files import PARITY, shared_files
 from support.usd import BODY, COLLIDER, add_cube, converted, imported, named, placed, write_usda
@@ -157,7 +157,7 @@ def test_a_scene_with_physics_keeps_its_gravity_and_the_asset_its_friction(scene
     add_cube("Old", body=True)
     scene.gravity = (0, 0, -1.6)
     report = Report()
-    import_usd(bpy.context, PARITY / "friction_scene_material.usda", report)
+    import_file(bpy.context, PARITY / "friction_scene_material.usda", report)
     assert scene.gravity.z == pytest.approx(-1.6)
     assert "gravity" in str(report)
     assert scene.physics_assets.default_material.dynamic_friction == 0.5
@@ -166,7 +166,7 @@ def test_a_scene_with_physics_keeps_its_gravity_and_the_asset_its_friction(scene
 
 def test_the_scenes_unit_scale_is_a_boundary(scene):
     scene.unit_settings.scale_length = 0.01
-    import_usd(bpy.context, PARITY / "mesh_single_sided.usda", Report())
+    import_file(bpy.context, PARITY / "mesh_single_sided.usda", Report())
     assert bpy.data.objects["Sheet"].dimensions.x == pytest.approx(400)
     assert bpy.data.objects["Ball"].physics_assets.collider.radius == pytest.approx(10)
     assert scene.gravity.z == pytest.approx(-981)

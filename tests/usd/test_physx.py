@@ -9,7 +9,7 @@ import pytest
 from pxr import Usd, UsdGeom
 
 import physics_assets
-from physics_assets.addon.preview import record_trajectory
+from physics_assets.addon.preview.tools.recording import record_trajectory
 from physics_assets.model.report import Report
 from support.files import PARITY, STAGES, shared_file
 from support.motion import assert_same_motion

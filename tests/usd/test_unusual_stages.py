@@ -5,7 +5,7 @@ import json
 import bpy
 import pytest
 
-from physics_assets.addon.preview import record_trajectory
+from physics_assets.addon.preview.tools.recording import record_trajectory
 from physics_assets.model.report import Report
 from support.files import STAGES
 from support.motion import assert_same_motion

@@ -5,7 +5,7 @@ import math
 import bpy
 import pytest
 
-from physics_assets.addon.inspection import computed
+from physics_assets.addon.checking.inspection import computed
 from support.showroom import part
 
 

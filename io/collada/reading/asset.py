@@ -11,10 +11,10 @@ from ....model.settings import SceneSettings
 from ....model.settings.declaration import settings_of
 from ....model.settings.scene import SOLVERS
 from ....model.transforms import as_vector
-from ...garbage import collector_paused
+from ...common.garbage import collector_paused
+from ...common.xml_tree import Element
 from ..bounds import has_bouncing_limit
 from ..container import Container
-from ..xml_tree import Element
 from .bodies import read_body, settle_mass
 from .colliders import ColliderReader
 from .constraints import ConstraintReader

@@ -7,9 +7,9 @@ from ....model.d6 import target_angles
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value, set_value
 from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularAxis
+from ...common.xml_tree import Element, find_first
 from ..bounds import set_axis_bounds
 from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING, TRIPLES
-from ..xml_tree import Element, find_first
 from .document import Document
 from .rows import read_pairs, read_rows
 from .transforms import read_transform

@@ -8,8 +8,8 @@ import numpy as np
 from ....model.asset import Body, Collider
 from ....model.mass import DEFAULT_DENSITY, MassProperties, mass_properties
 from ....model.transforms import as_vector, decompose, euler_from_rotation, invert, transform_points
+from ...common.xml_tree import find_first
 from ..mapping import PX_BODY
-from ..xml_tree import find_first
 from .document import Document
 from .models import BodyInstance
 from .rows import read_rows

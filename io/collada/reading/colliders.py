@@ -19,8 +19,8 @@ from ....model.transforms import (
     shear,
     transform_points,
 )
+from ...common.xml_tree import Element, find_first
 from ..mapping import PX_SHAPE
-from ..xml_tree import Element, find_first
 from .document import Document, note, px_extras
 from .materials import Materials
 from .meshes import Geometries, Geometry
@@ -131,7 +131,12 @@ class ColliderReader:
         convex = source.find("convex_mesh") or not len(geometry.visual.corners)
         settings.shape = "CONVEX_HULL" if convex else "TRIANGLE_MESH"
         if not convex and body.body.settings.kind == "DYNAMIC":
-            document.report.warn(home.name, "shape", "on a dynamic body a triangle mesh collides as its convex hull")
+            document.report.warn(
+                home.name,
+                "shape",
+                "on a dynamic body a triangle mesh collides as its convex hull",
+                code="mesh-on-dynamic",
+            )
 
         surface = self._geometries.surface_of(source) or geometry
         for shown in dict.fromkeys((geometry, surface)):

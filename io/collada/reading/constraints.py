@@ -10,9 +10,9 @@ from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value
 from ....model.settings.joint import LINEAR_AXES
 from ....model.transforms import Array, compose, cycle_axes, decompose
+from ...common.xml_tree import Element, find_first
 from ..bounds import axis_bounds
 from ..mapping import DRIVE_BLOCKS, PX_JOINT
-from ..xml_tree import Element, find_first
 from .axes import read_limits, read_px_drives, read_px_limits, read_rest_springs
 from .document import Document, name_of, note, px_extras
 from .joint_kinds import simplify

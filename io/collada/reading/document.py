@@ -10,11 +10,11 @@ import numpy as np
 
 from ....model.report import Report
 from ....model.transforms import Y_UP_TO_Z_UP
-from .. import limits
+from ...common import limits
+from ...common.numbers import DECIMAL_COMMA, parse_number
+from ...common.xml_tree import Element
 from ..habits import recognise_writer
 from ..mapping import NOTES_PROFILE
-from ..numbers import DECIMAL_COMMA, parse_number
-from ..xml_tree import Element
 
 Default = TypeVar("Default")
 

@@ -4,8 +4,8 @@ import math
 
 from ....model.transforms import as_vector
 from ....model.visuals import Channel, Look, Texture
+from ...common.xml_tree import Element
 from ..container import Container
-from ..xml_tree import Element
 from .document import Document, name_of
 
 _SHADERS = ("phong", "blinn", "lambert", "constant")

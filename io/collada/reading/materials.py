@@ -1,8 +1,8 @@
 """Physics materials, shared or inline."""
 
 from ....model.asset import Material
+from ...common.xml_tree import Element
 from ..mapping import MATERIAL, PX_MATERIAL
-from ..xml_tree import Element
 from .document import Document, name_of, note, px_extras
 from .rows import read_rows
 

@@ -8,8 +8,8 @@ from ....model.geometry.hull import convex_hull
 from ....model.shapes import Mesh
 from ....model.transforms import Array
 from ....model.visuals import Visual, join_visuals
-from ..numbers import parse_array
-from ..xml_tree import Element
+from ...common.numbers import parse_array
+from ...common.xml_tree import Element
 from .document import Document, name_of
 from .polygons import keep_faces, triangulate, without_collapsed_corners
 from .sources import Sources, whole_number

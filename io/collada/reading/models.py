@@ -9,8 +9,8 @@ import numpy as np
 
 from ....model.asset import Body, Node
 from ....model.transforms import Array
-from .. import limits
-from ..xml_tree import Element, find_first
+from ...common import limits
+from ...common.xml_tree import Element, find_first
 from .document import Document, name_of, px_extras
 from .nodes import NodeTree
 from .transforms import read_px_pose

@@ -10,8 +10,8 @@ import numpy as np
 from ....model.asset import Node
 from ....model.transforms import Array
 from ....model.visuals import Visual
-from .. import limits
-from ..xml_tree import Element
+from ...common import limits
+from ...common.xml_tree import Element
 from .document import Document, name_of, note
 from .looks import Looks
 from .meshes import Geometries, Geometry

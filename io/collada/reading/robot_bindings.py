@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ....model.asset import Node
-from ..xml_tree import Element
+from ...common.xml_tree import Element
 from .document import Document
 from .nodes import NodeTree
 

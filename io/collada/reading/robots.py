@@ -1,17 +1,18 @@
 """A COLLADA 1.5 kinematics model as joints between its links' bodies, and an articulation."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ....model.asset import Articulation, Asset, Body, Collider, Joint, Node
+from ....model.kinematics import BASE, Link, forward_kinematics
 from ....model.settings import BodySettings, JointSettings
 from ....model.settings.joint import D6_AXES
-from ....model.transforms import Array, compose, cycle_axes, decompose, invert_pose, rotation_about
-from .. import limits
+from ....model.transforms import Array, compose, cycle_axes, decompose, invert_pose
+from ...common import limits
+from ...common.xml_tree import Element
 from ..bounds import set_axis_bounds
-from ..xml_tree import Element
 from .document import Document, name_of
 from .joint_kinds import simplify
 from .models import Instances
@@ -26,11 +27,11 @@ class _Link:
     parent: "_Link | None"
     joint: Element | None
     node: Node | None
-    frame0: Array
-    """The joint's frame on the parent. This and the other poses are in the model's space."""
-    frame1: Array
-    pose: Array
-    position: float
+    pose: Array = field(default_factory=compose)
+    """This and the joint's two frames are in the model's space."""
+    frame0: Array = field(default_factory=compose)
+    frame1: Array = field(default_factory=compose)
+    position: float = 0.0
     """Of the joint, as the visual scene shows it."""
 
 
@@ -90,23 +91,22 @@ class _RobotReader:
             document.report.dropped(subject, "formula", "the joint moves on its own, not coupled to another")
 
     def _walk(self, root: Element) -> list[_Link]:
-        """The links, parents first, posed by forward kinematics."""
-        node = self._node_named(root) or self._robot.root
-        links = [_Link(root, None, None, node, np.eye(4), np.eye(4), self._pose(root), 0.0)]
-        for parent in links:
+        """The links, parents first, posed as the visual scene shows their joints."""
+        links = [_Link(root, None, None, self._node_named(root) or self._robot.root, self._pose(root))]
+        linkage, coordinates = [], []
+        for number, parent in enumerate(links, BASE):
             for attachment in parent.element.find_all("attachment_full"):
                 if not (element := attachment.find("link")):
                     continue
                 joint = self._joint_of(attachment)
                 sid = self._robot.axis_sids.get(attachment.get("joint").rpartition("/")[2])
                 node, transform = self._transforms.get(sid, (None, None)) if sid else (None, None)
-                position, motion = self._shown_position(joint, transform)
-                frame0 = parent.pose @ self._pose(attachment)
-                frame1 = frame0 @ motion
-                node = node or self._node_named(element)
-                links.append(
-                    _Link(element, parent, joint, node, frame0, frame1, frame1 @ self._pose(element), position)
-                )
+                position, direction = self._shown_position(joint, transform)
+                links.append(_Link(element, parent, joint, node or self._node_named(element), position=position))
+                linkage.append(Link(number, self._pose(attachment), self._pose(element)))
+                coordinates.append(position * direction)
+        for link, placed in zip(links[1:], forward_kinematics(links[0].pose, linkage, coordinates), strict=True):
+            link.pose, link.frame0, link.frame1 = placed
         return links
 
     def _pose(self, element: Element) -> Array:
@@ -131,17 +131,17 @@ class _RobotReader:
         return axes
 
     def _shown_position(self, joint: Element | None, transform: Element | None) -> tuple[float, Array]:
-        """A joint's position, and its motion from zero, by the node transform that is bound to it."""
+        """A joint's position, and its six coordinates per unit of that, by the node transform bound to it."""
         if transform and len(axes := self._axes(joint)) == 1:
             (element, axis), document = axes[0], self._document
             if (element.tag, transform.tag) == ("revolute", "rotate"):
                 *about, angle = document.numbers(transform, (4,), [0.0] * 4)
                 position = math.radians(angle) * float(np.sign(axis @ about))
-                return position, compose(rotation=rotation_about(axis, position))
+                return position, np.array([0, 0, 0, *axis])
             if (element.tag, transform.tag) == ("prismatic", "translate"):
                 position = float(axis @ document.numbers(transform, (3,), [0.0] * 3)) * document.metres
-                return position, compose(axis * position)
-        return 0.0, np.eye(4)
+                return position, np.array([*axis, 0, 0, 0])
+        return 0.0, np.zeros(6)
 
     def _placement(self, links: list[_Link]) -> Array:
         """The model's space to the world. Writers bind the root link's node or the one above: the better fit wins."""

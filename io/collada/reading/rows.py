@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....model.settings.declaration import Setting, settings_of
+from ...common.xml_tree import Element, find_first
 from ..mapping import Flags, Table, Value
-from ..xml_tree import Element, find_first
 from .document import Document
 
 

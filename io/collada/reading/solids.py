@@ -9,7 +9,7 @@ import numpy as np
 from ....model.geometry.hull import convex_hull
 from ....model.shapes import Box, Capsule, Cone, Cylinder, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import Array, as_vector, compose, cycle_axes, decompose, invert, shear, transform_points
-from ..xml_tree import Element
+from ...common.xml_tree import Element
 from .document import Document
 from .transforms import frame_along
 

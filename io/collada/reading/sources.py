@@ -3,8 +3,8 @@
 import numpy as np
 
 from ....model.transforms import Array
-from ..numbers import parse_array
-from ..xml_tree import Element
+from ...common.numbers import parse_array
+from ...common.xml_tree import Element
 from .document import Document
 
 # What a row holds where its source is narrower.

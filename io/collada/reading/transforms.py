@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ....model.transforms import Array, compose, rotation_about, rotation_from_quaternion
-from ..xml_tree import Element
+from ...common.xml_tree import Element
 from .document import Document
 
 _COUNTS = {"translate": 3, "rotate": 4, "scale": 3, "matrix": 16, "lookat": 9, "skew": 7}

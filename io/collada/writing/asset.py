@@ -4,12 +4,14 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
-from ...garbage import collector_paused
+from ...common.garbage import collector_paused
+from ...common.kept import report_kept_for_others
+from ...common.numbers import format_number, format_numbers
+from ...common.xml_tree import Element
+from ...formats import COLLADA
 from ..bounds import has_bouncing_limit
 from ..container import is_archive, write_container
 from ..mapping import SCENE_CORE, SCENE_EXTRAS
-from ..numbers import format_number, format_numbers
-from ..xml_tree import Element
 from .actors import Actor, find_actors
 from .bodies import BodyWriter
 from .constraints import ConstraintWriter
@@ -84,7 +86,4 @@ def _report_unwritten(output: Output, asset: Asset) -> None:
     for node in asset.nodes:
         if node.animation:
             report.dropped(node.name, "animation", "animation is not written")
-    sources = [(part.name, part.source) for part in (*asset.nodes, *asset.materials, *asset.groups)]
-    for name, source in [*sources, (_SCENE, asset.source)]:
-        if source.foreign:
-            report.dropped(name, "foreign", "USD schemas and properties that were kept from an import")
+    report_kept_for_others(asset, COLLADA, report)

@@ -9,10 +9,10 @@ from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value
 from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES
+from ...common.numbers import format_number, format_numbers
+from ...common.xml_tree import Element
 from ..bounds import axis_bounds
 from ..mapping import DRIVE_BLOCKS, LIMIT_AXES, PX_DRIVE, PX_LIMIT, SPRING, TRIPLES
-from ..numbers import format_number, format_numbers
-from ..xml_tree import Element
 from .elements import add_rows
 
 

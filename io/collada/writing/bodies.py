@@ -11,9 +11,9 @@ from ....model.mass import DEFAULT_DENSITY, collider_volume, mass_properties
 from ....model.settings import BodySettings
 from ....model.settings.declaration import changed_settings
 from ....model.transforms import Array, compose, invert_pose, rotation_from_euler
+from ...common.numbers import format_coordinates, format_number, format_numbers
+from ...common.xml_tree import Element
 from ..mapping import BODY_CORE, COLLIDER_CORE, PX_BODY, PX_SHAPE, Value
-from ..numbers import format_coordinates, format_number, format_numbers
-from ..xml_tree import Element
 from .actors import Actor
 from .elements import add_notes, add_pose, add_px, add_rows, px_pose, xml_name
 from .materials import MaterialWriter

@@ -8,8 +8,8 @@ from ....model.asset import Asset, Joint, Node
 from ....model.filtering import covered_colliders
 from ....model.settings.joint import JOINT_KINDS
 from ....model.transforms import Array, compose, cycle_axes, invert_pose
+from ...common.xml_tree import Element
 from ..mapping import PX_JOINT
-from ..xml_tree import Element
 from .actors import Actor, actors_by_node
 from .axes import add_limits, add_px_drives, add_px_limits, add_rest_springs, warn_of_physx3_limits
 from .elements import add_notes, add_pose, add_px, add_rows, px_pose, xml_name

@@ -8,9 +8,9 @@ from typing import Any
 
 from ....model.settings.declaration import same_value, settings_of
 from ....model.transforms import Array, quaternion_from_rotation
+from ...common.numbers import format_coordinates, format_number
+from ...common.xml_tree import Element
 from ..mapping import NOTES_PROFILE, PX_PROFILE, Flags, Table, Value
-from ..numbers import format_coordinates, format_number
-from ..xml_tree import Element
 
 # Letters that every edition of XML allows in a name: Latin, Greek, Cyrillic, kana, CJK and Hangul.
 _LETTERS = "A-Za-z_À-ÖØ-öø-ıĴ-ľŁ-ňŊ-žΑ-ΡΣ-ώА-яぁ-ゔァ-ヺ一-龥가-힣"

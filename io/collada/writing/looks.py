@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from ....model.visuals import Channel, Look, Texture
-from ..numbers import format_number, format_numbers
-from ..xml_tree import Element
+from ...common.numbers import format_number, format_numbers
+from ...common.xml_tree import Element
 from .elements import add_notes, xml_name
 from .output import Output
 

@@ -2,8 +2,8 @@
 
 from ....model.asset import Asset, Material
 from ....model.settings.declaration import changed_settings
+from ...common.xml_tree import Element
 from ..mapping import MATERIAL, MATERIAL_CORE, PX_MATERIAL, settings_in
-from ..xml_tree import Element
 from .elements import add_notes, add_px, add_rows, xml_name
 from .output import Output
 

@@ -7,8 +7,8 @@ import numpy as np
 from ....model.shapes import Mesh
 from ....model.transforms import Array
 from ....model.visuals import Visual
-from ..numbers import format_array
-from ..xml_tree import Element
+from ...common.numbers import format_array
+from ...common.xml_tree import Element
 from .elements import add_notes, xml_name
 from .output import Output
 

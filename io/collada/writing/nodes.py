@@ -9,9 +9,9 @@ from ....model.report import AssetError
 from ....model.settings.collider import MESH_SHAPES
 from ....model.transforms import Array, invert, invert_pose
 from ....model.visuals import Visual
-from .. import limits
-from ..numbers import format_coordinates
-from ..xml_tree import Element
+from ...common import limits
+from ...common.numbers import format_coordinates
+from ...common.xml_tree import Element
 from .elements import add_notes, xml_name
 from .looks import UV_SEMANTIC, LookWriter
 from .meshes import MeshWriter, slot_symbol, used_slots

@@ -5,9 +5,9 @@ from typing import Any
 
 from ....model.report import Report
 from ....model.settings.declaration import settings_of
+from ...common.xml_tree import Element
 from ..habits import AUTHORING_TOOL
 from ..mapping import CORE_NAMESPACE, PX_NAMESPACE, Table, settings_in
-from ..xml_tree import Element
 from .elements import Ids, is_default
 
 # In an order in which nothing refers to what follows it, for readers that make one pass.

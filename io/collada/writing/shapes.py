@@ -14,8 +14,8 @@ from ....model.settings.declaration import changed_settings
 from ....model.shapes import Box, Capsule, Cone, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import Array, compose, cycle_axes
 from ....model.visuals import Visual
-from ..numbers import format_number, format_numbers
-from ..xml_tree import Element
+from ...common.numbers import format_number, format_numbers
+from ...common.xml_tree import Element
 from .meshes import MeshWriter
 from .output import Output
 

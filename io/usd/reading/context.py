@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....model.asset import Asset, Material, Node, UsdSource
+from ....model.asset import Asset, Material, Node, Source
 from ....model.report import Report
 from ....model.settings.declaration import settings_of
 from ..tables import Row, Schema
@@ -26,8 +26,8 @@ class PrimReader:
         self._units = units
         self._report = report
 
-    def source(self) -> UsdSource:
-        return UsdSource(self.path, self.type_name, self.prim.GetMetadata("displayName") or self.prim.GetName())
+    def source(self) -> Source:
+        return Source(self.path, self.type_name, self.prim.GetMetadata("displayName") or self.prim.GetName())
 
     def has(self, api: str) -> bool:
         self.understood.add(api)

@@ -7,6 +7,7 @@ import numpy as np
 from pxr import Usd, UsdGeom
 
 from ....model.asset import Node, Samples
+from ....model.report import NOT_PHYSICS
 from ....model.transforms import Array, invert
 from ..tables import BODY, GROUPING_TYPES, JOINT_TYPES
 from .context import PrimReader, ReadContext
@@ -62,7 +63,8 @@ def _is_node(reader: PrimReader, context: ReadContext) -> bool:
     prim = reader.prim
     if prim.IsA(UsdGeom.Imageable) or reader.type_name in JOINT_TYPES.values() or not prim.IsA(Usd.Typed):
         return True
-    context.report.dropped(reader.path, "", f"a {reader.type_name} has no counterpart in Blender")
+    code = "" if "Phys" in reader.type_name else NOT_PHYSICS
+    context.report.dropped(reader.path, "", f"a {reader.type_name} has no counterpart in Blender", code=code)
     return False
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pxr import Sdf
 
-from ....model.asset import Asset, Body, Material, Node, UsdSource
+from ....model.asset import Asset, Body, Material, Node, Source
 from ....model.report import Report
 from ....model.settings.declaration import same_value, settings_of
 from ....model.transforms import Array
@@ -58,7 +58,7 @@ class WriteContext:
             prim.remove(name)
         return prim
 
-    def label(self, prim: PrimWriter, name: str, source: UsdSource) -> None:
+    def label(self, prim: PrimWriter, name: str, source: Source) -> None:
         """Keep the user's text where it is no valid prim name."""
         text = true_name(name, source)
         if text != prim.path.name:

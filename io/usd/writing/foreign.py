@@ -4,14 +4,14 @@ import math
 
 from pxr import Sdf
 
-from ....model.asset import UsdSource
+from ....model.asset import Source
 from .context import WriteContext
 from .prims import PrimWriter
 
 UNITLESS_TYPES = ("bool", "token", "string", "asset", "int", "uint", "int64", "uchar")
 
 
-def write_foreign(prim: PrimWriter, subject: str, source: UsdSource, context: WriteContext) -> None:
+def write_foreign(prim: PrimWriter, subject: str, source: Source, context: WriteContext) -> None:
     """Call this before the prim's own settings are written, which then take precedence."""
     if not source.foreign:
         return

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
-from ....model.articulations import joint_trees
 from ....model.asset import Asset, Collider, Group, Material, Node
+from ....model.kinematics import joint_trees
 from ....model.report import Report
 from ....model.transforms import invert
 from .options import Looks

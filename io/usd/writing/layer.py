@@ -7,7 +7,9 @@ from pxr import Sdf, Tf, UsdUtils
 
 from ....model.asset import Asset
 from ....model.report import AssetError, Report
-from ...atomic import replacing
+from ...common.atomic import replacing
+from ...common.kept import report_kept_for_others
+from ...formats import USD, OptionValue
 from .bodies import write_bodies
 from .context import WriteContext
 from .filters import write_filtered_pairs, write_groups
@@ -17,8 +19,6 @@ from .layout import Layout
 from .materials import write_materials, write_scene
 from .nodes import write_nodes
 from .options import Looks, WriteOptions
-
-SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 
 def write_layer(asset: Asset, report: Report, options: WriteOptions | None = None, looks: Looks | None = None) -> Any:
@@ -31,11 +31,18 @@ def write_layer(asset: Asset, report: Report, options: WriteOptions | None = Non
     with Sdf.ChangeBlock():
         for step in (*steps, retarget_foreign, _write_metadata):
             step(context)
+    report_kept_for_others(asset, USD, report)
     return layer
 
 
-def write_file(asset: Asset, path: Path, report: Report, options: WriteOptions | None = None) -> None:
-    """The physics alone, without Blender."""
+def write_file(
+    asset: Asset, path: Path, report: Report, options: WriteOptions | None = None, **keywords: OptionValue
+) -> None:
+    """The physics alone, without Blender. In place of `options`, it takes those of the export operator by name."""
+    options = options or WriteOptions.from_keywords(keywords)
+    for node in asset.nodes:
+        if node.visuals:
+            report.dropped(node.name, "visuals", "only an export from Blender writes visual meshes to USD")
     with replacing(path) as scratch:
         save_layer(write_layer(asset, report, options), scratch)
 
@@ -43,8 +50,8 @@ def write_file(asset: Asset, path: Path, report: Report, options: WriteOptions |
 def save_layer(layer: Any, path: Path) -> None:
     """Save in the format that the suffix names. A `.usdz` takes in the files beside `path` that the layer uses."""
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise AssetError(f"{path.name}: a USD file's name ends in {', '.join(SUFFIXES)}")
+    if suffix not in USD.suffixes:
+        raise AssetError(f"{path.name}: a USD file's name ends in {', '.join(USD.suffixes)}")
     # USD picks the format by a lower-case suffix, and a package's first file must be a plain layer.
     saved = path.with_suffix(".usdc" if suffix == ".usdz" else suffix)
     try:

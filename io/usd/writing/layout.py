@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pxr import Sdf
 
-from ....model.asset import Asset, Node, UsdSource
+from ....model.asset import Asset, Node, Source
 from ....model.report import Report
 from ....model.transforms import SHEAR_TOLERANCE, Array, invert, shear
 from ..tables import GROUPING_TYPES
@@ -45,7 +45,7 @@ class Layout:
         name = (
             identifier(self.root_node.name, self.root_node.source)
             if self.root_node
-            else identifier(asset.name, UsdSource())
+            else identifier(asset.name, Source())
         )
         self.root = self.names.claim(Sdf.Path.absoluteRootPath, name)
         self.prototype_folder: Any = None
@@ -136,7 +136,7 @@ class Layout:
         prefix = next((each for each in reversed(old.GetPrimPath().GetPrefixes()) if each in self.moved), None)
         return old.ReplacePrefix(prefix, self.moved[prefix]) if prefix else old
 
-    def place_resource(self, name: str, source: UsdSource, folder: str = "") -> Any:
+    def place_resource(self, name: str, source: Source, folder: str = "") -> Any:
         """The path of a material, group or scene: where it was imported from, if that can be."""
         parent = self.root.AppendChild(folder) if folder else self.root
         if source.path:

@@ -3,7 +3,7 @@
 import numpy as np
 from pxr import Gf
 
-from ....model.asset import UsdSource
+from ....model.asset import Source
 from ....model.settings import MaterialSettings
 from .. import tables
 from .context import WriteContext
@@ -44,7 +44,7 @@ def write_scene(context: WriteContext) -> None:
     prim.set("physics:gravityDirection", "vector3f", Gf.Vec3f(*(context.units.turn[:3, :3].T @ direction + 0.0)))
     prim.set("physics:gravityMagnitude", "float", magnitude / context.units.metres)
 
-    default = context.define(layout.place_resource("DefaultMaterial", UsdSource(), "Looks"), "Material")
+    default = context.define(layout.place_resource("DefaultMaterial", Source(), "Looks"), "Material")
     _write_physics(default, asset.default_material)
     prim.bind(default.path, "physics")
     context.default_material_path = default.path

@@ -6,21 +6,21 @@ from typing import Any
 
 from pxr import Sdf
 
-from ....model.asset import UsdSource
+from ....model.asset import Source
 
 # Blender 4.5 cuts names at 63 bytes, and numbers those that clash.
 CUT_NAME_BYTES = 56
 BLENDER_NUMBER = re.compile(r"\.\d{3,}$")
 
 
-def true_name(name: str, source: UsdSource) -> str:
+def true_name(name: str, source: Source) -> str:
     """The name without what Blender did to it on import."""
     bare = BLENDER_NUMBER.sub("", name)
     was_cut = len(bare.encode()) >= CUT_NAME_BYTES and source.name.startswith(bare)
     return source.name if source.path and (source.name in (name, bare) or was_cut) else name
 
 
-def identifier(name: str, source: UsdSource) -> str:
+def identifier(name: str, source: Source) -> str:
     if source.path and true_name(name, source) == source.name:
         return source.path.rsplit("/", 1)[-1]
     letters = "".join(each if Sdf.Path.IsValidIdentifier(f"_{each}") else "_" for each in name)

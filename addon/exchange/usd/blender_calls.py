@@ -1,0 +1,84 @@
+"""The calls to Blender's own USD importer and exporter."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....model.report import AssetError
+
+# Everything comes in as plain objects at its own path; transforms and units are then set from the model.
+IMPORT_OPTIONS = {
+    "merge_parent_xform": False,
+    "import_guide": True,
+    "import_proxy": True,
+    "import_visible_only": False,
+    "support_scene_instancing": False,
+    "apply_unit_conversion_scale": False,
+    "set_frame_range": False,
+    "create_world_material": False,
+    # Blender binds no material to a Cube or a Sphere, so it would leave theirs out.
+    "import_all_materials": True,
+    "validate_meshes": True,
+    "mtl_name_collision_mode": "MAKE_UNIQUE",
+}
+EXPORT_OPTIONS = {
+    "root_prim_path": "/root",
+    "merge_parent_xform": False,
+    "use_instancing": False,
+    "export_custom_properties": True,
+    "author_blender_name": True,
+    "convert_world_material": False,
+    "export_textures_mode": "NEW",
+    "relative_paths": True,
+    "allow_unicode": True,
+}
+
+
+@contextmanager
+def _prim_map_hook(prim_map: dict[str, list[Any]]) -> Iterator[None]:
+    """Hooks are global, so ours is there for our own call only."""
+
+    class PhysicsAssetsPrimMap(bpy.types.USDHook):
+        bl_idname = "physics_assets_prim_map"
+        bl_label = "Physics Assets"
+
+        @staticmethod
+        def on_import(import_context: Any) -> bool:
+            prim_map.update({str(path): list(made) for path, made in import_context.get_prim_map().items()})
+            return True
+
+    hook: Any = PhysicsAssetsPrimMap
+    bpy.utils.register_class(hook)
+    try:
+        yield
+    finally:
+        bpy.utils.unregister_class(hook)
+
+
+def import_visuals(path: Path, name: str) -> dict[str, list[Any]]:
+    """The datablocks that Blender made, by prim path."""
+    operator: Any = bpy.ops.wm.usd_import
+    properties = operator.get_rna_type().properties
+    # Only the user's own properties: the rest would come in twice. The option was renamed in Blender 5.
+    user_only = "property_import_mode" if "property_import_mode" in properties else "attr_import_mode"
+    prim_map: dict[str, list[Any]] = {}
+    with _prim_map_hook(prim_map):
+        _run(operator, name, filepath=str(path), **IMPORT_OPTIONS, **{user_only: "USER"})
+    return prim_map
+
+
+def export_visuals(context: Any, scene: Any, path: Path, name: str) -> None:
+    with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        _run(bpy.ops.wm.usd_export, name, filepath=str(path), **EXPORT_OPTIONS)
+
+
+def _run(operator: Any, name: str, **options: Any) -> None:
+    try:
+        finished = operator(**options) == {"FINISHED"}
+    except RuntimeError as error:
+        raise AssetError(f"{name}: Blender's USD code failed: {' '.join(str(error).split())}") from error
+    if not finished:
+        raise AssetError(f"{name}: Blender's USD code gave up")

@@ -1,0 +1,164 @@
+"""Export: Blender writes the visuals of stand-in objects, and the writer sets them into our own hierarchy.
+
+Stand-ins in a scene of their own have names that we chose, show hidden colliders and instances like any other
+object, are not where the preview left them, and are written once however many objects share their mesh.
+"""
+
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from pxr import Sdf, UsdUtils
+
+from ....io.common.atomic import replacing
+from ....io.usd import Looks, WriteOptions, save_layer, write_layer
+from ....io.usd.tables import SHAPE_OF_TYPE
+from ....model.asset import Asset, Node
+from ....model.geometry.primitives import recognised
+from ....model.report import Report
+from ....model.settings.collider import MESH_SHAPES
+from ...scene.meshes import MESH_LIKE, is_plain, read_array
+from ...scene.placement import unit_scale
+from ...scene.reader import SceneAsset, read_scene
+from ...scene.reader.context import source_of
+from ..rollback import scratch_data
+from .blender_calls import export_visuals
+
+EXPORTED_AS_THEY_ARE = ("LIGHT", "CAMERA", "CURVES", "POINTCLOUD", "VOLUME")
+WHITE = (1.0, 1.0, 1.0)
+
+
+def export_stage(
+    context: Any, path: Path, report: Report, objects: Iterable[Any] | None, options: WriteOptions
+) -> Asset:
+    found = read_scene(context, objects, report)
+    with replacing(path) as scratch:
+        looks = _export_looks(context, found, scratch, report)
+        layer = write_layer(found.asset, report, options, looks)
+        _keep_textures_apart(layer, scratch)
+        save_layer(layer, scratch)
+    return found.asset
+
+
+def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report) -> Looks:
+    looks = Looks(metres=unit_scale(context.scene))
+    depsgraph = context.evaluated_depsgraph_get()
+    shapes = {collider.node: collider.settings.shape for collider in found.asset.colliders}
+    with scratch_data():
+        stand_ins: dict[Hashable, Any] = {}
+        names: dict[Node, str] = {}
+        for node, obj in found.objects.items():
+            shown = _is_shown(node, obj, shapes.get(node), report)
+            if shown or node.source.prim_type in SHAPE_OF_TYPE:
+                _note_primitive(node, obj, looks)
+            shown = (shown and node not in looks.primitives) or (node in looks.primitives and bool(obj.material_slots))
+            properties = _user_properties(obj)
+            if not (shown or properties):
+                continue
+            data = None if not shown or node in looks.primitives else obj.data if is_plain(obj) else obj
+            key = shown, data, tuple(slot.material for slot in obj.material_slots), repr(properties)
+            if key not in stand_ins:
+                stand_ins[key] = _stand_in(
+                    f"physics_assets_{len(stand_ins)}", obj if shown else None, depsgraph, properties
+                )
+            names[node] = stand_ins[key].name
+        if stand_ins:
+            looks.layer = _exported_layer(context, stand_ins.values(), target)
+            _find_prims(looks, names, found)
+    return looks
+
+
+def _is_shown(node: Node, obj: Any, shape: str | None, report: Report) -> bool:
+    """Whether the object's own geometry goes into the file."""
+    if obj.type == "EMPTY":
+        return False
+    if obj.type not in MESH_LIKE + EXPORTED_AS_THEY_ARE:
+        report.dropped(obj.name, "data", f"an object of type {obj.type.lower()} is written as a plain transform")
+        return False
+    if obj.type == "MESH" and (
+        obj.data.shape_keys or any(each.type in ("ARMATURE", "MESH_SEQUENCE_CACHE") for each in obj.modifiers)
+    ):
+        report.approximated(obj.name, "deformation", "the mesh is written as it is on the current frame")
+    if node.collision_only and shape is None and not node.source.path:
+        report.dropped(obj.name, "data", "it is hidden from renders and is no collider, so its geometry is left out")
+        return False
+    return not node.collision_only or shape is None or shape in MESH_SHAPES or node.source.prim_type == "Mesh"
+
+
+def _note_primitive(node: Node, obj: Any, looks: Looks) -> None:
+    """An imported Cube or Sphere whose mesh was not edited goes out exact again."""
+    if (
+        node.source.prim_type in SHAPE_OF_TYPE
+        and is_plain(obj)
+        and len(obj.material_slots) <= 1
+        and not obj.data.uv_layers
+    ):
+        vertices = read_array(obj.data.vertices, "co", 3, np.float32).astype(float) * looks.metres
+        if primitive := recognised(SHAPE_OF_TYPE[node.source.prim_type], vertices):
+            looks.primitives[node] = primitive
+            if (colour := tuple(obj.color)[:3]) != WHITE:
+                looks.colours[node] = colour
+
+
+def _user_properties(obj: Any) -> dict[str, Any]:
+    plain = {key: value.to_list() if hasattr(value, "to_list") else value for key, value in obj.items()}
+    return {key: value for key, value in plain.items() if isinstance(value, bool | int | float | str | list)}
+
+
+def _stand_in(name: str, obj: Any, depsgraph: Any, properties: dict[str, Any]) -> Any:
+    data = obj and obj.data
+    if obj and obj.type in MESH_LIKE and not is_plain(obj):
+        try:
+            data = bpy.data.meshes.new_from_object(
+                obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+            )
+        except RuntimeError:
+            # It evaluates to no mesh: only to instances, say, which are nodes of their own.
+            data = None
+    stand_in = bpy.data.objects.new(name, data)
+    for own, original in zip(stand_in.material_slots, obj.material_slots if obj else (), strict=False):
+        if original.link == "OBJECT":
+            own.link, own.material = "OBJECT", original.material
+    for key, value in properties.items():
+        stand_in[key] = value
+    return stand_in
+
+
+def _exported_layer(context: Any, stand_ins: Iterable[Any], target: Path) -> Any:
+    scene = bpy.data.scenes.new("Physics Assets Export")
+    for each in stand_ins:
+        scene.collection.objects.link(each)
+    # Beside the target, so that the textures' relative paths hold for it too.
+    path = target.with_name(f"{target.stem}.visuals.usdc")
+    export_visuals(context, scene, path, target.name)
+    layer = Sdf.Layer.CreateAnonymous(".usda")
+    layer.TransferContent(Sdf.Layer.OpenAsAnonymous(str(path)))
+    path.unlink()
+    return layer
+
+
+def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None:
+    def blender_name(spec: Any, kind: str) -> str | None:
+        attribute = spec.attributes.get(f"userProperties:blender:{kind}_name")
+        return attribute.default if attribute else None
+
+    root = looks.layer.GetPrimAtPath("/root")
+    paths = {blender_name(spec, "object"): spec.path for spec in root.nameChildren}
+    looks.geometry = {node: paths[name] for node, name in names.items() if name in paths}
+    physics = {datablock.name: material for material, datablock in found.materials.items()}
+    folder = root.nameChildren.get("_materials")
+    # Blender writes them in an order that changes from run to run.
+    for spec in sorted(folder.nameChildren, key=lambda spec: spec.name) if folder else ():
+        name = blender_name(spec, "data") or spec.name
+        datablock = bpy.data.materials.get(name)
+        looks.materials[spec.path] = name, source_of(datablock), physics.get(name)
+
+
+def _keep_textures_apart(layer: Any, path: Path) -> None:
+    """Blender copies textures to `textures/`, where another asset's may have the same names."""
+    written, folder = path.with_name("textures"), f"{path.stem}_textures"
+    if written.is_dir():
+        written.rename(path.with_name(folder))
+        UsdUtils.ModifyAssetPaths(layer, lambda asset: asset.replace("./textures/", f"./{folder}/", 1))

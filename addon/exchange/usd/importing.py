@@ -1,0 +1,148 @@
+"""Import: read the physics, let Blender bring the visuals, and join the two."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ....io.usd import StageAsset, open_stage, read_stage
+from ....io.usd.opening import path_for_other_readers
+from ....model.asset import Asset, Node, Source
+from ....model.report import NOT_PHYSICS, Report
+from ...scene.meshes import read_array
+from ...scene.placement import unit_scale
+from ...scene.writer import write_asset
+from ...scene.writer.objects import as_primitive
+from ...scene.writer.parts import store_source
+from ..rollback import all_or_nothing
+from .blender_calls import import_visuals
+
+LIGHT_SIZES = ("shadow_soft_size", "size", "size_y")
+
+
+def import_stage(context: Any, path: Path, report: Report) -> list[Any]:
+    stage = open_stage(path, report)
+    found = read_stage(stage, path, report)
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    with all_or_nothing(context.view_layer), tempfile.TemporaryDirectory() as scratch:
+        readable = path_for_other_readers(stage, Path(scratch))
+        prim_map = import_visuals(readable, path.name)
+        objects = _objects_by_node(found, prim_map)
+        scale = unit_scale(context.scene)
+        _drop_file_links(objects, report, keep_meshes=readable.parent != Path(scratch) and found.units.metres == scale)
+        looks = _materials_by_path(prim_map, stage)
+        _fit_geometry(found, objects, looks, scale, report)
+        materials = {each: looks[each.source.path] for each in found.asset.materials if each.source.path in looks}
+        objects = write_asset(context, found.asset, objects, report, materials)
+        bpy.data.batch_remove([material for material in looks.values() if not material.users])
+        _settle_names(found.asset, objects)
+        return list(objects.values())
+
+
+def _objects_by_node(found: StageAsset, prim_map: dict[str, list[Any]]) -> dict[Node, Any]:
+    made = {path: each for path, ids in prim_map.items() for each in ids if isinstance(each, bpy.types.Object)}
+    objects = {node: made.pop(node.source.path) for node in found.asset.nodes if node.source.path in made}
+    # What is left stands for a folder of materials or the like, unless it is a prototype of a PointInstancer.
+    instancers = tuple(f"{node.source.path}/" for node in objects if node.source.prim_type == "PointInstancer")
+    bpy.data.batch_remove(
+        [obj for path, obj in made.items() if obj.type == "EMPTY" and not path.startswith(instancers)]
+    )
+    return objects
+
+
+def _settle_names(asset: Asset, objects: dict[Node, Any]) -> None:
+    """Where prims share a name, Blender numbers all but one: that one should be the body or joint, or the parent."""
+    first = {part.node for part in (*asset.bodies, *asset.joints)}
+    holders = {obj.name: obj for obj in objects.values()}
+    settled = set()
+    for node in sorted(objects, key=lambda node: (node not in first, node.source.path.count("/"))):
+        obj = objects[node]
+        if obj.name != node.name and node.name not in settled:
+            obj.rename(node.name, mode="ALWAYS" if node.name in holders else "NEVER")
+        settled.add(node.name)
+
+
+def _drop_file_links(objects: dict[Node, Any], report: Report, *, keep_meshes: bool) -> None:
+    """Blender streams animation from the file, in the file's units. Transforms become keyframes instead."""
+    caches = set()
+    for obj in objects.values():
+        for constraint in [each for each in obj.constraints if each.type == "TRANSFORM_CACHE"]:
+            caches.add(constraint.cache_file)
+            obj.constraints.remove(constraint)
+        for modifier in [each for each in obj.modifiers if each.type == "MESH_SEQUENCE_CACHE" and not keep_meshes]:
+            report.dropped(obj.name, "points", "the animation of its geometry is left out")
+            caches.add(modifier.cache_file)
+            obj.modifiers.remove(modifier)
+    bpy.data.batch_remove([cache for cache in caches if cache and not cache.users])
+
+
+def _fit_geometry(
+    found: StageAsset, objects: dict[Node, Any], looks: dict[str, Any], scale: float, report: Report
+) -> None:
+    """Exact primitives for Blender's coarse ones, one mesh for all instances, and Blender units for the stage's."""
+    factor = found.units.metres / scale
+    shared: dict[str, Any] = {}
+    replaced = []
+    for node in found.asset.nodes:
+        obj, prototype = objects.get(node), found.prototypes.get(node)
+        if node in found.primitives:
+            data = shared.get(prototype or "") or _primitive(node, found, obj, looks, scale)
+            if obj is None:
+                obj = objects[node] = bpy.data.objects.new(node.name, data)
+            if node in found.colours:
+                obj.color = (*found.colours[node], 1)
+        elif obj is None or obj.data is None:
+            if node.source.prim_type.endswith(("Light", "Light_1", "Curves", "Patch", "Points", "Volume", "TetMesh")):
+                report.dropped(
+                    node.source.path, "", f"Blender does not import this {node.source.prim_type}", code=NOT_PHYSICS
+                )
+            continue
+        elif (data := shared.get(prototype or "")) is None:
+            data = obj.data
+            _rescale(data, factor)
+        if prototype:
+            shared[prototype] = data
+        if obj.data != data:
+            replaced.append(obj.data)
+            obj.data = data
+    bpy.data.batch_remove([data for data in replaced if not data.users])
+
+
+def _primitive(node: Node, found: StageAsset, coarse: Any, looks: dict[str, Any], scale: float) -> Any:
+    mesh = as_primitive(coarse.data if coarse else bpy.data.meshes.new(node.name), found.primitives[node], scale)
+    if (look := looks.get(found.looks.get(node, ""))) and look not in mesh.materials.values():
+        mesh.materials.append(look)
+    return mesh
+
+
+def _rescale(data: Any, factor: float) -> None:
+    if factor == 1:
+        return
+    if isinstance(data, bpy.types.Light):
+        for name in LIGHT_SIZES:
+            if hasattr(data, name):
+                setattr(data, name, getattr(data, name) * factor)
+    elif isinstance(data, bpy.types.Mesh | bpy.types.Curve):
+        data.transform(Matrix.Scale(factor, 4), shape_keys=True)
+    elif isinstance(data, bpy.types.Armature):
+        data.transform(Matrix.Scale(factor, 4))
+    elif isinstance(data, bpy.types.Curves | bpy.types.PointCloud):
+        for name, field, width in (("position", "vector", 3), ("radius", "value", 1), ("scale", "vector", 3)):
+            if name in data.attributes:
+                attribute: Any = data.attributes[name]
+                values = attribute.data
+                values.foreach_set(field, (read_array(values, field, width, np.float32) * np.float32(factor)).ravel())
+
+
+def _materials_by_path(prim_map: dict[str, list[Any]], stage: Any) -> dict[str, Any]:
+    materials = {path: each for path, ids in prim_map.items() for each in ids if isinstance(each, bpy.types.Material)}
+    for path, material in materials.items():
+        prim = stage.GetPrimAtPath(path)
+        name = (prim and prim.GetMetadata("displayName")) or path.rsplit("/", 1)[-1]
+        material.name = name
+        store_source(material, Source(path, "Material", name))
+    return materials

@@ -1,0 +1,61 @@
+"""Which settings can change while the simulation runs, and taking their new values into its asset."""
+
+from typing import Any, Literal
+
+import bpy
+import numpy as np
+
+from ....model.settings import BodySettings, JointSettings, MaterialSettings, SceneSettings
+from ....model.settings.declaration import settings_of
+from ....model.settings.joint import BLOCKS_IN_USE
+from ....model.transforms import as_vector
+from ...properties.generated import to_model
+from ...scene.placement import unit_scale
+from ...scene.reader import SceneAsset
+
+_LIVE = {
+    BodySettings: (
+        "linear_damping", "angular_damping", "max_", "disable_gravity", "gyroscopic", "lock_", "sleep_threshold",
+    ),
+    JointSettings: (
+        "swing_shape", "gear_ratio", "rack_ratio", "break_", "armature", "inverse_", "project", "drive_limits",
+    ),
+    MaterialSettings: ("static_", "dynamic_", "restitution", "friction_", "damping_", "compliant_"),
+    SceneSettings: ("steps_per_second", "bounce_threshold"),
+}  # fmt: skip
+"""How the names of live settings start. All of a joint's limits and drives are live too."""
+
+
+def effect_of(group: Any, name: str) -> Literal["none", "live", "rebuild"]:
+    kind: Any = getattr(group, "settings_class", None)
+    name = name.removeprefix("use_")
+    declared = settings_of(kind).get(name) if kind else None
+    if declared is None:
+        return "rebuild"
+    if not declared.simulated:
+        return "none"
+    is_block = group.path_from_id().startswith("physics_assets.joint.")
+    return (
+        "live" if (not name.startswith("start_") if is_block else name.startswith(_LIVE.get(kind, ()))) else "rebuild"
+    )
+
+
+def take_settings(scene: Any, scene_asset: SceneAsset, edited: set[Any]) -> None:
+    """Read the live settings of these datablocks into the asset."""
+    asset, objects, scale = scene_asset.asset, scene_asset.objects, unit_scale(scene)
+    if any(isinstance(each, bpy.types.Object) for each in edited):
+        for joint in (each for each in asset.joints if objects[each.node] in edited):
+            stored, active = objects[joint.node].physics_assets.joint, joint.settings.active
+            joint.settings = to_model(stored, JointSettings, scale, BLOCKS_IN_USE[stored.kind])
+            joint.settings.active = active
+        for body in (each for each in asset.bodies if objects[each.node] in edited):
+            spin = body.settings.angular_velocity
+            body.settings = to_model(objects[body.node].physics_assets.body, BodySettings, scale)
+            body.settings.angular_velocity = spin
+    for material, datablock in scene_asset.materials.items():
+        if datablock in edited:
+            material.settings = to_model(datablock.physics_assets, MaterialSettings, scale)
+    if scene in edited:
+        asset.gravity = as_vector(np.array(scene.gravity) * scale * scene.use_gravity)
+        asset.settings = to_model(scene.physics_assets, SceneSettings, scale)
+        asset.default_material = to_model(scene.physics_assets.default_material, MaterialSettings, scale)

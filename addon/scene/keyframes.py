@@ -1,0 +1,79 @@
+"""Reading F-curves, and writing many keyframes at once, on Blender 4.5 and 5 alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...model.transforms import Array
+from .timeline import current_frame
+
+LINEAR = 1  # The place of "LINEAR" in `Keyframe.interpolation`, for `foreach_set`.
+
+
+def curves_of(datablock: Any) -> list[Any]:
+    """The F-curves of the datablock's own action that have an effect."""
+    animation = datablock.animation_data
+    if animation is None or animation.action is None or animation.action_slot is None:
+        return []
+    # Not at the top: it would add a twentieth to the time of enabling the extension.
+    from bpy_extras.anim_utils import action_get_channelbag_for_slot
+
+    bag: Any = action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
+
+
+def is_animated(datablock: Any, data_path: str) -> bool:
+    """Whether keyframes or a driver set a property whose path starts like this."""
+    animation = datablock.animation_data
+    curves = (*curves_of(datablock), *animation.drivers) if animation else ()
+    return any(curve.data_path.startswith(data_path) for curve in curves)
+
+
+def current_value(obj: Any, data_path: str, depsgraph: Any) -> float:
+    """A number at the depsgraph's frame, also on an object that is disabled in viewports, which Blender skips."""
+    evaluated = obj.evaluated_get(depsgraph)
+    if not evaluated.is_evaluated:
+        for curve in curves_of(obj):
+            if curve.data_path == data_path:
+                return curve.evaluate(current_frame(depsgraph.scene))
+    return evaluated.path_resolve(data_path)
+
+
+def write_curve(datablock: Any, data_path: str, frames: Array, values: Array, index: int = 0) -> None:
+    """Replace one F-curve with linear keys."""
+    animation = datablock.animation_data or datablock.animation_data_create()
+    if animation.action is None:
+        animation.action = bpy.data.actions.new(f"{datablock.name}Action")
+    curve = animation.action.fcurve_ensure_for_datablock(datablock, data_path, index=index)
+    points = curve.keyframe_points
+    points.clear()
+    points.add(len(frames))
+    points.foreach_set("co", np.stack([frames, values], axis=1).astype(np.float32).ravel())
+    points.foreach_set("interpolation", np.full(len(frames), LINEAR, np.int32))
+    curve.update()
+
+
+def write_transforms(obj: Any, frames: Array, bases: Sequence[Any], *, with_scale: bool = True) -> None:
+    """Key a `matrix_basis` for each frame, in the object's own rotation mode and without flips."""
+    mode = obj.rotation_mode
+    locations, rotations, scales = [], [], []
+    for basis in bases:
+        location, rotation, scale = basis.decompose()
+        if mode in ("QUATERNION", "AXIS_ANGLE"):
+            if rotations:
+                rotation.make_compatible(rotations[-1])
+        else:
+            rotation = rotation.to_euler(mode, rotations[-1] if rotations else obj.rotation_euler)
+        locations.append(location)
+        rotations.append(rotation)
+        scales.append(scale)
+    channels = {"location": locations, "scale": scales} if with_scale else {"location": locations}
+    if mode == "AXIS_ANGLE":
+        channels["rotation_axis_angle"] = [(each.angle, *each.axis) for each in rotations]
+    else:
+        channels["rotation_quaternion" if mode == "QUATERNION" else "rotation_euler"] = rotations
+    for data_path, rows in channels.items():
+        for index, values in enumerate(np.array(rows).T):
+            write_curve(obj, data_path, frames, values, index)

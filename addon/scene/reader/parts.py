@@ -1,0 +1,162 @@
+"""Bodies, colliders, materials, joints and groups, from the properties of their datablocks."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....model.asset import Articulation, Body, Collider, Group, Joint, Material, Node
+from ....model.geometry.primitives import fitted
+from ....model.settings import (
+    ArticulationSettings,
+    BodySettings,
+    ColliderSettings,
+    GroupSettings,
+    JointSettings,
+    MaterialSettings,
+)
+from ....model.settings.collider import MESH_SHAPES
+from ....model.settings.joint import BLOCKS_IN_USE
+from ....model.transforms import as_vector, compose, decompose, rotation_from_euler
+from ...properties.access import has_part
+from ...properties.generated import to_model
+from .context import Reading, source_of
+
+
+def read_parts(reading: Reading, *, unused_materials: bool) -> None:
+    """`unused_materials` adds the imported physics materials that no collider uses, so that they go out again."""
+    asset = reading.result.asset
+    materials: dict[Any, Material] = {}
+    joints: dict[Node, Joint] = {}
+    for node, obj in reading.result.objects.items():
+        if not obj.is_property_set("physics_assets"):
+            continue
+        physics = obj.physics_assets
+        if has_part(obj, "body"):
+            asset.bodies.append(_body(node, physics.body, reading))
+        if has_part(obj, "collider"):
+            asset.colliders.append(_collider(node, obj, materials, reading))
+        if has_part(obj, "joint") and (joint := _joint(node, physics.joint, reading)):
+            joints[node] = joint
+        if has_part(obj, "articulation"):
+            asset.articulations.append(Articulation(node, to_model(physics.articulation, ArticulationSettings, 1)))
+        others = [reading.find(each.object, node) for each in physics.filtered]
+        asset.filtered_pairs += [(node, other) for other in others if other]
+    for node, joint in joints.items():
+        if joint.settings.kind in ("GEAR", "RACK_AND_PINION"):
+            stored = reading.result.objects[node].physics_assets.joint
+            found = [reading.find(each, node) for each in (stored.coupled0, stored.coupled1)]
+            joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
+    for datablock in bpy.data.materials if unused_materials else ():
+        if datablock.use_fake_user and source_of(datablock).path:
+            _material(datablock, materials, reading)
+    asset.joints = list(joints.values())
+    asset.materials = list(materials.values())
+    reading.result.materials = {material: datablock for datablock, material in materials.items()}
+    asset.groups = _groups(reading)
+
+
+def _body(node: Node, stored: Any, reading: Reading) -> Body:
+    settings = to_model(stored, BodySettings, reading.scale)
+    if stored.use_spin_axis:
+        spin = np.array(stored.spin_axis.normalized()) * stored.spin_speed
+        settings.angular_velocity = as_vector(spin if settings.local_velocity else node.pose[:3, :3] @ spin)
+    return Body(node, settings)
+
+
+def _collider(node: Node, obj: Any, materials: dict[Any, Material], reading: Reading) -> Collider:
+    stored = obj.physics_assets.collider
+    collider = Collider(node, to_model(stored, ColliderSettings, reading.scale))
+    is_mesh = collider.settings.shape in MESH_SHAPES
+    mesh = reading.meshes.of(obj) if is_mesh or stored.fit else None
+    if mesh and obj.modifiers and not obj.evaluated_get(reading.depsgraph).is_evaluated:
+        reading.report.approximated(obj.name, "shape", "it is disabled in viewports, so its modifiers are not applied")
+    if is_mesh:
+        collider.mesh = mesh
+    elif mesh and len(mesh.vertices):
+        collider.settings = fitted(collider.settings, mesh.vertices, decompose(node.matrix)[1])
+    if collider.settings.mass is None and collider.settings.density is None:
+        collider.settings.density = _inherited_density(obj)
+
+    slots = [_material(slot.material, materials, reading) for slot in obj.material_slots]
+    if stored.material and not stored.material.physics_assets.enabled:
+        reading.report.warn(obj.name, "material", f"{stored.material.name} has no physics, so it is not used")
+    collider.material = _material(stored.material, materials, reading)
+    used = [slots[slot] for slot in _used_slots(collider, len(slots))]
+    if len(set(used)) > 1 and is_mesh:
+        collider.face_materials = slots
+    if collider.material is None and not (collider.face_materials and collider.settings.shape == "TRIANGLE_MESH"):
+        collider.material = next(filter(None, used), None)
+    return collider
+
+
+def _used_slots(collider: Collider, count: int) -> list[int]:
+    mesh = collider.mesh
+    if count < 2 or mesh is None or mesh.material_slots is None:
+        return list(range(count))
+    # A face may name a slot that is gone; Blender then shows the last one.
+    np.minimum(mesh.material_slots, count - 1, out=mesh.material_slots)
+    return np.unique(mesh.material_slots).tolist()
+
+
+def _inherited_density(obj: Any) -> float | None:
+    """From the nearest parent between the collider and its body."""
+    while not has_part(obj, "body") and (obj := obj.parent) is not None:
+        if obj.physics_assets.use_part_density and not has_part(obj, "body"):
+            return obj.physics_assets.part_density
+    return None
+
+
+def _material(datablock: Any, materials: dict[Any, Material], reading: Reading) -> Material | None:
+    if datablock is None or not datablock.physics_assets.enabled:
+        return None
+    if datablock not in materials:
+        settings = to_model(datablock.physics_assets, MaterialSettings, reading.scale)
+        materials[datablock] = Material(datablock.name, settings, source_of(datablock))
+    return materials[datablock]
+
+
+def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
+    joint = Joint(node, to_model(stored, JointSettings, reading.scale, BLOCKS_IN_USE[stored.kind]))
+    joint.frame0 = node.pose
+    offset = np.array(stored.frame1_location) * reading.scale
+    joint.frame1 = joint.frame0 @ compose(offset, rotation_from_euler(stored.frame1_rotation))
+    for side, target, name in ((0, stored.body0, stored.body0_name), (1, stored.body1, stored.body1_name)):
+        found = reading.find(target, node)
+        setattr(joint, f"target{side}", found)
+        if found or not (target or name):
+            continue
+        if target and target.name in reading.depsgraph.view_layer.objects:
+            reading.report.dropped(node.name, f"body{side}", f"{target.name} is left out, and so is this joint")
+            return None
+        joint.missing_targets.append(target.name if target else name)
+        joint.settings.active = False
+        reading.report.warn(
+            node.name, f"body{side}", f"{joint.missing_targets[-1]} is not in the scene, so the joint is inactive"
+        )
+    return joint
+
+
+def _groups(reading: Reading) -> list[Group]:
+    everything: Any = bpy.data.collections
+    collections = [
+        each for each in everything if each.is_property_set("physics_assets") and each.physics_assets.enabled
+    ]
+    if not collections:
+        return []
+    nodes_of: dict[Any, list[Node]] = {}
+    for node, obj in reading.result.objects.items():
+        nodes_of.setdefault(obj, []).append(node)
+    in_scene = set(reading.scene.collection.children_recursive)
+    groups = {}
+    for collection in collections:
+        stored = collection.physics_assets
+        members = sorted(collection.all_objects, key=lambda obj: obj.name_full)
+        includes = [node for obj in members for node in nodes_of.get(obj, ())]
+        if includes or (collection in in_scene and not members):
+            excludes = [node for each in stored.excludes for node in nodes_of.get(each.object, ())]
+            settings = to_model(stored, GroupSettings, 1)
+            groups[collection] = Group(collection.name, settings, includes, excludes, source=source_of(collection))
+    for collection, group in groups.items():
+        group.filtered = [groups[each.group] for each in collection.physics_assets.filtered if each.group in groups]
+    return list(groups.values())

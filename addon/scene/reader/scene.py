@@ -1,0 +1,70 @@
+"""The steps of reading a scene, in order."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ....model.report import AssetError, Report
+from ....model.settings import MaterialSettings, SceneSettings
+from ....model.transforms import as_vector
+from ...properties.format_version import newer_warning
+from ...properties.generated import to_model
+from ..meshes import MeshReader
+from ..placement import WorldMatrices, unit_scale
+from ..timeline import frames_per_second, may_be_animated, visiting_frames
+from .animation import sample_animation
+from .context import Reading, SceneAsset, source_of
+from .parts import read_parts
+from .scope import needed_for_physics, read_nodes, with_compounds
+
+
+def read_scene(
+    context: Any,
+    objects: Iterable[Any] | None = None,
+    report: Report | None = None,
+    *,
+    physics_only: bool = False,
+    animation: bool = True,
+) -> SceneAsset:
+    """The model of `objects`, or of the view layer: hidden objects count, and excluded collections do not.
+
+    `physics_only` leaves out objects that play no part in the simulation. With `animation` the model starts at
+    the scene's first frame and holds the frame range as samples; without, it is the current frame and no
+    frame is changed.
+    """
+    scene, scale = context.scene, unit_scale(context.scene)
+    depsgraph = context.evaluated_depsgraph_get()
+    report = Report() if report is None else report
+    reading = Reading(scene, depsgraph, scale, report, WorldMatrices(depsgraph, scale), MeshReader(depsgraph, scale))
+    everything = list(context.view_layer.objects)
+    chosen = everything if objects is None else with_compounds(objects, everything, reading)
+    if physics_only:
+        chosen = needed_for_physics(chosen)
+    with visiting_frames(scene) as visit:
+        if animation and scene.frame_current != scene.frame_start and any(map(may_be_animated, everything)):
+            visit(scene.frame_start)
+        read_nodes(chosen, reading, physics_only=physics_only)
+        _refuse_broken_transforms(reading)
+        read_parts(reading, unused_materials=objects is None and not physics_only)
+        _read_scene_settings(reading)
+        if animation:
+            sample_animation(reading, visit)
+    if warning := newer_warning():
+        report.warn(scene.name, "", warning)
+    return reading.result
+
+
+def _refuse_broken_transforms(reading: Reading) -> None:
+    nodes = reading.result.asset.nodes
+    for index in np.flatnonzero(~np.isfinite([node.matrix for node in nodes]).reshape(len(nodes), 16).all(1)):
+        raise AssetError.about(nodes[index].name, "its transform is not a number")
+
+
+def _read_scene_settings(reading: Reading) -> None:
+    asset, scene = reading.result.asset, reading.scene
+    asset.gravity = as_vector(np.array(scene.gravity) * reading.scale * scene.use_gravity)
+    asset.settings = to_model(scene.physics_assets, SceneSettings, reading.scale)
+    asset.default_material = to_model(scene.physics_assets.default_material, MaterialSettings, reading.scale)
+    asset.frames_per_second = frames_per_second(scene)
+    asset.source = source_of(scene)

@@ -1,0 +1,130 @@
+"""Bodies, colliders, materials, joints and groups, into the properties of their datablocks."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....model.asset import Asset, Collider, Group, Joint, Material, Node, Source
+from ....model.report import Report
+from ....model.transforms import euler_from_rotation, invert_pose
+from ...properties.generated import from_model
+from ..meshes import read_array
+
+
+def store_source(datablock: Any, source: Source) -> None:
+    if source.path:
+        usd = datablock.physics_assets.usd
+        usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
+        # Blender copies what is stored each time that the object moves, so what is empty stays unset.
+        for name in ("purpose", "foreign", "ignored_material"):
+            if getattr(usd, name) != (text := getattr(source, name)):
+                setattr(usd, name, text)
+    # USD's text has been stored in `usd.foreign` since the first release.
+    for name in source.kept.keys() - {"usd"}:
+        kept = datablock.physics_assets.kept
+        item = kept.get(name) or kept.add()
+        item.name, item.text = name, source.kept[name]
+
+
+def _enable(group: Any, settings: Any, scale: float) -> None:
+    group.enabled = True
+    from_model(group, settings, scale)
+
+
+def write_materials(asset: Asset, given: dict[Material, Any]) -> dict[Material, Any]:
+    used = {material for collider in asset.colliders for material in (collider.material, *collider.face_materials)}
+    materials = {}
+    for material in asset.materials:
+        datablock: Any = given.get(material) or bpy.data.materials.new(material.name)
+        materials[material] = datablock
+        _enable(datablock.physics_assets, material.settings, 1)
+        store_source(datablock, material.source)
+        datablock.use_fake_user = material not in used
+    return materials
+
+
+def write_parts(
+    asset: Asset, objects: dict[Node, Any], materials: dict[Material, Any], scale: float, report: Report
+) -> None:
+    for node, obj in objects.items():
+        store_source(obj, node.source)
+        if node.instanced:
+            obj.physics_assets.usd.instanced = True
+    for body in asset.bodies:
+        _enable(objects[body.node].physics_assets.body, body.settings, scale)
+    for collider in asset.colliders:
+        obj = objects[collider.node]
+        stored = obj.physics_assets.collider
+        _enable(stored, collider.settings, scale)
+        stored.fit = collider.mesh is not None
+        if collider.material:
+            stored.material = materials[collider.material]
+        if collider.face_materials:
+            _write_face_materials(obj, collider, materials, report)
+    for joint in asset.joints:
+        _write_joint(joint, objects, scale)
+    for articulation in asset.articulations:
+        _enable(objects[articulation.node].physics_assets.articulation, articulation.settings, scale)
+    for first, second in asset.filtered_pairs:
+        objects[first].physics_assets.filtered.add().object = objects[second]
+
+
+def _write_joint(joint: Joint, objects: dict[Node, Any], scale: float) -> None:
+    stored = objects[joint.node].physics_assets.joint
+    _enable(stored, joint.settings, scale)
+    missing = list(joint.missing_targets)
+    for name, target in (("body0", joint.target0), ("body1", joint.target1)):
+        if target:
+            setattr(stored, name, objects[target])
+        elif missing and (name == "body1" or len(missing) == 2 or joint.target1):
+            setattr(stored, f"{name}_name", missing.pop(0))
+    for name, other in (("coupled0", joint.coupled0), ("coupled1", joint.coupled1)):
+        if other:
+            setattr(stored, name, objects[other.node])
+    offset = invert_pose(joint.frame0) @ joint.frame1
+    if np.abs(offset - np.eye(4)).max() > 1e-7:
+        stored.frame1_location = offset[:3, 3] / scale
+        stored.frame1_rotation = euler_from_rotation(offset)
+
+
+def _write_face_materials(obj: Any, collider: Collider, materials: dict[Material, Any], report: Report) -> None:
+    """Slots give per-face physics, so a face's look and its physics have to be one Blender material."""
+    assert collider.mesh is not None and collider.mesh.material_slots is not None
+    mesh = obj.data
+    triangles = read_array(mesh.polygons, "loop_total", 1, np.int32) - 2
+    if triangles.sum() != len(collider.mesh.triangles):
+        report.dropped(
+            obj.name, "face_materials", "Blender had to repair the faces, so their physics materials are lost"
+        )
+        return
+    wanted = collider.mesh.material_slots[np.cumsum(triangles) - triangles]
+    looks = list(mesh.materials) or [None]
+    shown = np.minimum(read_array(mesh.polygons, "material_index", 1, np.int32), len(looks) - 1)
+    pairs, slots = np.unique(np.stack([shown, wanted], axis=1), axis=0, return_inverse=True)
+    mesh.materials.clear()
+    for look, physics in ((looks[first], collider.face_materials[second]) for first, second in pairs):
+        if physics is not None and look not in (None, materials[physics]):
+            report.approximated(
+                obj.name, "face_materials", f"{look.name} and {physics.name} are joined into one material"
+            )
+            look = look.copy()
+            look.physics_assets.property_unset("usd")
+            _enable(look.physics_assets, physics.settings, 1)
+        mesh.materials.append(look or (materials[physics] if physics else None))
+    mesh.polygons.foreach_set("material_index", slots.ravel().astype(np.int32))
+
+
+def write_groups(asset: Asset, objects: dict[Node, Any], parent: Any) -> None:
+    collections: dict[Group, Any] = {group: bpy.data.collections.new(group.name) for group in asset.groups}
+    for group, collection in collections.items():
+        parent.children.link(collection)
+        stored = collection.physics_assets
+        _enable(stored, group.settings, 1)
+        store_source(collection, group.source)
+        for node in dict.fromkeys(group.includes):
+            collection.objects.link(objects[node])
+        for node in group.excludes:
+            stored.excludes.add().object = objects[node]
+        for other in group.filtered:
+            stored.filtered.add().group = collections[other]

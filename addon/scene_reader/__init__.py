@@ -1,7 +1,0 @@
-"""The Blender scene to the model. The preview, the checks and both exporters all start here."""
-
-from ..part_switches import has_physics
-from .context import SceneAsset
-from .scene import read_scene
-
-__all__ = ["SceneAsset", "has_physics", "read_scene"]

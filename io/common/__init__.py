@@ -1,0 +1,1 @@
+"""What the formats share: XML, numbers, limits, finding referenced files, and atomic writes."""

@@ -1,0 +1,89 @@
+"""What an asset holds, as plain data and as text."""
+
+from typing import Any
+
+import numpy as np
+
+from ..asset import Asset, Body, Collider, Joint
+from ..mass import mass_properties
+from ..settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
+
+
+def summarize(asset: Asset) -> dict[str, Any]:
+    """In metres, kilograms and radians, ready for JSON: an endless limit is None."""
+    compounds = asset.colliders_by_body()
+    bodies = [_body(body, compounds[body]) for body in asset.bodies]
+    owners = asset.owners()
+    return {
+        "gravity": _rounded(asset.gravity),
+        "steps_per_second": asset.settings.steps_per_second,
+        "dynamic_mass": sum(body["mass"] for body in bodies if body["type"] == "dynamic"),
+        "bodies": bodies,
+        "colliders": [_collider(collider, owners[collider.node]) for collider in asset.colliders],
+        "joints": [_joint(joint) for joint in asset.joints],
+    }
+
+
+def _rounded(values: Any) -> list[Any]:
+    return [float(f"{each:.7g}") + 0.0 if np.isfinite(each) else None for each in values]
+
+
+def _body(body: Body, colliders: list[Collider]) -> dict[str, Any]:
+    properties = mass_properties(body, colliders)
+    moves = body.settings.kind != "STATIC"
+    return {
+        "name": body.node.name,
+        "type": body.settings.kind.lower(),
+        "position": _rounded(body.node.matrix[:3, 3]),
+        "mass": properties.mass if moves else None,
+        "center_of_mass": _rounded(properties.center) if moves else None,
+        "inertia": _rounded(properties.principal()[0]) if moves else None,
+        "colliders": [collider.node.name for collider in colliders],
+    }
+
+
+def _collider(collider: Collider, body: Body | None) -> dict[str, Any]:
+    return {
+        "name": collider.node.name,
+        "shape": collider.settings.shape.lower(),
+        "body": body.node.name if body else None,
+        "material": collider.material.name if collider.material else None,
+    }
+
+
+def _joint(joint: Joint) -> dict[str, Any]:
+    blocks = {name: getattr(joint.settings, name) for name in BLOCKS_IN_USE[joint.settings.kind]}
+    return {
+        "name": joint.node.name,
+        "type": joint.settings.kind.lower(),
+        "body0": joint.target0.name if joint.target0 else None,
+        "body1": joint.target1.name if joint.target1 else None,
+        "position": _rounded(joint.frame0[:3, 3]),
+        "axes": {
+            name: {
+                "motion": axis.motion.lower(),
+                "limits": _rounded((axis.lower, axis.upper)) if axis.motion == "LIMITED" else None,
+                "driven": axis.drive.enabled,
+            }
+            for name, axis in blocks.items()
+            if isinstance(axis, LinearAxis | AngularAxis)
+        },
+    }
+
+
+def summary_text(summary: dict[str, Any]) -> str:
+    bodies, colliders, joints = summary["bodies"], summary["colliders"], summary["joints"]
+    lines = [f"Bodies: {len(bodies)}, with {summary['dynamic_mass']:.6g} kg of dynamic mass"]
+    for body in bodies:
+        lines.append(f"  {body['name']}: {body['type']}" + ("" if body["mass"] is None else f", {body['mass']:.6g} kg"))
+    lines.append(f"Colliders: {len(colliders)}")
+    for each in colliders:
+        where = f"on {each['body']}" if each["body"] else "static"
+        lines.append(
+            f"  {each['name']}: {each['shape']}, {where}" + (f", {each['material']}" if each["material"] else "")
+        )
+    lines.append(f"Joints: {len(joints)}")
+    lines += [
+        f"  {each['name']}: {each['type']}, {each['body0'] or 'world'} to {each['body1'] or 'world'}" for each in joints
+    ]
+    return "\n".join(lines)

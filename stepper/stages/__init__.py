@@ -1,0 +1,1 @@
+"""The stages of a step. `stepper.world` runs them in order."""

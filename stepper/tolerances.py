@@ -1,0 +1,37 @@
+"""The stepper's tolerances, each with its reason. How finely a step is cut is in `stages.plan`."""
+
+SAME_TIME = 1e-9
+"""s. Frame times are sums of fractions, and a rounding error must not cost an extra step."""
+SAME_POSE = 1e-6
+"""Blender's matrices are single precision, and a pose that only repeats itself must wake nothing."""
+BLOW_UP = 1e9
+"""A position or velocity beyond this is taken for an explosion, and stops the simulation."""
+
+TOUCHING_DISTANCE = 0.002
+"""m. Speculative contacts with a wider gap are not shown as contacts."""
+MANIFOLD_TOLERANCE = 4e-3
+"""How far two shapes may move before their manifold is found again, as a share of the smaller one's size."""
+DEEP_OVERLAP = 0.0025
+"""m. A deeper overlap would show, so depenetration reduces it to `ALLOWED_OVERLAP`."""
+ALLOWED_OVERLAP = 0.001
+"""m. The iterative solver's contacts are springs, and need this much depth to carry their load."""
+LEAST_SLIP = 5e-3
+"""m/s. A contact that slips more slowly has static friction."""
+LEAST_IMPACT = 1e-3
+"""m/s or rad/s. A slower approach counts as rest, and does not bounce."""
+JITTER_ENERGY = 5e-9
+"""J/kg, the energy of 0.1 mm/s. The iterative solver leaves this much motion in a body that should rest."""
+
+VELOCITY_TOLERANCE = 1e-3
+"""m/s or rad/s. Newton's method has converged when no row would change its rate by more."""
+FRICTION_LAG = 0.05
+"""The share by which a friction limit may differ from μ times the normal impulse, which saves Newton iterations."""
+JOINT_REGULARISATION = 1e-6
+"""Compliance added to a row, as a share of its inverse effective mass, so that redundant rows share their load."""
+CONTACT_REGULARISATION = 5e-4
+"""The same for contacts, where more saves iterations. It acts on the change of a force only, so nothing creeps."""
+
+ANGLE_LEVER = 0.1
+"""m. In a projection, an error of angle counts as the error of position that it makes this far from the joint."""
+MAX_PROJECTED_TURN = 0.5
+"""Radians in one pass of projection. A linear correction cannot be trusted beyond that."""
