@@ -1,6 +1,6 @@
 """Measures how closely the stepper agrees with recorded PhysX runs.
 
-    python benchmarks/agreement.py [FOLDER...] [--crowded] [--swept]
+    python benchmarks/agreement.py [FOLDER...] [--crowded] [--iterative]
 
 Each NAME.usda in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
 """
@@ -56,8 +56,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="tests/data/parity* by default")
     parser.add_argument("--crowded", action="store_true", help="add far-off bodies, which make each a large scene")
-    parser.add_argument("--swept", action="store_true", help="use only the iterative solver, as in a large heap")
+    parser.add_argument("--iterative", action="store_true", help="use only the iterative solver, as in a large heap")
     options = parser.parse_args()
-    if options.swept:
+    if options.iterative:
         plan.choose_direct = lambda island, awake, *_: awake & False
     sys.exit(main(options.folders or sorted((TESTS / "data").glob("parity*")), crowded=options.crowded))

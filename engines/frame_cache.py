@@ -28,6 +28,7 @@ BATCH_FRAMES = 32
 class _Request:
     first: int
     call: Call[Batch]
+    with_contacts: bool
     last_valid: float = math.inf
     """The inputs of later ticks have been changed since it was sent."""
 
@@ -54,6 +55,8 @@ class FrameCache:
         self._inputs = [FrameInput()]
         """Those after `end` are guesses."""
         self._frames: dict[int, Frame] = {}
+        self._asked_for_contacts: set[int] = set()
+        """An engine may have none to give, so the frames themselves do not tell."""
         self._frame_bytes = self._checkpoint_bytes = 0
         self._reached = self._last_batch = 0
         """The last tick that the worker has simulated with our inputs, and the first of its last reply."""
@@ -117,7 +120,9 @@ class FrameCache:
 
     def frame_by(self, tick: int, deadline: float) -> Frame | None:
         """None if it is not ready by that time of `time.monotonic`. The worker then goes on with it."""
-        while (frame := self._frames.get(tick)) is None or (self.with_contacts and frame.contacts is None):
+        while (frame := self._frames.get(tick)) is None or (
+            self.with_contacts and tick not in self._asked_for_contacts
+        ):
             if not self._requests:
                 self._request(tick)
             if not self._requests[0].call.wait(deadline - time.monotonic()):
@@ -142,7 +147,7 @@ class FrameCache:
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> None:
-        self._requests.append(_Request(first, self._worker.ask(method, *arguments, **options)))
+        self._requests.append(_Request(first, self._worker.ask(method, *arguments, **options), self.with_contacts))
 
     def _wishes(self) -> Wishes:
         return Wishes(self.with_contacts, self.max_bytes / 2)
@@ -162,6 +167,8 @@ class FrameCache:
                 self._evict(tick)
                 self._frames[tick] = frame
                 self._frame_bytes += frame.nbytes
+                if request.with_contacts:
+                    self._asked_for_contacts.add(tick)
                 if tick > self._reached:
                     self._reached, self._last_batch = tick, request.first
         self._make_room(wanted)
@@ -175,3 +182,4 @@ class FrameCache:
     def _evict(self, tick: int) -> None:
         if frame := self._frames.pop(tick, None):
             self._frame_bytes -= frame.nbytes
+            self._asked_for_contacts.discard(tick)

@@ -148,6 +148,7 @@ def test_what_the_engine_notes_or_refuses_at_its_start_reaches_the_caller(worker
 def test_an_engine_with_no_abilities_is_scrubbed_by_starting_again(workers):
     with opened(workers, Asset(), jobs.Odometer) as cache:
         play(cache, 50, FrameInput(targets={TARGET: 2.0}))
+        cache.with_contacts = True
         assert cache.frame(7).positions[0] == pytest.approx((14, 7 / RATE, 0))
         cache.retune(7, Asset())
         with pytest.raises(AssetError, match="Odometer engine cannot change settings"):
