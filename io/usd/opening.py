@@ -5,7 +5,6 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdGeom, UsdUtils
 
@@ -21,19 +20,19 @@ DECIMAL_COMMA = re.compile(r"= *\(?(-?\d+,\d+)")
 TEXT_ENCODINGS = {b"\xef\xbb\xbf": "utf-8-sig", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
 
 
-def open_stage(path: Path, report: Report) -> Any:
+def open_stage(path: Path, report: Report) -> Usd.Stage:
     """The file's stage. Whatever we have to add to it lies in its session layer."""
     path = Path(path)
     # USD prints its diagnostics unless something listens; the ones that matter are reported below.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
     try:
-        stage: Any = Usd.Stage.Open(_root_layer(path), Usd.Stage.LoadAll)
+        stage = Usd.Stage.Open(_root_layer(path), Usd.Stage.LoadAll)
     except Tf.ErrorException as error:
         raise AssetError(f"{path.name}: not a readable USD file: {_cause(error)}") from None
     finally:
         listener.TakeUncoalescedDiagnostics()
         del listener
-    for problem in stage.GetCompositionErrors():
+    for problem in stage.GetCompositionErrors():  # pyright: ignore[reportAttributeAccessIssue] (not in the stubs)
         report.warn(path.name, "", " ".join(str(problem).split()))
     prims = _bounded_prims(stage, path)
     mesh_paths = [prim.GetPath() for prim in prims if prim.GetTypeName() == "Mesh"]
@@ -49,11 +48,11 @@ def open_stage(path: Path, report: Report) -> Any:
     return stage
 
 
-def start_time(stage: Any) -> Any:
+def start_time(stage: Usd.Stage) -> Usd.TimeCode:
     return Usd.TimeCode(stage.GetStartTimeCode())
 
 
-def _root_layer(path: Path) -> Any:
+def _root_layer(path: Path) -> Sdf.Layer:
     try:
         with path.open("rb") as file:
             head = file.read(64)
@@ -91,7 +90,7 @@ def _root_layer(path: Path) -> Any:
     return _stand_in(path, content)
 
 
-def _content_under_suffix(path: Path, suffix: str) -> Any:
+def _content_under_suffix(path: Path, suffix: str) -> Sdf.Layer:
     if suffix == ".usdz":
         raise AssetError(f"{path.name}: this is a zip archive; if it is a USD package, its name must end in .usdz")
     with tempfile.TemporaryDirectory() as scratch:
@@ -100,7 +99,7 @@ def _content_under_suffix(path: Path, suffix: str) -> Any:
         return content
 
 
-def _stand_in(path: Path, content: Any) -> Any:
+def _stand_in(path: Path, content: Sdf.Layer) -> Sdf.Layer:
     """For a file that USD will not read as it is: a layer never saved, named to lie beside it for relative paths."""
     name = str(path.resolve().with_name(f"{path.stem}.as-read.usda"))
     layer = Sdf.Layer.Find(name) or Sdf.Layer.New(Sdf.FileFormat.FindByExtension("usda"), name)
@@ -108,7 +107,7 @@ def _stand_in(path: Path, content: Any) -> Any:
     return layer
 
 
-def _fresh_layer(path: Path) -> Any:
+def _fresh_layer(path: Path) -> Sdf.Layer:
     """USD keeps open layers by name, so one that is still held would hide a newer file."""
     name = str(path.resolve())
     if held := Sdf.Layer.Find(name):
@@ -119,12 +118,12 @@ def _fresh_layer(path: Path) -> Any:
     return layer
 
 
-def _cause(error: Any) -> str:
+def _cause(error: Exception) -> str:
     messages = [getattr(each, "commentary", str(each)) for each in error.args]
     return " ".join(messages[0].split())[:300] if messages else "unknown cause"
 
 
-def _bounded_prims(stage: Any, path: Path) -> list[Any]:
+def _bounded_prims(stage: Usd.Stage, path: Path) -> list[Usd.Prim]:
     prims = list(itertools.islice(stage.Traverse(Usd.TraverseInstanceProxies()), MAX_PRIMS + 1))
     if len(prims) > MAX_PRIMS:
         raise AssetError(f"{path.name}: with its instances expanded it passes the limit of {MAX_PRIMS:,} prims")
@@ -133,7 +132,7 @@ def _bounded_prims(stage: Any, path: Path) -> list[Any]:
     return prims
 
 
-def path_for_other_readers(stage: Any, scratch: Path) -> Path:
+def path_for_other_readers(stage: Usd.Stage, scratch: Path) -> Path:
     """A file that composes to this stage: its own, or else a layer in `scratch` that holds what we added."""
     root, session = stage.GetRootLayer(), stage.GetSessionLayer()
     if session.empty and Path(root.identifier).is_file():

@@ -1,16 +1,15 @@
 """A PointInstancer whose prototypes have physics, as ordinary prims in the stage's session layer."""
 
 import math
-from typing import Any
 
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdUtils
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdUtils
 
 from ...model.report import Report
 
 POINT_TRANSFORM = "xformOp:transform:point"
 
 
-def outermost_instance(prim: Any) -> Any:
+def outermost_instance(prim: Usd.Prim) -> Usd.Prim | None:
     """The outermost instance above a prim, or None. A point that `expand` made is no instance in the file."""
     found = None
     while prim.IsInstanceProxy():
@@ -20,7 +19,7 @@ def outermost_instance(prim: Any) -> Any:
     return found
 
 
-def has_physical_prototype(instancer: Any) -> bool:
+def has_physical_prototype(instancer: Usd.Prim) -> bool:
     prototypes = map(
         instancer.GetStage().GetPrimAtPath, UsdGeom.PointInstancer(instancer).GetPrototypesRel().GetTargets()
     )
@@ -32,7 +31,7 @@ def has_physical_prototype(instancer: Any) -> bool:
     )
 
 
-def expand(instancer: Any, time: Any, report: Report) -> None:
+def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report) -> None:
     """Make the instancer an Xform with one referencing prim for each point, and hide its prototypes."""
     prim = instancer.GetPrim()
     stage, path = prim.GetStage(), prim.GetPath()
@@ -54,7 +53,7 @@ def expand(instancer: Any, time: Any, report: Report) -> None:
         "physics:angularVelocity": instancer.GetAngularVelocitiesAttr().Get(time) or [],
     }
     to_world = Gf.Transform(UsdGeom.XformCache(time).GetLocalToWorldTransform(prim)).GetRotation()
-    is_body = [stage.GetPrimAtPath(each).HasAPI(UsdPhysics.RigidBodyAPI) for each in prototypes]
+    is_body = [stage.GetPrimAtPath(each).HasAPI("PhysicsRigidBodyAPI") for each in prototypes]
     has_children = [bool(stage.GetPrimAtPath(each).GetAllChildren()) for each in prototypes]
     hidden = [*(child.GetPath() for child in prim.GetAllChildren()), *prototypes]
     layer = stage.GetSessionLayer()

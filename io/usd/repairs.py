@@ -1,7 +1,5 @@
 """Damaged meshes, mended in the stage's session layer: Blender 4.5's importer crashes on a bad index."""
 
-from typing import Any
-
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom, Vt
 
@@ -11,8 +9,8 @@ from ...model.transforms import Array
 PER_FACE = ("uniform", "faceVarying")
 
 
-def repair_meshes(stage: Any, paths: list[Any], time: Any, report: Report) -> None:
-    sound: set[Any] = set()
+def repair_meshes(stage: Usd.Stage, paths: list[Sdf.Path], time: Usd.TimeCode, report: Report) -> None:
+    sound: set[Sdf.Path] = set()
     for path in paths:
         prim = stage.GetPrimAtPath(path)
         shared = prim.GetPrimInPrototype().GetPath() if prim.IsInstanceProxy() else path
@@ -39,7 +37,7 @@ def _damage(points: Array, counts: Array, indices: Array) -> tuple[str, str] | N
     return None
 
 
-def _editable(stage: Any, path: Any) -> Any:
+def _editable(stage: Usd.Stage, path: Sdf.Path) -> UsdGeom.Mesh:
     """What lies in an instance cannot be overridden, so the instances above it become copies."""
     for above in path.GetPrefixes():
         if stage.GetPrimAtPath(above).IsInstance():
@@ -47,7 +45,7 @@ def _editable(stage: Any, path: Any) -> Any:
     return UsdGeom.Mesh(stage.GetPrimAtPath(path))
 
 
-def _mend(mesh: Any, points: Array, counts: Array, indices: Array) -> None:
+def _mend(mesh: UsdGeom.Mesh, points: Array, counts: Array, indices: Array) -> None:
     counts = np.maximum(counts, 0)
     counts = counts[np.cumsum(counts) <= len(indices)]
     indices = indices[: counts.sum()]

@@ -23,7 +23,7 @@ PRACTICALLY_INFINITE = 1e30
 VECTOR_TYPES = ("vector3f", "point3f", "float3")
 
 
-def stored_factor(row: Row, settings: Any, units: StageUnits) -> float:
+def stored_factor(row: Row, settings: object, units: StageUnits) -> float:
     """Stored value × this = the model's value."""
     unit = settings_of(type(settings))[row.setting].unit
     if isinstance(settings, Drive) and settings.mode == "ACCELERATION" and row.setting in ("stiffness", "damping"):
@@ -31,16 +31,16 @@ def stored_factor(row: Row, settings: Any, units: StageUnits) -> float:
     return units.factor(unit, in_radians=row.in_radians)
 
 
-def rotation_of(quaternion: Any) -> Array:
-    return rotation_from_quaternion([*quaternion.imaginary, quaternion.real])
+def rotation_of(quaternion: Gf.Quatf | Gf.Quatd) -> Array:
+    return rotation_from_quaternion(np.array([*quaternion.imaginary, quaternion.real]))
 
 
-def quaternion_of(rotation: Array) -> Any:
+def quaternion_of(rotation: Array) -> Gf.Quatf:
     x, y, z, w = quaternion_from_rotation(rotation).tolist()
     return Gf.Quatf(w, x, y, z)
 
 
-def decode(row: Row, declared: Setting, stored: Any, factor: float) -> Any:
+def decode(row: Row, declared: Setting, stored: Any, factor: float) -> object:
     """The model's value. Raises ValueError, TypeError or AttributeError for one that makes no sense."""
     if row.tokens:
         for choice, token in row.tokens.items():
@@ -99,7 +99,7 @@ class OutOfRangeError(ValueError):
         self.nearest = nearest
 
 
-def encode(row: Row, value: Any, factor: float) -> Any:
+def encode(row: Row, value: Any, factor: float) -> object:
     """The stored value, for a model's value that is not None."""
     if row.tokens:
         return row.tokens[value]

@@ -1,5 +1,6 @@
 """What an asset holds, as plain data and as text."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def summarize(asset: Asset) -> dict[str, Any]:
     }
 
 
-def _rounded(values: Any) -> list[Any]:
+def _rounded(values: Iterable[float]) -> list[float | None]:
     return [float(f"{each:.7g}") + 0.0 if np.isfinite(each) else None for each in values]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..asset import Joint
 from ..settings.declaration import same_value
-from ..settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
+from ..settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis, LinearDrive, RotationDrive
 from .findings import Finding, about
 from .survey import Survey
 
@@ -90,7 +90,7 @@ def _drive(joint: Joint, name: str, axis: LinearAxis | AngularAxis) -> Iterator[
             yield about(joint.node, "target-outside-limits", problem, f"joint.{name}", fixable=keyed is None)
 
 
-def _gains(joint: Joint, name: str, drive: Any) -> Iterator[Finding]:
+def _gains(joint: Joint, name: str, drive: LinearDrive | RotationDrive) -> Iterator[Finding]:
     # Under a slerp drive, the three turning drives only carry the targets.
     is_replaced = name.startswith("angular_") and joint.settings.slerp.enabled
     if drive.enabled and drive.stiffness == drive.damping == 0 and not is_replaced:
@@ -125,7 +125,7 @@ def _swings(joint: Joint) -> Iterator[Finding]:
         yield about(joint.node, "unequal-swing-gains", "its Y and Z drives have different gains")
 
 
-def _differ(first: Any, second: Any, names: tuple[str, ...]) -> bool:
+def _differ(first: object, second: object, names: tuple[str, ...]) -> bool:
     return not all(same_value(getattr(first, name), getattr(second, name)) for name in names)
 
 

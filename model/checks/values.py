@@ -4,9 +4,9 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import Any
 
 from ..asset import Node
+from ..settings import BodySettings, ColliderSettings
 from ..settings.declaration import Setting, settings_of
 from ..settings.joint import BLOCKS_IN_USE
 from .findings import Finding, about
@@ -42,7 +42,7 @@ def check(survey: Survey) -> Iterator[Finding]:
                 yield from _out_of_range(node.name, f"joint.{name}.drive", block.drive)
 
 
-def _mass_mistakes(node: Node, path: str, settings: Any) -> Iterator[Finding]:
+def _mass_mistakes(node: Node, path: str, settings: BodySettings | ColliderSettings) -> Iterator[Finding]:
     for name in ("mass", "density"):
         if getattr(settings, name) == 0:
             yield about(node, "zero-mass", f"its {name} is 0", f"{path}.{name}")
@@ -52,14 +52,14 @@ def _mass_mistakes(node: Node, path: str, settings: Any) -> Iterator[Finding]:
         yield about(node, "impossible-inertia", problem, f"{path}.inertia")
 
 
-def _out_of_range(subject: str, path: str, settings: Any) -> Iterator[Finding]:
+def _out_of_range(subject: str, path: str, settings: object) -> Iterator[Finding]:
     kind = type(settings)
     for name, problem in _problems(kind, _numbers(kind)[1](settings)):
         yield Finding("bad-value", subject, problem, f"{path}.{name}")
 
 
 @functools.cache
-def _numbers(kind: type) -> tuple[list[str], Callable[[Any], tuple]]:
+def _numbers(kind: type) -> tuple[list[str], Callable[[object], tuple]]:
     settings = settings_of(kind).items()
     names = [name for name, each in settings if not isinstance(each.example, str | bool) and name not in OWN_RULE]
     return names, attrgetter(*names)

@@ -77,16 +77,16 @@ def walk_settings(kind: type, prefix: str = "") -> Iterator[tuple[str, Setting]]
         yield from walk_settings(nested, f"{prefix}{name}.")
 
 
-def get_value(settings: Any, path: str) -> Any:
+def get_value(settings: object, path: str) -> Any:
     return functools.reduce(getattr, path.split("."), settings)
 
 
-def set_value(settings: Any, path: str, value: Any) -> None:
+def set_value(settings: object, path: str, value: object) -> None:
     *blocks, name = path.split(".")
     setattr(functools.reduce(getattr, blocks, settings), name, value)
 
 
-def same_value(first: Any, second: Any) -> bool:
+def same_value(first: object, second: object) -> bool:
     """Equality that forgives the single precision of Blender's properties and of USD."""
     if isinstance(first, tuple) and isinstance(second, tuple):
         return all(map(same_value, first, second))
@@ -95,7 +95,7 @@ def same_value(first: Any, second: Any) -> bool:
     return first == second
 
 
-def changed_settings(settings: Any, prefix: str = "") -> Iterator[str]:
+def changed_settings(settings: object, prefix: str = "") -> Iterator[str]:
     """The dotted paths of the settings that are not at their defaults."""
     for name, declared in settings_of(type(settings)).items():
         value = getattr(settings, name)

@@ -11,7 +11,7 @@ from .document import Document
 
 
 def read_rows(
-    document: Document, sources: Sequence[Element], table: Table, settings: Any, *, defaults: bool = True
+    document: Document, sources: Sequence[Element], table: Table, settings: object, *, defaults: bool = True
 ) -> set[str]:
     """Fill `settings` from the first source that has each element, and return the flags that are set.
 
@@ -36,7 +36,7 @@ def read_rows(
     return flags_set
 
 
-def read_pairs(document: Document, source: Element | None, table: Sequence[Value], pair: Sequence[Any]) -> None:
+def read_pairs(document: Document, source: Element | None, table: Sequence[Value], pair: Sequence[object]) -> None:
     """Rows whose elements hold one number for each of two blocks of settings."""
     for row in table:
         if (element := find_first([source], row.element)) and (values := document.numbers(element, (2,), None)):

@@ -3,12 +3,11 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import get_value
-from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES
+from ....model.settings.joint import ANGULAR_AXES, LINEAR_AXES, AngularDrive, LinearDrive
 from ...common.numbers import format_number, format_numbers
 from ...common.xml_tree import Element
 from ..bounds import axis_bounds
@@ -72,7 +71,7 @@ def add_px_drives(px: Element, settings: JointSettings, steps_per_second: int) -
             holder.add(tag, format_numbers(drive.target_velocity for drive in drives))
 
 
-def _gains(drive: Any) -> tuple[bool, ...]:
+def _gains(drive: LinearDrive | AngularDrive) -> tuple[bool, ...]:
     return drive.enabled, math.isfinite(drive.max_force), drive.mode != "FORCE"
 
 

@@ -69,7 +69,13 @@ def px_pose(pose: Array) -> str:
 
 
 def add_rows(
-    element: Element, table: Table, settings: Any, *, prefix: str = "px:", flags: Iterable[str] = (), keep: bool = False
+    element: Element,
+    table: Table,
+    settings: object,
+    *,
+    prefix: str = "px:",
+    flags: Iterable[str] = (),
+    keep: bool = False,
 ) -> None:
     """The rows that differ from what their absence would mean, or with `keep` all of them. `flags` are set besides."""
     for row in table:
@@ -87,11 +93,11 @@ def add_rows(
             element.add(prefix + row.element, _text(value))
 
 
-def is_default(value: Any, default: Any) -> bool:
+def is_default(value: object, default: object) -> bool:
     return value == default or same_value(value, default)
 
 
-def _absence_is_automatic(row: Value, settings: Any) -> bool:
+def _absence_is_automatic(row: Value, settings: object) -> bool:
     return settings_of(type(settings))[row.setting].default is None
 
 
@@ -101,7 +107,7 @@ def _stored(row: Value, value: Any) -> Any:
     return value
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     if isinstance(value, tuple):
         return " ".join(str(word % 2**32) for word in value)
     return format_number(value) if isinstance(value, float) else str(value)

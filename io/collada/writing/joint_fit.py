@@ -4,14 +4,21 @@ import copy
 import dataclasses
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ....model.asset import Joint
 from ....model.d6 import D6_BLOCK, as_d6
 from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import blocks_of, changed_settings, get_value, same_value, settings_of
-from ....model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE, D6_AXES, LINEAR_AXES, RotationDrive
+from ....model.settings.joint import (
+    ANGULAR_AXES,
+    BLOCKS_IN_USE,
+    D6_AXES,
+    LINEAR_AXES,
+    AngularAxis,
+    LinearAxis,
+    RotationDrive,
+)
 from ..mapping import JOINT_CORE, JOINT_EXTRAS, LIMIT_AXES, PX_JOINT, PX_LIMIT, SPRING
 from .output import Output
 
@@ -45,7 +52,7 @@ def fit_joint(output: Output, joint: Joint) -> Joint:
     return dataclasses.replace(exact, settings=fitted)
 
 
-def _copy_axis(axis: Any) -> Any:
+def _copy_axis(axis: LinearAxis | AngularAxis) -> LinearAxis | AngularAxis:
     return dataclasses.replace(axis, drive=dataclasses.replace(axis.drive))
 
 
@@ -130,7 +137,7 @@ def _fit_swing_shape(output: Output, name: str, settings: JointSettings, kind: s
         output.report.dropped(name, field, "a cone needs both swing axes limited")
 
 
-def _copy_values(source: Any, target: Any, names: tuple[str, ...]) -> None:
+def _copy_values(source: object, target: object, names: tuple[str, ...]) -> None:
     for name in names:
         setattr(target, name, getattr(source, name))
 

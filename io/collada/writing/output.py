@@ -1,7 +1,6 @@
 """A document being written: its libraries, its ids, and the report of what it cannot say."""
 
 from collections.abc import Collection
-from typing import Any
 
 from ....model.report import Report
 from ....model.settings.declaration import settings_of
@@ -33,7 +32,7 @@ class Output:
         self.libraries = {name: Element(f"library_{name}", {}) for name in _LIBRARIES}
         self.scene = Element("scene", {})
 
-    def report_unwritten(self, subject: str, settings: Any, written: Collection[str], px_table: Table = ()) -> None:
+    def report_unwritten(self, subject: str, settings: object, written: Collection[str], px_table: Table = ()) -> None:
         """Report each changed setting, outside any block, that is neither `written` nor in the extras in use."""
         for path, declared in settings_of(type(settings)).items():
             if path in written or is_default(getattr(settings, path), declared.default):

@@ -61,7 +61,7 @@ def weigh_shapeless_bodies(context: ReadContext) -> None:
 
 def _read_parts(context: ReadContext) -> None:
     for node, prim in context.node_prims():
-        if tables.BODY.api in prim.apis and not prim.prim.IsA(UsdGeom.Xformable):
+        if tables.BODY.api in prim.apis and not prim.is_a(UsdGeom.Xformable):
             prim.error(tables.BODY.api, "a body needs a prim with a transform, so PhysX makes none here")
         elif prim.has(tables.BODY.api):
             context.asset.bodies.append(Body(node, _body_settings(node, prim, context)))

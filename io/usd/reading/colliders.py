@@ -22,7 +22,7 @@ def read_colliders(context: ReadContext) -> None:
     for node, prim in context.node_prims():
         own = prim.has(tables.COLLISION.api)
         holder = prim if own else None if node in bodies else holders[node.parent]
-        is_geometry = prim.prim.IsA(UsdGeom.Gprim)
+        is_geometry = prim.is_a(UsdGeom.Gprim)
         holders[node] = None if is_geometry else holder
         if own and not is_geometry:
             prim.warn(tables.COLLISION.api, "this prim has no geometry; the geometry below it collides instead")

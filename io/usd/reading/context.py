@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pxr import Sdf, Usd
+
 from ....model.asset import Asset, Material, Node, Source
 from ....model.report import Report
 from ....model.settings.declaration import settings_of
@@ -14,7 +16,7 @@ from ..values import decode, stored_factor
 class PrimReader:
     """Reads one prim, and remembers what it read: the rest is foreign, and is kept as it is."""
 
-    def __init__(self, prim: Any, time: Any, units: StageUnits, report: Report) -> None:
+    def __init__(self, prim: Usd.Prim, time: Usd.TimeCode, units: StageUnits, report: Report) -> None:
         self.prim = prim
         self.path = str(prim.GetPath())
         self.type_name = str(prim.GetTypeName())
@@ -33,19 +35,23 @@ class PrimReader:
         self.understood.add(api)
         return api in self.apis
 
-    def value(self, name: str, default: Any = None) -> Any:
+    def is_a(self, schema: type[Usd.Typed]) -> bool:
+        """Whether the prim's type is this schema, or derives from it."""
+        return self.prim.IsA(schema)  # pyright: ignore[reportCallIssue, reportArgumentType] (the stubs take no class)
+
+    def value(self, name: str, default: object = None) -> Any:
         """The value at the start of the stage's time; for a schema that USD knows, its fallback."""
         self.understood.add(name)
         attribute = self.prim.GetAttribute(name)
         value = attribute.Get(self._time) if attribute else None
         return default if value is None else value
 
-    def targets(self, name: str) -> list[Any]:
+    def targets(self, name: str) -> list[Sdf.Path]:
         self.understood.add(name)
         relationship = self.prim.GetRelationship(name)
         return list(relationship.GetTargets()) if relationship else []
 
-    def read(self, schema: Schema, settings: Any, instance: str = "") -> bool:
+    def read(self, schema: Schema, settings: object, instance: str = "") -> bool:
         """Fill `settings` from a schema's rows; returns whether the schema is applied."""
         applied = not schema.api or self.has(schema.name(instance))
         for row in schema.rows:
@@ -56,7 +62,7 @@ class PrimReader:
                 self._read_row(row, name, settings)
         return applied
 
-    def _read_row(self, row: Row, name: str, settings: Any) -> None:
+    def _read_row(self, row: Row, name: str, settings: object) -> None:
         self.understood.add(name)
         attribute = self.prim.GetAttribute(name)
         stored = attribute.Get(self._time) if attribute else None
@@ -83,8 +89,8 @@ class PrimReader:
 
 @dataclass
 class ReadContext:
-    stage: Any
-    time: Any
+    stage: Usd.Stage
+    time: Usd.TimeCode
     units: StageUnits
     report: Report
     asset: Asset = field(default_factory=Asset)

@@ -57,7 +57,7 @@ def _is_foreign(name: str, prim: PrimReader) -> bool:
     if name.startswith(LOOK_PREFIXES) or name == "physics:simulationOwner":
         return False
     if name.startswith("xformOp"):
-        return not prim.prim.IsA(UsdGeom.Xformable)
+        return not prim.is_a(UsdGeom.Xformable)
     # An attribute with no namespace belongs to the geometry, unless the prim's type does not define it.
     return ":" in name or not (prim.prim.GetPrimDefinition().GetPropertyDefinition(name) or name in INSTANCER_ARRAYS)
 

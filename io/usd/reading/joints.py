@@ -1,12 +1,11 @@
 """Joints: their targets, frames, limits and drives."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ....model.asset import Joint, Node, Samples
-from ....model.settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
+from ....model.settings.joint import BLOCKS_IN_USE, AngularAxis, Drive, LinearAxis
 from ....model.transforms import Array, compose, transform_points
 from .. import tables
 from ..values import rotation_of, stored_factor
@@ -97,7 +96,7 @@ def _settle_motion(kind: str, axis: LinearAxis | AngularAxis, prim: PrimReader) 
         )
 
 
-def _target_animation(drive: Any, block: str, prim: PrimReader, context: ReadContext) -> dict[str, Samples]:
+def _target_animation(drive: Drive, block: str, prim: PrimReader, context: ReadContext) -> dict[str, Samples]:
     animation = {}
     for row in tables.DRIVE.rows:
         attribute = prim.prim.GetAttribute(row.attribute.format(tables.INSTANCES[block]))

@@ -1,8 +1,6 @@
 """Physics materials and their bindings."""
 
-from typing import Any
-
-from pxr import UsdShade, UsdUtils
+from pxr import Usd, UsdShade, UsdUtils
 
 from ....model.asset import Material
 from .. import tables
@@ -25,22 +23,22 @@ def read_materials(context: ReadContext) -> None:
     context.asset.materials = list(by_prototype.values())
 
 
-def prototype_path(prim: Any) -> str:
+def prototype_path(prim: Usd.Prim) -> str:
     """The same for a prim in every instance of one prototype."""
     return str((prim.GetPrimInPrototype() if prim.IsInstanceProxy() else prim).GetPath())
 
 
-def bound_material(prim: Any, context: ReadContext) -> Material | None:
-    """By the rules of USD."""
+def bound_material(prim: Usd.Prim, context: ReadContext) -> Material | None:
+    """The physics material that the rules of USD bind to the prim."""
     return context.materials.get(bound_path(prim, "physics")) if context.materials else None
 
 
-def material_in_physx(prim: Any, context: ReadContext) -> Material | None:
+def material_in_physx(prim: Usd.Prim, context: ReadContext) -> Material | None:
     """PhysX sees no binding inside an instance, only one on the instance or above it."""
     return bound_material(outermost_instance(prim) or prim, context)
 
 
-def bound_path(prim: Any, purpose: str) -> str:
+def bound_path(prim: Usd.Prim, purpose: str) -> str:
     # USD prints a warning for each binding made without its API, and then honours it.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
     material, _ = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial(purpose)

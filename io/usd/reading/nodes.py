@@ -1,7 +1,6 @@
 """The stage's prims as a tree of nodes, with their transforms and animation."""
 
 import math
-from typing import Any
 
 import numpy as np
 from pxr import Usd, UsdGeom
@@ -60,15 +59,14 @@ def stand_roots_upright(context: ReadContext) -> None:
 def _is_node(reader: PrimReader, context: ReadContext) -> bool:
     if reader.type_name in READ_ELSEWHERE or reader.type_name in PART_TYPES:
         return False
-    prim = reader.prim
-    if prim.IsA(UsdGeom.Imageable) or reader.type_name in JOINT_TYPES.values() or not prim.IsA(Usd.Typed):
+    if reader.is_a(UsdGeom.Imageable) or reader.type_name in JOINT_TYPES.values() or not reader.is_a(Usd.Typed):
         return True
     code = "" if "Phys" in reader.type_name else NOT_PHYSICS
     context.report.dropped(reader.path, "", f"a {reader.type_name} has no counterpart in Blender", code=code)
     return False
 
 
-def _node(reader: PrimReader, cache: Any, context: ReadContext) -> Node:
+def _node(reader: PrimReader, cache: UsdGeom.XformCache, context: ReadContext) -> Node:
     prim = reader.prim
     ancestors = map(str, reversed(prim.GetPath().GetPrefixes()[:-1]))
     parent = next((context.nodes[path] for path in ancestors if path in context.nodes), None)
@@ -80,7 +78,7 @@ def _node(reader: PrimReader, cache: Any, context: ReadContext) -> Node:
         matrix = (parent.matrix if parent else context.units.turn) @ (local if np.isfinite(local).all() else np.eye(4))
     source = reader.source()
     source.purpose = parent.source.purpose if parent else ""
-    if prim.IsA(UsdGeom.Imageable):
+    if reader.is_a(UsdGeom.Imageable):
         if (purpose := reader.value("purpose")) != "default":
             source.purpose = purpose
         elif reader.value("visibility") == "invisible":
@@ -89,7 +87,7 @@ def _node(reader: PrimReader, cache: Any, context: ReadContext) -> Node:
     return Node(source.name, parent, matrix, collision_only=hidden, instanced=prim.IsInstance(), source=source)
 
 
-def _local_matrix(cache: Any, prim: Any, context: ReadContext) -> Array:
+def _local_matrix(cache: UsdGeom.XformCache, prim: Usd.Prim, context: ReadContext) -> Array:
     matrix = np.array(cache.GetLocalTransformation(prim)[0]).T
     matrix[:3, 3] *= context.units.metres
     return matrix
@@ -108,7 +106,7 @@ def _drop_folders(context: ReadContext) -> None:
 
 
 def _animation(node: Node, reader: PrimReader, context: ReadContext) -> Samples | None:
-    if not reader.prim.IsA(UsdGeom.Xformable):
+    if not reader.is_a(UsdGeom.Xformable):
         return None
     xformable = UsdGeom.Xformable(reader.prim)
     if not xformable.TransformMightBeTimeVarying() or not (keys := xformable.GetTimeSamples()):

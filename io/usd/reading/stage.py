@@ -4,9 +4,8 @@ import dataclasses
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from pxr import Tf, UsdGeom, UsdPhysics
+from pxr import Tf, Usd, UsdGeom, UsdPhysics
 
 from ....model.asset import Asset, Node
 from ....model.report import AssetError, Report
@@ -44,7 +43,7 @@ def read_file(path: Path, report: Report) -> Asset:
     return read_stage(open_stage(path, report), Path(path), report).asset
 
 
-def read_stage(stage: Any, path: Path, report: Report) -> StageAsset:
+def read_stage(stage: Usd.Stage, path: Path, report: Report) -> StageAsset:
     context = ReadContext(stage, start_time(stage), _stage_units(stage, path.name, report), report)
     asset = context.asset
     asset.frames_per_second = stage.GetTimeCodesPerSecond()
@@ -62,7 +61,7 @@ def read_stage(stage: Any, path: Path, report: Report) -> StageAsset:
     return result
 
 
-def _stage_units(stage: Any, name: str, report: Report) -> StageUnits:
+def _stage_units(stage: Usd.Stage, name: str, report: Report) -> StageUnits:
     units = StageUnits(
         UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage), UsdGeom.GetStageUpAxis(stage)
     )

@@ -85,6 +85,7 @@ def _write_face_materials(collider: Collider, part: Part, prim: PrimWriter, cont
         if child.typeName == "GeomSubset" and len(indices := child.attributes["indices"].default):
             subsets[slots[min(np.searchsorted(faces, indices[0]), len(slots) - 1)]] = context.define(child.path, "")
     default = context.material_paths[collider.material] if collider.material else context.default_material_path
+    assert default is not None
     # Blender binds the first slot to the whole mesh as well, which PhysX would take for the faces without physics.
     prim.bind(default, "physics")
     for slot in np.unique(slots).tolist():

@@ -1,7 +1,6 @@
 """What the parts of the writer share."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from pxr import Sdf
 
@@ -23,22 +22,22 @@ class WriteContext:
     options: WriteOptions
     report: Report
     layout: Layout
-    layer: Any
+    layer: Sdf.Layer
     owners: dict[Node | None, Body | None]
     prims: dict[Node, PrimWriter] = field(default_factory=dict)
-    collider_prims: dict[Node, tuple[Any, Array]] = field(default_factory=dict)
+    collider_prims: dict[Node, tuple[Sdf.Path, Array]] = field(default_factory=dict)
     """The path of each collider's prim, and its world matrix in the stage."""
-    material_paths: dict[Material, Any] = field(default_factory=dict)
-    default_material_path: Any = None
-    look_paths: dict[Any, Any] = field(default_factory=dict)
+    material_paths: dict[Material, Sdf.Path] = field(default_factory=dict)
+    default_material_path: Sdf.Path | None = None
+    look_paths: dict[Sdf.Path, Sdf.Path] = field(default_factory=dict)
     """A material's path in Blender's layer, to its path here."""
-    foreign_relationships: list[Any] = field(default_factory=list)
+    foreign_relationships: list[tuple[Sdf.Path, list[Sdf.Path]]] = field(default_factory=list)
 
     @property
     def units(self) -> StageUnits:
         return self.options.units
 
-    def define(self, path: Any, type_name: str) -> PrimWriter:
+    def define(self, path: Sdf.Path, type_name: str) -> PrimWriter:
         """A prim, with a Scope for each ancestor that is not there yet."""
         missing, parent = [], path.GetParentPath()
         while not self.layer.GetPrimAtPath(parent):
@@ -48,7 +47,7 @@ class WriteContext:
             PrimWriter(self.layer, folder, "Scope", self.units)
         return PrimWriter(self.layer, path, type_name, self.units)
 
-    def copy_look(self, source: Any, path: Any) -> PrimWriter:
+    def copy_look(self, source: Sdf.Path, path: Sdf.Path) -> PrimWriter:
         """Copy a prim from Blender's layer."""
         self.define(path, "")
         Sdf.CopySpec(self.looks.layer, source, self.layer, path)
@@ -67,7 +66,7 @@ class WriteContext:
     def time_codes(self, seconds: Array) -> Array:
         return seconds * self.asset.frames_per_second
 
-    def report_unsaid(self, subject: str, settings: Any, names: tuple[str, ...], prefix: str = "") -> None:
+    def report_unsaid(self, subject: str, settings: object, names: tuple[str, ...], prefix: str = "") -> None:
         """Report those of these settings, which USD has no attribute for, that are in use."""
         declarations = settings_of(type(settings))
         for name in names:

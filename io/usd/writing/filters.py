@@ -1,7 +1,8 @@
 """Collision groups and filtered pairs."""
 
 from collections import defaultdict
-from typing import Any
+
+from pxr import Sdf
 
 from ....model.asset import Node
 from ....model.filtering import covered_colliders, plain_groups
@@ -37,7 +38,7 @@ def write_groups(context: WriteContext) -> None:
         prim.relate("collection:colliders:excludes", excludes)
 
 
-def _collider_path(node: Node, context: WriteContext) -> Any:
+def _collider_path(node: Node, context: WriteContext) -> Sdf.Path:
     """The collider's own prim; for what lies in an instance, the instance."""
     if node in context.collider_prims and not any(each in context.layout.prototypes for each in node.lineage()):
         return context.collider_prims[node][0]
@@ -45,7 +46,7 @@ def _collider_path(node: Node, context: WriteContext) -> Any:
     return context.layout.paths[instance]
 
 
-def _subtrees(nodes: list[Node], context: WriteContext) -> list[Any]:
+def _subtrees(nodes: list[Node], context: WriteContext) -> list[Sdf.Path]:
     """The nodes' paths, and those of the bodies that were moved out from under them."""
     layout, chosen = context.layout, set(nodes)
     moved_out = [
@@ -66,12 +67,12 @@ def write_filtered_pairs(context: WriteContext) -> None:
     holders = {each.node for each in (*asset.bodies, *asset.articulations)}
     covered = covered_colliders(asset)
 
-    def prims_of(node: Node) -> list[Any]:
+    def prims_of(node: Node) -> list[Sdf.Path]:
         if node in holders:
             return [context.layout.paths[node]]
         return [_collider_path(asset.colliders[number].node, context) for number in covered[node]]
 
-    targets: dict[Any, list[Any]] = defaultdict(list)
+    targets: dict[Sdf.Path, list[Sdf.Path]] = defaultdict(list)
     for first, second in asset.filtered_pairs:
         for path in prims_of(first):
             targets[path] += prims_of(second)

@@ -2,7 +2,6 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from pxr import Gf, Sdf
@@ -10,7 +9,7 @@ from pxr import Gf, Sdf
 from ....model.asset import Collider, Node
 from ....model.settings import ColliderSettings
 from ....model.settings.collider import MESH_SHAPES
-from ....model.shapes import Box, Mesh, Plane, Sphere
+from ....model.shapes import Box, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import SHEAR_TOLERANCE, Array, compose, invert, shear
 from .. import tables
 from ..polygons import fan_triangles
@@ -39,7 +38,7 @@ class Part:
 
     name: str
     primitive: ColliderSettings | None = None
-    look: Any = None
+    look: Sdf.PrimSpec | None = None
     mesh: Mesh | None = None
     matrix: Array = field(default_factory=lambda: np.eye(4))
     """To the node's space."""
@@ -91,7 +90,7 @@ def _collider_part(collider: Collider, context: WriteContext) -> Part:
     return part
 
 
-def _settings_of(geometry: Any, settings: ColliderSettings) -> ColliderSettings:
+def _settings_of(geometry: Primitive, settings: ColliderSettings) -> ColliderSettings:
     if isinstance(geometry, Box):
         return dataclasses.replace(settings, size=tuple(2 * half for half in geometry.half_extents))
     sizes = {} if isinstance(geometry, Plane) else dataclasses.asdict(geometry)
@@ -109,7 +108,7 @@ def _is_same_shape(visual: Part, own: Part, collider: Collider, context: WriteCo
         tolerance = 1e-5 * max(visual.primitive.size)
         alike = all(a == b if isinstance(a, str) else np.abs(np.subtract(a, b)).max() <= tolerance for a, b in pairs)
         return visual.primitive.shape == own.primitive.shape and alike
-    if visual.primitive or own.mesh is None or visual.look.typeName != "Mesh":
+    if visual.primitive or own.mesh is None or visual.look is None or visual.look.typeName != "Mesh":
         return False
     points, triangles, _ = _look_triangles(visual.look)
     points = points * context.looks.metres
@@ -128,7 +127,7 @@ def _is_same_shape(visual: Part, own: Part, collider: Collider, context: WriteCo
     )
 
 
-def _look_triangles(spec: Any) -> tuple[Array, Array, Array]:
+def _look_triangles(spec: Sdf.PrimSpec) -> tuple[Array, Array, Array]:
     def array(name: str, dtype: type) -> Array:
         attribute = spec.attributes.get(name)
         return np.array(attribute.default if attribute and attribute.default is not None else [], dtype)
@@ -140,7 +139,10 @@ def _look_triangles(spec: Any) -> tuple[Array, Array, Array]:
 
 def triangle_faces(part: Part) -> Array:
     """For each triangle of the collider, the face of this part's prim that it is in."""
-    return np.arange(len(part.mesh.triangles)) if part.mesh else _look_triangles(part.look)[2]
+    if part.mesh:
+        return np.arange(len(part.mesh.triangles))
+    assert part.look is not None
+    return _look_triangles(part.look)[2]
 
 
 def _area(points: Array, triangles: Array) -> float:
@@ -148,7 +150,7 @@ def _area(points: Array, triangles: Array) -> float:
     return float(np.linalg.norm(np.cross(second - first, third - first), axis=1).sum())
 
 
-def write_part(part: Part, path: Any, node: Node, context: WriteContext) -> PrimWriter:
+def write_part(part: Part, path: Sdf.Path, node: Node, context: WriteContext) -> PrimWriter:
     """The geometry alone; a box may add its proportions to `part.matrix`."""
     if part.primitive:
         prim = _write_primitive(part, part.primitive, path, context)
@@ -159,6 +161,7 @@ def write_part(part: Part, path: Any, node: Node, context: WriteContext) -> Prim
     elif part.mesh:
         prim = _write_triangles(part.mesh, path, context)
     else:
+        assert part.look is not None
         prim = context.copy_look(part.look.path, path)
         _fit_copy(prim.spec, context)
     purpose = node.source.purpose
@@ -180,7 +183,7 @@ def needs_no_transform(part: Part) -> bool:
     return not uneven and np.abs(part.matrix - np.eye(4)).max() <= 1e-6
 
 
-def _write_primitive(part: Part, settings: ColliderSettings, path: Any, context: WriteContext) -> PrimWriter:
+def _write_primitive(part: Part, settings: ColliderSettings, path: Sdf.Path, context: WriteContext) -> PrimWriter:
     prim = context.define(path, tables.PRIMITIVE_TYPES[settings.shape])
     prim.write(tables.PRIMITIVE_SIZES[settings.shape], settings)
     size, along = np.array(settings.size) / context.units.metres, "XYZ".index(settings.axis)
@@ -202,7 +205,7 @@ def _write_primitive(part: Part, settings: ColliderSettings, path: Any, context:
     return prim
 
 
-def _write_triangles(mesh: Mesh, path: Any, context: WriteContext) -> PrimWriter:
+def _write_triangles(mesh: Mesh, path: Sdf.Path, context: WriteContext) -> PrimWriter:
     prim = context.define(path, "Mesh")
     points = mesh.vertices / context.units.metres
     prim.set("points", "point3f[]", vectors(points))
@@ -213,7 +216,7 @@ def _write_triangles(mesh: Mesh, path: Any, context: WriteContext) -> PrimWriter
     return prim
 
 
-def _fit_copy(spec: Any, context: WriteContext) -> None:
+def _fit_copy(spec: Sdf.PrimSpec, context: WriteContext) -> None:
     """Bring a copy from Blender's layer into this stage's units, and onto this stage's materials."""
     factor = context.looks.metres / context.units.metres
     for name in LENGTH_ATTRIBUTES if factor != 1 else ():

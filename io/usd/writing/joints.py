@@ -1,10 +1,9 @@
 """Joints: their targets, frames, limits and drives."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
-from pxr import Gf
+from pxr import Gf, Sdf
 
 from ....model.asset import Joint, Node
 from ....model.settings import JointSettings
@@ -101,7 +100,7 @@ def _write_attachment(
     prim.set(f"physics:localRot{side}", "quatf", quaternion_of(decompose(matrix)[0][:3, :3].T @ world[:3, :3]))
 
 
-def _target_prim(joint: Joint, target: Node | None, context: WriteContext) -> tuple[Any, Array]:
+def _target_prim(joint: Joint, target: Node | None, context: WriteContext) -> tuple[Sdf.Path | None, Array]:
     """The prim that a frame is relative to, and its world matrix."""
     layout, imported = context.layout, bool(joint.node.source.path)
     if target is None:

@@ -1,7 +1,6 @@
 """The writer's steps, in order."""
 
 from pathlib import Path
-from typing import Any
 
 from pxr import Sdf, Tf, UsdUtils
 
@@ -21,7 +20,9 @@ from .nodes import write_nodes
 from .options import Looks, WriteOptions
 
 
-def write_layer(asset: Asset, report: Report, options: WriteOptions | None = None, looks: Looks | None = None) -> Any:
+def write_layer(
+    asset: Asset, report: Report, options: WriteOptions | None = None, looks: Looks | None = None
+) -> Sdf.Layer:
     """An anonymous layer. Without `looks` it has the physics alone."""
     options, looks = options or WriteOptions(), looks or Looks()
     layer = Sdf.Layer.CreateAnonymous(".usdc")
@@ -47,7 +48,7 @@ def write_file(
         save_layer(write_layer(asset, report, options), scratch)
 
 
-def save_layer(layer: Any, path: Path) -> None:
+def save_layer(layer: Sdf.Layer, path: Path) -> None:
     """Save in the format that the suffix names. A `.usdz` takes in the files beside `path` that the layer uses."""
     suffix = path.suffix.lower()
     if suffix not in USD.suffixes:

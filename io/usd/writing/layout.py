@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 from pxr import Sdf
@@ -19,7 +18,7 @@ from .options import Looks, WriteOptions
 class Layout:
     def __init__(self, asset: Asset, looks: Looks, options: WriteOptions, report: Report) -> None:
         self.names = Namespace()
-        self.paths: dict[Node, Any] = {}
+        self.paths: dict[Node, Sdf.Path] = {}
         """The prims that are written. What lies in a second instance of a prototype has none."""
         self.parents: dict[Node, Node | None] = {}
         """In the stage, which may differ from the model's. None is the stage's own origin."""
@@ -27,10 +26,10 @@ class Layout:
         """In the stage's units and axes."""
         self.resets: set[Node] = set()
         self.without_transform: set[Node] = set()
-        self.prototypes: dict[Node, Any] = {}
-        self.contents: dict[Node, Any] = {}
+        self.prototypes: dict[Node, Sdf.Path] = {}
+        self.contents: dict[Node, Sdf.Path] = {}
         """The prim under which a node's geometry and children go: its own, or its prototype."""
-        self.moved: dict[Any, Any] = {}
+        self.moved: dict[Sdf.Path, Sdf.Path] = {}
         """The paths of the imported file, to those of this one."""
 
         self._options, self._report = options, report
@@ -40,7 +39,7 @@ class Layout:
         )
         self._joints = {joint.node for joint in asset.joints}
         self._keys = prototype_keys(asset, looks, report)
-        self._prototype_paths: dict[Hashable, Any] = {}
+        self._prototype_paths: dict[Hashable, Sdf.Path] = {}
         self.root_node = self._choose_root(asset)
         name = (
             identifier(self.root_node.name, self.root_node.source)
@@ -48,7 +47,7 @@ class Layout:
             else identifier(asset.name, Source())
         )
         self.root = self.names.claim(Sdf.Path.absoluteRootPath, name)
-        self.prototype_folder: Any = None
+        self.prototype_folder: Sdf.Path | None = None
         for node in sorted(asset.nodes, key=lambda node: node is not self.root_node):
             if node.parent is None or node.parent in self.contents:
                 self._place(node)
@@ -123,7 +122,7 @@ class Layout:
             self.contents[node] = self._prototype_paths[key]
         self.prototypes[node] = self._prototype_paths[key]
 
-    def _note_move(self, node: Node, old: Any, new: Any) -> None:
+    def _note_move(self, node: Node, old: Sdf.Path, new: Sdf.Path) -> None:
         if self.prototype_folder and new.HasPrefix(self.prototype_folder):
             return
         self.moved.setdefault(old, new)
@@ -131,12 +130,12 @@ class Layout:
         if old != new and not went_with_parent:
             self._report.approximated(node.name, "path", f"{old} is now {new}")
 
-    def follow(self, old: Any) -> Any:
+    def follow(self, old: Sdf.Path) -> Sdf.Path:
         """Where a path of the imported file leads now."""
         prefix = next((each for each in reversed(old.GetPrimPath().GetPrefixes()) if each in self.moved), None)
         return old.ReplacePrefix(prefix, self.moved[prefix]) if prefix else old
 
-    def place_resource(self, name: str, source: Source, folder: str = "") -> Any:
+    def place_resource(self, name: str, source: Source, folder: str = "") -> Sdf.Path:
         """The path of a material, group or scene: where it was imported from, if that can be."""
         parent = self.root.AppendChild(folder) if folder else self.root
         if source.path:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from typing import Any
 
 from pxr import Sdf
 
@@ -31,10 +30,10 @@ class Namespace:
     """Hands out paths that nothing else has."""
 
     def __init__(self) -> None:
-        self._taken: set[Any] = set()
-        self._numbers: dict[Any, int] = defaultdict(int)
+        self._taken: set[Sdf.Path] = set()
+        self._numbers: dict[Sdf.Path, int] = defaultdict(int)
 
-    def claim(self, parent: Any, name: str) -> Any:
+    def claim(self, parent: Sdf.Path, name: str) -> Sdf.Path:
         path = wanted = parent.AppendChild(name)
         while path in self._taken:
             self._numbers[wanted] += 1

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from pxr import Sdf
+
 from ....model.asset import Material, Node, Source
 from ....model.settings import ColliderSettings
 from ....model.settings.declaration import Vector
@@ -32,13 +34,13 @@ class WriteOptions:
 class Looks:
     """The visuals, as Blender's own exporter wrote them into a layer, and whose they are."""
 
-    layer: Any = None
+    layer: Sdf.Layer = field(default_factory=Sdf.Layer.CreateAnonymous)
     metres: float = 1.0
     """The size of that layer's unit."""
-    geometry: dict[Node, Any] = field(default_factory=dict)
+    geometry: dict[Node, Sdf.Path] = field(default_factory=dict)
     """The path of an Xform whose children are the node's meshes, lights or cameras."""
     primitives: dict[Node, ColliderSettings] = field(default_factory=dict)
     """Visuals that are exact primitives, in metres. Only the material binding is taken from their `geometry`."""
     colours: dict[Node, Vector] = field(default_factory=dict)
-    materials: dict[Any, tuple[str, Source, Material | None]] = field(default_factory=dict)
+    materials: dict[Sdf.Path, tuple[str, Source, Material | None]] = field(default_factory=dict)
     """By path in the layer: the material's name, its source, and the physics that it has."""

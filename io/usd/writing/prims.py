@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from pxr import Gf, Sdf, Tf, Vt
@@ -15,11 +14,11 @@ from ..values import encode, stored_factor
 
 STORED_TYPES = {"axes": "int", "rotation": "quatf"}
 VARIABILITIES = {False: Sdf.VariabilityVarying, True: Sdf.VariabilityUniform}
-_value_type: Any = functools.cache(Sdf.ValueTypeNames.Find)
+_value_type = functools.cache(Sdf.ValueTypeNames.Find)
 
 
 class PrimWriter:
-    def __init__(self, layer: Any, path: Any, type_name: str, units: StageUnits) -> None:
+    def __init__(self, layer: Sdf.Layer, path: Sdf.Path, type_name: str, units: StageUnits) -> None:
         self.path = path
         self.spec = Sdf.CreatePrimInLayer(layer, path)
         self.spec.specifier = Sdf.SpecifierDef
@@ -38,7 +37,7 @@ class PrimWriter:
         if existing := self.spec.layer.GetPropertyAtPath(self.path.AppendProperty(name)):
             self.spec.RemoveProperty(existing)
 
-    def set(self, name: str, type_name: str, value: Any, *, uniform: bool = False) -> Any:
+    def set(self, name: str, type_name: str, value: object, *, uniform: bool = False) -> Sdf.AttributeSpec:
         arguments = self.spec, name, _value_type(type_name), VARIABILITIES[uniform]
         # The name is nearly always free, and asking first would take as long as writing.
         try:
@@ -49,21 +48,21 @@ class PrimWriter:
         attribute.default = value
         return attribute
 
-    def set_samples(self, name: str, time_codes: Iterable[float], values: Iterable[Any]) -> None:
+    def set_samples(self, name: str, time_codes: Iterable[float], values: Iterable[object]) -> None:
         path = self.path.AppendProperty(name)
         for time, value in zip(time_codes, values, strict=True):
             self.spec.layer.SetTimeSample(path, round(float(time), 6), value)
 
-    def relate(self, name: str, targets: Iterable[Any]) -> None:
+    def relate(self, name: str, targets: Iterable[Sdf.Path]) -> None:
         if targets := list(dict.fromkeys(targets)):
             self.remove(name)
             Sdf.RelationshipSpec(self.spec, name, custom=False).targetPathList.explicitItems = targets
 
-    def bind(self, material: Any, purpose: str = "") -> None:
+    def bind(self, material: Sdf.Path, purpose: str = "") -> None:
         self.apply("MaterialBindingAPI")
         self.relate(f"material:binding:{purpose}" if purpose else "material:binding", [material])
 
-    def write(self, schema: Schema, settings: Any, instance: str = "", *, apply: bool = False) -> None:
+    def write(self, schema: Schema, settings: object, instance: str = "", *, apply: bool = False) -> None:
         """Write the rows that USD would not assume. The schema is applied if there are any, or on request."""
         declarations = settings_of(type(settings))
         assumed = []
@@ -107,11 +106,11 @@ class PrimWriter:
             self.set("extent", "float3[]", vectors(np.array([vertices.min(0), vertices.max(0)])))
 
 
-def vectors(array: Array) -> Any:
+def vectors(array: Array) -> Vt.Vec3fArray:
     return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(array, np.float32))
 
 
-def integers(array: Array) -> Any:
+def integers(array: Array) -> Vt.IntArray:
     return Vt.IntArray.FromNumpy(np.ascontiguousarray(array, np.int32).ravel())
 
 
@@ -120,7 +119,7 @@ def _tidy(values: Array) -> list[float]:
     return [float(f"{value:.7g}") + 0.0 for value in values.tolist()]
 
 
-def _continuous_quaternions(poses: Iterable[Array]) -> list[Any]:
+def _continuous_quaternions(poses: Iterable[Array]) -> list[Gf.Quatf]:
     quaternions, previous = [], None
     for pose in poses:
         current = quaternion_from_rotation(pose)
