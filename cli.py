@@ -9,10 +9,13 @@ import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .io.formats import FORMATS, SUFFIXES, Format, Option, OptionValue
 from .model.report import AssetError, Report
+
+if TYPE_CHECKING:
+    from .addon.blender_types import Context
 
 DONE, ERRORS_FOUND, UNUSABLE = 0, 1, 2
 MAX_SECONDS = 3600.0
@@ -25,7 +28,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, job: Any, purpose: str) -> argparse.ArgumentParser:
+    def command(
+        name: str, job: Callable[["Context", argparse.Namespace, Report], tuple[int, str]], purpose: str
+    ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(job=job)
         sub.add_argument("input", type=Path, metavar="IN", help=", ".join((".blend", *SUFFIXES)))
@@ -148,14 +153,14 @@ def _lines(report: Report, *more: str) -> str:
     return "\n".join([*map(str, report), *more])
 
 
-def _convert(_context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
+def _convert(_context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.exchange import headless
 
     headless.save(arguments.output, report, **arguments.export_options)
     return DONE, _lines(report, f"Wrote {arguments.output}")
 
 
-def _simulate(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
+def _simulate(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.exchange import headless
     from .addon.preview.tools.recording import record_trajectory
 
@@ -171,7 +176,7 @@ def _simulate(context: Any, arguments: argparse.Namespace, report: Report) -> tu
     return DONE, _lines(report, *lines)
 
 
-def _check(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
+def _check(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.checking.imports import findings_from_report
     from .addon.checking.scene_checks import check_scene
 
@@ -185,7 +190,7 @@ def _check(context: Any, arguments: argparse.Namespace, report: Report) -> tuple
     return ERRORS_FOUND if errors else DONE, text
 
 
-def _info(context: Any, arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
+def _info(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.scene.reader import read_scene
     from .model.analysis.summary import summarize, summary_text
 

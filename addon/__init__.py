@@ -1,6 +1,7 @@
 """Blender's side. Each package may import those before it:
 
-`runtime`, `properties`, `scene`, `authoring`, `preview`, `overlays`, `checking`, `exchange`, `api`.
+`blender_types`, `runtime`, `properties`, `scene`, `authoring`, `preview`, `overlays`, `checking`, `exchange`,
+`api`.
 """
 
 # The modules with something to register, in order. The rest is imported when first used.

@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Object
 
+from ..io.formats import OptionValue
 from ..model.checks import Finding
 from ..model.report import AssetError, Report
 from . import exchange, preview
 from .authoring import bodies, colliders, drives, filters, joints, materials, native, ragdoll
+from .blender_types import current_context
 from .checking.fixes import apply_fixes
 from .checking.scene_checks import check_scene
 from .preview.drag import Drag
 from .preview.tools.recording import record_trajectory
+from .properties.stored import StoredBody, StoredCollider
 
 __all__ = [
     "AssetError",
@@ -43,11 +47,11 @@ __all__ = [
     "tune_spring",
 ]
 
-Objects = Any
+Objects = Object | Iterable[Object]
 """One object, or several."""
 
 
-def add_body(obj: Any, kind: str = "DYNAMIC", *, colliders: bool = False, **settings: Any) -> Any:
+def add_body(obj: Object, kind: str = "DYNAMIC", *, colliders: bool = False, **settings: object) -> StoredBody:
     """Make the object a rigid body, and return its settings. `colliders` gives each mesh at or below it a collider."""
     with preview.authored_pose():
         stored = bodies.add_body(_object(obj), kind, **settings)
@@ -56,26 +60,26 @@ def add_body(obj: Any, kind: str = "DYNAMIC", *, colliders: bool = False, **sett
     return stored
 
 
-def add_collider(obj: Any, shape: str = "AUTO", **settings: Any) -> Any:
+def add_collider(obj: Object, shape: str = "AUTO", **settings: object) -> StoredCollider:
     """Give the object a collider, and return its settings. It follows the mesh unless a size or offset is given."""
     with preview.authored_pose():
         return colliders.add_collider(_object(obj), shape, None, **settings)
 
 
-def add_ground_plane(height: float = 0.0) -> Any:
+def add_ground_plane(height: float = 0.0) -> Object:
     """Add an endless floor, and return its object."""
     return bodies.add_ground_plane(height)
 
 
 def add_joint(
-    first: Any,
-    second: Any,
+    first: Object | None,
+    second: Object | None,
     kind: str = "REVOLUTE",
     location: Sequence[float] | None = None,
     axis: str | Sequence[float] = "AUTO",
     name: str = "",
-    **settings: Any,
-) -> Any:
+    **settings: object,
+) -> Object:
     """Join two objects, either of which may be None for the world, and return the joint's Empty.
 
     `location` is in the world; without one the joint goes where the parts meet. `axis` is the world's "X", "Y" or "Z",
@@ -86,13 +90,13 @@ def add_joint(
         return joints.add_joint(first, second, kind, location, axis, name, **settings)
 
 
-def couple_joints(first: Any, second: Any, ratio: float = 1.0, name: str = "") -> Any:
+def couple_joints(first: Object, second: Object, ratio: float = 1.0, name: str = "") -> Object:
     """Add a gear between two revolute joints, or a rack and pinion (radians a meter), and return its Empty."""
     with preview.authored_pose():
         return joints.couple_joints(_object(first), _object(second), ratio, name)
 
 
-def tune_spring(joint: Any, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
+def tune_spring(joint: Object, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
     """Switch a drive on with the gains for this frequency (Hz), and return its stiffness and damping.
 
     `block` is "angular", "linear", "linear_x" to "angular_z", "slerp" or "distance"; by default the first that moves.
@@ -100,7 +104,7 @@ def tune_spring(joint: Any, frequency: float, damping_ratio: float = 1.0, block:
     return drives.tune_spring(_object(joint), frequency, damping_ratio, block)
 
 
-def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Any]:
+def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Object]:
     """Drive these joints, or all those of these bodies' rigs, to the pose now shown. Returns the joints.
 
     `sag` is the most that a joint gives way under the weight that it carries.
@@ -108,7 +112,7 @@ def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Any]:
     return drives.hold_pose(_listed(objects), sag)
 
 
-def apply_preset(target: Any, preset: str) -> Any:
+def apply_preset(target: bpy.types.Material | Objects, preset: str) -> bpy.types.Material:
     """Give a material, or the colliders of objects, the physics of "STEEL", "OAK" and so on. Returns the material."""
     if not isinstance(target, bpy.types.Material):
         return materials.give_preset(_listed(target), preset)
@@ -116,23 +120,23 @@ def apply_preset(target: Any, preset: str) -> Any:
     return target
 
 
-def add_to_group(objects: Objects, name: str, *, self_collision: bool = False) -> Any:
+def add_to_group(objects: Objects, name: str, *, self_collision: bool = False) -> bpy.types.Collection:
     """Move objects into the collision group of this name, which is made if need be. Returns its collection."""
     return filters.add_to_group(_listed(objects), name, self_collision=self_collision)
 
 
-def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
+def filter_pairs(objects: Iterable[Object], *, collide: bool = False) -> None:
     """Make the objects pass through each other or, with `collide`, touch again."""
     filters.filter_pairs(_listed(objects), collide=collide)
 
 
 def add_ragdoll(
-    armature: Any,
+    armature: Object,
     bones: Iterable[str] | None = None,
     mass: float | None = None,
     swing: float = ragdoll.DEFAULT_SWING,
     twist: float = ragdoll.DEFAULT_TWIST,
-) -> dict[str, Any]:
+) -> dict[str, Object]:
     """Give the named bones, or the deforming ones, jointed capsules that they follow. Returns the bodies by bone."""
     with preview.authored_pose():
         return ragdoll.add_ragdoll(_object(armature), bones, mass, swing, twist)
@@ -154,7 +158,7 @@ def remove_physics(objects: Objects, part: str = "ALL") -> None:
 
 def check(simulate_seconds: float = 0.0) -> list[Finding]:
     """The scene's mistakes, errors first. With a time, also what goes wrong when it is simulated for that long."""
-    return check_scene(bpy.context, simulate_seconds=simulate_seconds)
+    return check_scene(current_context(), simulate_seconds=simulate_seconds)
 
 
 def fix(findings: Finding | Iterable[Finding]) -> None:
@@ -165,36 +169,36 @@ def fix(findings: Finding | Iterable[Finding]) -> None:
         raise AssetError("; ".join(map(str, failures)))
 
 
-def grab(obj: Any, point: Sequence[float] | None = None) -> Drag:
+def grab(obj: Object, point: Sequence[float] | None = None) -> Drag:
     """Take hold of a dynamic body in the running preview, at a point in the world or at its center of mass."""
     return preview.grab(_object(obj), point)
 
 
 def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
     """Run the preview's stepper without moving any object, and return the trajectory, in meters."""
-    return record_trajectory(bpy.context, seconds, Report() if report is None else report)
+    return record_trajectory(current_context(), seconds, Report() if report is None else report)
 
 
 def import_file(path: str | Path, **options: Any) -> Report:
     """Add a USD or COLLADA file to the scene. The report lists what was dropped or approximated."""
     report = Report()
-    exchange.import_file(bpy.context, Path(path), report, **options)
+    exchange.import_file(current_context(), Path(path), report, **options)
     return report
 
 
-def export_file(path: str | Path, objects: Objects = None, **options: Any) -> Report:
+def export_file(path: str | Path, objects: Objects | None = None, **options: OptionValue) -> Report:
     """Write the objects, or the whole scene, as the suffix says. `options` are those of the export operators."""
     report, chosen = Report(), None if objects is None else _listed(objects)
-    exchange.export_file(bpy.context, Path(path), report, objects=chosen, **options)
+    exchange.export_file(current_context(), Path(path), report, objects=chosen, **options)
     return report
 
 
-def _listed(objects: Objects) -> list[Any]:
+def _listed(objects: Objects) -> list[Object]:
     is_several = isinstance(objects, Iterable) and not isinstance(objects, str)
     return [_object(each) for each in (objects if is_several else [objects])]
 
 
-def _object(value: Any) -> Any:
-    if not isinstance(value, bpy.types.Object):
+def _object(value: object) -> Object:
+    if not isinstance(value, Object):
         raise AssetError(f"{value!r} is not one of the file's objects")
     return value

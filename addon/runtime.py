@@ -17,6 +17,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
 
+from .blender_types import PropertyGroup, current_context
+
 if TYPE_CHECKING:
     from ..engines.cooking import Cooker
     from ..engines.worker import Workers
@@ -32,7 +34,7 @@ class Runtime:
         self.is_registered = False
         self.undo = ExitStack()
         """Takes back all that was registered or started, in reverse."""
-        self.edit_handlers: list[Callable[[bpy.types.PropertyGroup, str], None]] = []
+        self.edit_handlers: list[Callable[[PropertyGroup, str], None]] = []
         self.parts: dict[Hashable, Any] = {}
 
 
@@ -68,13 +70,13 @@ def _new_cooker() -> "Cooker":
     return Cooker(workers())
 
 
-def notify_edit(group: bpy.types.PropertyGroup, name: str) -> None:
+def notify_edit(group: PropertyGroup, name: str) -> None:
     for handler in _runtime.edit_handlers:
         handler(group, name)
 
 
 def windows() -> list[bpy.types.Window]:
-    manager: Any = bpy.context.window_manager
+    manager = current_context().window_manager
     return list(manager.windows) if manager else []
 
 

@@ -1,16 +1,17 @@
 """Bodies and whole props: adding, copying and removing their physics."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ...model.geometry.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES
 from ...model.transforms import compose
-from ..properties.access import PARTS, has_part
+from ..properties.access import PARTS, has_part, physics_of
+from ..properties.stored import StoredBody
 from ..scene.meshes import new_mesh
 from .colliders import add_collider
 from .collision_meshes import adopt_named_meshes, is_collision_only
@@ -29,13 +30,13 @@ JOINT_PLACE = (
 )
 
 
-def add_body(obj: Any, kind: str = "DYNAMIC", **settings: Any) -> Any:
+def add_body(obj: Object, kind: str = "DYNAMIC", **settings: object) -> StoredBody:
     stored = editable_physics(obj).body
     assign(stored, {"kind": kind, **settings, "enabled": True})
     return stored
 
 
-def add_compounds(objects: Iterable[Any], kind: str | None = "DYNAMIC", shape: str = "AUTO") -> list[Any]:
+def add_compounds(objects: Iterable[Object], kind: str | None = "DYNAMIC", shape: str = "AUTO") -> list[Object]:
     """A body of this kind, or none, on each topmost object, and a collider on each mesh at or below it.
 
     Colliders that exist are kept. A mesh with collision-only children gets none. Returns the objects that collide.
@@ -55,7 +56,7 @@ def add_compounds(objects: Iterable[Any], kind: str | None = "DYNAMIC", shape: s
     return [member for member in members if has_part(member, "collider")]
 
 
-def add_ground_plane(height: float = 0.0, size: float = 10.0) -> Any:
+def add_ground_plane(height: float = 0.0, size: float = 10.0) -> Object:
     """The collider is endless; `size` is that of the square that shows it."""
     mesh = new_mesh("Ground", *primitive_mesh(ColliderSettings("PLANE", size=(size, size, 0.0))))
     ground = new_object("Ground", mesh, compose(np.array([0, 0, height])))
@@ -63,7 +64,7 @@ def add_ground_plane(height: float = 0.0, size: float = 10.0) -> Any:
     return ground
 
 
-def remove_physics(objects: Iterable[Any], part: str = "ALL") -> list[Any]:
+def remove_physics(objects: Iterable[Object], part: str = "ALL") -> list[Object]:
     """Returns the objects that lost something. "ALL" takes the colliders below too, which would else stand still."""
     if part != "ALL" and part.lower() not in PARTS:
         raise AssetError(f"{part} is no part of an object's physics")
@@ -83,15 +84,15 @@ def remove_physics(objects: Iterable[Any], part: str = "ALL") -> list[Any]:
     for obj in objects if part == "ALL" else ():
         if obj.is_property_set("physics_assets") and not obj.override_library:
             editable_physics(obj).filtered.clear()
-            obj.physics_assets.use_part_density = False
+            physics_of(obj).use_part_density = False
     return list(dict.fromkeys(obj for obj, _ in doomed))
 
 
-def copy_physics(source: Any, targets: Iterable[Any]) -> list[Any]:
+def copy_physics(source: Object, targets: Iterable[Object]) -> list[Object]:
     """Body, collider and articulation go to all but joints. A joint's settings go to joints, its bodies apart."""
     if not any(has_part(source, part) for part in PARTS):
         raise AssetError(f"{source.name}: it has no physics to copy")
-    geometry, own = Geometry(), source.physics_assets
+    geometry, own = Geometry(), physics_of(source)
     targets = [each for each in targets if each != source and has_part(each, "joint") == has_part(source, "joint")]
     for target in targets:
         physics = editable_physics(target)

@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
-import bpy
 import numpy as np
+from bpy.types import Object, PoseBone
 
 from ...model.report import AssetError
 from ...model.settings.declaration import Vector
 from ...model.transforms import Array, as_vector, decompose, invert_pose, transform_points
+from ..blender_types import current_context
 from ..scene.meshes import evaluated_mesh, read_array
 from .objects import current_scene
 
@@ -38,8 +38,13 @@ class Capsule:
         return transform_points(self.frame, self.offset + np.linspace(-0.5, 0.5, 16)[:, None] * [0, self.height, 0])
 
 
-def fit_capsules(armature: Any, bones: list[Any]) -> dict[str, Capsule]:
-    if np.linalg.det(armature.matrix_world) <= 0:
+def pose_bones(armature: Object) -> list[PoseBone]:
+    assert armature.pose is not None
+    return list(armature.pose.bones)
+
+
+def fit_capsules(armature: Object, bones: list[PoseBone]) -> dict[str, Capsule]:
+    if np.linalg.det(np.array(armature.matrix_world)) <= 0:
         raise AssetError(f"{armature.name}: its scale is zero or mirrored; apply the scale first")
     skin = _skin(armature, {bone.name for bone in bones})
     capsules = {}
@@ -68,20 +73,21 @@ def touching(capsules: dict[str, Capsule]) -> list[tuple[str, str]]:
     ]
 
 
-def _skin(armature: Any, chosen: set[str]) -> dict[str, list[Array]]:
+def _skin(armature: Object, chosen: set[str]) -> dict[str, list[Array]]:
     """The world positions of the vertices that each chosen bone, with the bones that ride on it, moves most."""
     carrier = {
         bone.name: next((each.name for each in (bone, *bone.parent_recursive) if each.name in chosen), None)
-        for bone in armature.pose.bones
+        for bone in pose_bones(armature)
     }
     skin: dict[str, list[Array]] = {name: [] for name in chosen}
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+    depsgraph = current_context().evaluated_depsgraph_get()
     for obj in current_scene().objects:
         parent_bone = carrier.get(obj.parent_bone) if obj.parent == armature and obj.parent_type == "BONE" else None
         if obj.type != "MESH" or not (parent_bone or obj.find_armature() == armature):
             continue
         groups = [carrier.get(group.name) for group in obj.vertex_groups]
         with evaluated_mesh(obj, depsgraph) as mesh:
+            assert mesh is not None
             points = transform_points(np.array(obj.matrix_world), read_array(mesh.vertices, "co", 3, np.float32))
             for vertex, point in zip(mesh.vertices, points, strict=True):
                 weights = [

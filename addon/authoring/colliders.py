@@ -1,8 +1,7 @@
 """Colliders, and their fit to the mesh."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 
 from ...model.analysis.fitting import FLAT, SOLID_PRIMITIVES, automatic_shape, best_primitive
 from ...model.geometry.cache import digest, quick_cooks
@@ -12,6 +11,7 @@ from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES
 from ...model.shapes import Mesh
 from ...model.transforms import Array, decompose
+from ..properties.stored import StoredCollider
 from .objects import Geometry, editable_physics, is_dynamic
 from .settings import assign, validate
 
@@ -20,7 +20,9 @@ THINNEST = 0.01
 """The thickness that a primitive on a flat mesh is given, as a share of its length."""
 
 
-def add_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None, **settings: Any) -> Any:
+def add_collider(
+    obj: Object, shape: str = "AUTO", geometry: Geometry | None = None, **settings: object
+) -> StoredCollider:
     stored = editable_physics(obj).collider
     validate(stored, settings if shape == "AUTO" else {"shape": shape, **settings})
     geometry = geometry or Geometry()
@@ -43,7 +45,7 @@ def add_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None
     return stored
 
 
-def fit_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None) -> Any:
+def fit_collider(obj: Object, shape: str = "AUTO", geometry: Geometry | None = None) -> StoredCollider:
     stored = editable_physics(obj).collider
     geometry = geometry or Geometry()
     if (mesh := geometry.mesh(obj)) is None:
@@ -53,7 +55,7 @@ def fit_collider(obj: Any, shape: str = "AUTO", geometry: Geometry | None = None
     return stored
 
 
-def scale_of(obj: Any, geometry: Geometry) -> Array:
+def scale_of(obj: Object, geometry: Geometry) -> Array:
     """An axis that is scaled to nothing is for the checks to report; the fit is made as if it were not."""
     scale = np.abs(decompose(geometry.matrix(obj))[1])
     return np.where(scale > 0, scale, 1)
@@ -72,7 +74,7 @@ def _fit_key(mesh: Mesh, scale: Array) -> tuple:
     return "fit", digest(mesh), (scale / scale.max()).round(5).tobytes()
 
 
-def _store(stored: Any, settings: ColliderSettings) -> None:
+def _store(stored: StoredCollider, settings: ColliderSettings) -> None:
     """The sizes are stored too, so that nothing jumps when Fit to Mesh is switched off."""
     stored.shape, stored.fit = settings.shape, True
     if settings.shape in MESH_SHAPES:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
+import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...model.geometry.hull import convex_hull
 from ...model.geometry.primitives import primitive_mesh
 from ...model.report import AssetError
 from ...model.settings import ColliderSettings
-from ..properties.access import has_part
+from ..properties.access import has_part, physics_of
 from ..scene.meshes import new_mesh
 from .colliders import add_collider, best_fit, scale_of
 from .objects import Geometry, current_scene, editable_physics, lineage, new_object, set_parent
@@ -20,15 +21,15 @@ PREFIX_SHAPES = {"UCX": "CONVEX_HULL", "UBX": "BOX", "USP": "SPHERE", "UCP": "CA
 _NAMED = re.compile(f"({'|'.join(PREFIX_SHAPES)})_(.+)")
 
 
-def is_collision_only(obj: Any) -> bool:
+def is_collision_only(obj: Object) -> bool:
     return obj.hide_render
 
 
-def make_collision_only(obj: Any) -> None:
+def make_collision_only(obj: Object) -> None:
     obj.hide_render, obj.display_type = True, "WIRE"
 
 
-def add_collision_child(obj: Any, shape: str = "AUTO") -> Any:
+def add_collision_child(obj: Object, shape: str = "AUTO") -> Object:
     """A child with a simple mesh of its own to move and edit, which collides in place of the object."""
     physics, geometry = editable_physics(obj), Geometry()
     mesh = geometry.mesh(obj)
@@ -50,14 +51,14 @@ def add_collision_child(obj: Any, shape: str = "AUTO") -> Any:
     child.parent = obj
     make_collision_only(child)
     if has_part(obj, "collider"):
-        copy_group(physics.collider, child.physics_assets.collider)
+        copy_group(physics.collider, physics_of(child).collider)
         physics.collider.enabled = False
     add_collider(child, settings.shape)
-    child.physics_assets.collider.material = child.physics_assets.collider.material or _physics_material(obj)
+    physics_of(child).collider.material = physics_of(child).collider.material or _physics_material(obj)
     return child
 
 
-def adopt_named_meshes(objects: Iterable[Any]) -> list[Any]:
+def adopt_named_meshes(objects: Iterable[Object]) -> list[Object]:
     """Make colliders of the meshes called `UCX_Name`, `UBX_Name_01` and so on that are, or belong to, these objects.
 
     Each becomes a collision-only child of the object that it names. That then has no collider of its own.
@@ -83,15 +84,15 @@ def adopt_named_meshes(objects: Iterable[Any]) -> list[Any]:
     return adopted
 
 
-def _owner(name: str, objects: Any) -> Any:
+def _owner(name: str, objects: bpy.types.SceneObjects) -> Object | None:
     """`Chair_01.001` names the first that exists of itself, `Chair.001`, `Chair_01` and `Chair`."""
     unnumbered = re.sub(r"_\d+(?=(\.\d+)?$)", "", name)
     candidates = (name, unnumbered, *(re.sub(r"\.\d+$", "", each) for each in (name, unnumbered)))
     return next((objects[each] for each in candidates if each in objects), None)
 
 
-def _physics_material(obj: Any) -> Any:
+def _physics_material(obj: Object) -> bpy.types.Material | None:
     """The material that the object's own collider has, or would have."""
-    own = obj.physics_assets.collider.material if obj.is_property_set("physics_assets") else None
+    own = physics_of(obj).collider.material if obj.is_property_set("physics_assets") else None
     materials = [own, *(slot.material for slot in obj.material_slots)]
-    return next((each for each in materials if each and each.physics_assets.enabled), None)
+    return next((each for each in materials if each and physics_of(each).enabled), None)

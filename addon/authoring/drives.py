@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
-import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...model.analysis.springs import Mechanism, joint_position, movable_blocks, spring_gains
 from ...model.asset import Body, Joint, Node
@@ -13,7 +12,8 @@ from ...model.kinematics import joint_trees
 from ...model.report import AssetError
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.transforms import Array, decompose, invert_pose
-from ..properties.access import has_part
+from ..blender_types import current_context
+from ..properties.access import has_part, physics_of
 from ..scene.placement import in_metres, unit_scale
 from ..scene.reader import SceneAsset, read_scene
 from .objects import body_of, editable_physics
@@ -22,7 +22,7 @@ from .settings import assign
 DEFAULT_SAG = math.radians(0.5)
 
 
-def tune_spring(obj: Any, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
+def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
     read = _read()
     joint = next((each for each in read.asset.joints if read.objects[each.node] == obj), None)
     if joint is None:
@@ -50,7 +50,7 @@ def tune_spring(obj: Any, frequency: float, damping_ratio: float = 1.0, block: s
     return stiffness, damping
 
 
-def hold_pose(objects: Iterable[Any], sag: float = DEFAULT_SAG) -> list[Any]:
+def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Object]:
     """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints."""
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
@@ -61,7 +61,7 @@ def hold_pose(objects: Iterable[Any], sag: float = DEFAULT_SAG) -> list[Any]:
         names = ", ".join(obj.name for obj in objects) or "the selection"
         raise AssetError(f"{names}: there is no revolute, prismatic or D6 joint with a free axis to drive")
     in_trees = {joint for tree in joint_trees(read.asset) for joint in tree.joints}
-    owners, scale = read.asset.owners(), unit_scale(bpy.context.scene)
+    owners, scale = read.asset.owners(), unit_scale(current_context().scene)
     plans = []
     for joint in joints:
         frame0 = _moved(owners, joint.target0, read) @ joint.frame0
@@ -84,10 +84,10 @@ def hold_pose(objects: Iterable[Any], sag: float = DEFAULT_SAG) -> list[Any]:
 
 
 def _read() -> SceneAsset:
-    return read_scene(bpy.context, physics_only=True, animation=False)
+    return read_scene(current_context(), physics_only=True, animation=False)
 
 
-def _chosen_joints(objects: list[Any], read: SceneAsset, mechanism: Mechanism) -> list[Joint]:
+def _chosen_joints(objects: list[Object], read: SceneAsset, mechanism: Mechanism) -> list[Joint]:
     bodies = {body_of(obj) for obj in objects if not has_part(obj, "joint")}
     chosen = {joint for joint in read.asset.joints if read.objects[joint.node] in objects}
     for body in read.asset.bodies:
@@ -99,7 +99,7 @@ def _chosen_joints(objects: list[Any], read: SceneAsset, mechanism: Mechanism) -
 def _moved(owners: dict[Node | None, Body | None], target: Node | None, read: SceneAsset) -> Array:
     """The motion that takes a joint's target from where it was authored to where the preview shows it."""
     body = owners[target]
-    if body is None or not read.objects[body.node].physics_assets.authored.previewing:
+    if body is None or not physics_of(read.objects[body.node]).authored.previewing:
         return np.eye(4)
-    shown = in_metres(read.objects[body.node].matrix_world, unit_scale(bpy.context.scene))
+    shown = in_metres(read.objects[body.node].matrix_world, unit_scale(current_context().scene))
     return decompose(shown)[0] @ invert_pose(body.node.pose)

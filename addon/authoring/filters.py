@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any
 
 import bpy
+from bpy.types import ID, Object
 
 from ...model.report import AssetError
+from ..properties.access import physics_of
+from ..properties.stored import GroupPhysics, ObjectPhysics
 from ..runtime import notify_edit
 from .objects import current_scene, editable_physics
 
 
-def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_collision: bool = False) -> Any:
+def add_to_group(
+    objects: Iterable[Object], name: str = "Collision Group", *, self_collision: bool = False
+) -> bpy.types.Collection:
     """Put the objects in the group of this name, which is made if need be, and take them out of any other.
 
     PhysX keeps one group for each collider. The objects stay in their other collections.
     """
     scene = current_scene()
-    groups = [each for each in scene.collection.children_recursive if each.physics_assets.enabled]
-    group: Any = next((each for each in groups if each.name == name), None)
+    groups = [each for each in scene.collection.children_recursive if physics_of(each).enabled]
+    group = next((each for each in groups if each.name == name), None)
     if group is None:
         group = bpy.data.collections.new(name)
         scene.collection.children.link(group)
@@ -35,7 +39,7 @@ def add_to_group(objects: Iterable[Any], name: str = "Collision Group", *, self_
     return group
 
 
-def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
+def filter_pairs(objects: Iterable[Object], *, collide: bool = False) -> None:
     """Make each of the objects, with all below it, pass through the others; or undo that."""
     objects = list(objects)
     if len(objects) < 2:
@@ -45,7 +49,7 @@ def filter_pairs(objects: Iterable[Any], *, collide: bool = False) -> None:
         set_listed(editable_physics(second), "object", first, listed=False)
 
 
-def set_listed(stored: Any, field: str, datablock: Any, *, listed: bool) -> None:
+def set_listed(stored: ObjectPhysics | GroupPhysics, field: str, datablock: ID, *, listed: bool) -> None:
     places = [index for index, each in enumerate(stored.filtered) if getattr(each, field) == datablock]
     if listed and not places:
         setattr(stored.filtered.add(), field, datablock)

@@ -1,16 +1,17 @@
 """New joints. A joint is an Empty, and a child of its first body so that it goes where that goes."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Vector
 
 from ...model.report import AssetError
 from ...model.settings.joint import JOINT_KINDS, LINEAR_AXES
 from ...model.shapes import Mesh
 from ...model.transforms import Array, Numbers, compose, decompose
-from ..properties.access import has_part
+from ..properties.access import has_part, physics_of
 from .bodies import add_compounds
 from .meeting import hinge_direction, joined, principal_axes, touching_points
 from .objects import Family, Geometry, body_of, lineage, new_object
@@ -21,9 +22,9 @@ ALIGNED = 0.996
 """The cosine of 5 degrees. A direction found this near an axis of the body is that axis."""
 
 
-def make_jointable(first: Any, second: Any) -> tuple[Any, Any]:
+def make_jointable(first: Object | None, second: Object | None) -> tuple[Object | None, Object | None]:
     """The bodies that two chosen objects stand for. A part with no physics gets it: static if first, else dynamic."""
-    if first is not None and body_of(first) is not None and body_of(first) == body_of(second):
+    if first and second and body_of(first) is not None and body_of(first) == body_of(second):
         add_compounds([first if second in lineage(first) else second])
     family = Family()
     for obj, kind in ((second, "DYNAMIC"), (first, "STATIC")):
@@ -36,19 +37,19 @@ def make_jointable(first: Any, second: Any) -> tuple[Any, Any]:
 
 
 def add_joint(
-    first: Any,
-    second: Any,
+    first: Object | None,
+    second: Object | None,
     kind: str = "REVOLUTE",
     location: Numbers | None = None,
     axis: str | Numbers = "AUTO",
     name: str = "",
-    **settings: Any,
-) -> Any:
+    **settings: object,
+) -> Object:
     if kind not in JOINT_KINDS or kind in COUPLINGS.values():
         raise AssetError(f"{kind} is no kind of joint between bodies; gears and racks couple two joints")
-    if first == second:
-        raise AssetError("a joint needs two different objects, or one and the world")
     moving = first if second is None else second
+    if moving is None or first == second:
+        raise AssetError("a joint needs two different objects, or one and the world")
     if location is not None and not _is_vector(location):
         raise AssetError(f"{location} is no location for a joint")
     geometry, family = Geometry(), Family()
@@ -72,7 +73,7 @@ def add_joint(
     _validate_or_remove(joint, settings)
     if own:
         joint.empty_display_size = float(np.ptp(own.vertices, axis=0).max()) / 3
-    stored = joint.physics_assets.joint
+    stored = physics_of(joint).joint
     stored.axis = letter
     if kind == "D6":
         assign(stored, {block: {"motion": "LOCKED"} for block in LINEAR_AXES})
@@ -84,16 +85,16 @@ def add_joint(
     return joint
 
 
-def new_joint(name: str, kind: str, first: Any, second: Any, frame: Array) -> Any:
+def new_joint(name: str, kind: str, first: Object | None, second: Object | None, frame: Array) -> Object:
     joint = new_object(name, None, frame, parent=first, beside=first or second)
     joint.empty_display_type, joint.show_in_front = "PLAIN_AXES", True
-    assign(joint.physics_assets.joint, {"enabled": True, "kind": kind, "body0": first, "body1": second})
+    assign(physics_of(joint).joint, {"enabled": True, "kind": kind, "body0": first, "body1": second})
     return joint
 
 
-def couple_joints(first: Any, second: Any, ratio: float | None = None, name: str = "") -> Any:
+def couple_joints(first: Object, second: Object, ratio: float | None = None, name: str = "") -> Object:
     """A gear between two hinges, or a rack and pinion between a hinge and a slider."""
-    kinds = [each.physics_assets.joint.kind if has_part(each, "joint") else "" for each in (first, second)]
+    kinds = [physics_of(each).joint.kind if has_part(each, "joint") else "" for each in (first, second)]
     if kinds[0] == "PRISMATIC":
         first, second, kinds = second, first, kinds[::-1]
     kind = COUPLINGS.get((kinds[0], kinds[1]))
@@ -105,39 +106,39 @@ def couple_joints(first: Any, second: Any, ratio: float | None = None, name: str
     geometry = Geometry()
     frames = [decompose(geometry.matrix(each))[0] for each in (first, second)]
     frame = compose((frames[0][:3, 3] + frames[1][:3, 3]) / 2, frames[0][:3, :3])
-    bodies = [each.physics_assets.joint.body1 or each.physics_assets.joint.body0 for each in (first, second)]
+    bodies = [physics_of(each).joint.body1 or physics_of(each).joint.body0 for each in (first, second)]
     joint = new_object(name or JOINT_KINDS[kind][0], None, frame, parent=first.parent, beside=first)
     joint.empty_display_size, joint.show_in_front = first.empty_display_size, True
     settings = {"kind": kind, "body0": bodies[0], "body1": bodies[1], "coupled0": first, "coupled1": second}
     if ratio is not None:
         settings["gear_ratio" if kind == "GEAR" else "rack_ratio"] = ratio
     _validate_or_remove(joint, settings)
-    assign(joint.physics_assets.joint, {"enabled": True, **settings})
+    assign(physics_of(joint).joint, {"enabled": True, **settings})
     return joint
 
 
-def _validate_or_remove(joint: Any, settings: dict[str, Any]) -> None:
+def _validate_or_remove(joint: Object, settings: Mapping[str, object]) -> None:
     try:
-        validate(joint.physics_assets.joint, settings)
+        validate(physics_of(joint).joint, settings)
     except AssetError:
         bpy.data.objects.remove(joint)
         raise
 
 
-def _is_vector(values: Any) -> bool:
+def _is_vector(values: object) -> bool:
     array = np.array(values)
     return array.shape == (3,) and array.dtype.kind in "iuf" and bool(np.isfinite(array).all())
 
 
-def _span(joint: Any, start: Array, end: Array) -> None:
+def _span(joint: Object, start: Array, end: Array) -> None:
     """A rope that is just taut between two points."""
-    stored = joint.physics_assets.joint
-    joint.location = start
+    stored = physics_of(joint).joint
+    joint.location = start.tolist()
     stored.frame1_location = (end - start) @ np.array(joint.matrix_basis)[:3, :3]
     stored.distance.maximum = float(np.linalg.norm(end - start))
 
 
-def _surface(obj: Any, geometry: Geometry, family: Family) -> Mesh | None:
+def _surface(obj: Object | None, geometry: Geometry, family: Family) -> Mesh | None:
     """All the faces of a body, in the world."""
     members = [] if obj is None else family.compound(obj)
     meshes = [mesh.transformed(geometry.matrix(each)) for each in members if (mesh := geometry.mesh(each))]

@@ -1,15 +1,15 @@
 """Material presets, on a material or on the colliders of objects."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ...model.report import AssetError
 from ...model.settings import MaterialSettings
 from ...model.settings.declaration import same_value, settings_of
 from ...model.settings.presets import MATERIAL_PRESETS, preset_label
-from ..properties.access import has_part
+from ..properties.access import has_part, physics_of
 from ..properties.generated import to_model
 from .objects import Family, editable_physics
 from .settings import assign
@@ -17,12 +17,12 @@ from .settings import assign
 PRESET_FIELDS = ("static_friction", "dynamic_friction", "restitution", "density")
 
 
-def set_preset(material: Any, preset: str) -> None:
+def set_preset(material: bpy.types.Material, preset: str) -> None:
     values = _values(preset)
     assign(editable_physics(material), {"enabled": True} | {name: getattr(values, name) for name in PRESET_FIELDS})
 
 
-def give_preset(objects: Iterable[Any], preset: str) -> Any:
+def give_preset(objects: Iterable[Object], preset: str) -> bpy.types.Material:
     """Point the colliders at and below the objects at one shared material, which is returned. Looks do not change."""
     family, objects = Family(), list(objects)
     colliders = [each for obj in objects for each in family.compound(obj) if has_part(each, "collider")]
@@ -42,13 +42,12 @@ def _values(preset: str) -> MaterialSettings:
     return MATERIAL_PRESETS[preset]
 
 
-def _shared_material(preset: str) -> Any:
+def _shared_material(preset: str) -> bpy.types.Material:
     """The one made earlier, unless it has been edited since."""
     values, name = _values(preset), preset_label(preset)
-    materials: Any = bpy.data.materials
-    for material in materials:
-        if material.name.startswith(name) and material.physics_assets.enabled:
-            found = to_model(material.physics_assets, MaterialSettings, 1)
+    for material in bpy.data.materials:
+        if material.name.startswith(name) and physics_of(material).enabled:
+            found = to_model(physics_of(material), MaterialSettings, 1)
             if all(same_value(getattr(found, each), getattr(values, each)) for each in settings_of(MaterialSettings)):
                 return material
     material = bpy.data.materials.new(name)

@@ -62,7 +62,7 @@ def _samples(mesh: Mesh, other: Mesh, step: float) -> Array:
 
 def _nearest(points: Array, mesh: Mesh) -> tuple[Array, Array]:
     """For each point, the place halfway to the mesh and the gap; for a point inside, itself and no gap."""
-    tree: Any = BVHTree.FromPolygons(mesh.vertices.tolist(), mesh.triangles.tolist())
+    tree: Any = BVHTree.FromPolygons(mesh.vertices.tolist(), mesh.triangles.tolist())  # The stubs say None.
     hits = [tree.find_nearest(point)[:2] for point in points.tolist()]
     nearest, normals = np.array(hits).transpose(1, 0, 2)
     gaps = np.linalg.norm(points - nearest, axis=1)

@@ -2,42 +2,44 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, RigidBodyObject, Scene
 
 from ...model.geometry.primitives import fitted
 from ...model.report import AssetError, Report
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES
+from ..blender_types import current_context
+from ..properties.access import physics_of
 from .colliders import add_collider
 from .filters import add_to_group, set_listed
-from .native_joints import convert_constraint
+from .native_joints import convert_constraint, native_constraint
 from .objects import Family, Geometry, current_scene, editable_physics
 from .settings import assign
 
 
-def convert_native(objects: Iterable[Any], report: Report, *, keep: bool = False) -> list[Any]:
+def convert_native(objects: Iterable[Object], report: Report, *, keep: bool = False) -> list[Object]:
     """Convert these objects, the parts of their compounds and the constraints between them. Returns all of those."""
     scene, family, geometry = current_scene(), Family(), Geometry()
     chosen = dict.fromkeys(objects)
     bodies = [obj for obj in chosen if obj.rigid_body]
     for obj in bodies:
-        if obj.rigid_body.collision_shape == "COMPOUND":
+        if _native_body(obj).collision_shape == "COMPOUND":
             bodies += [child for child in family.children[obj] if child.rigid_body and child not in chosen]
     constraints = [obj for obj in scene.objects if obj.rigid_body_constraint and (obj in chosen or _holds(obj, bodies))]
     if not bodies and not constraints:
         raise AssetError("the selection has none of Blender's own rigid bodies or constraints")
     for obj in (*bodies, *constraints):
         editable_physics(obj)
-    materials: dict[tuple[float, float], Any] = {}
+    materials: dict[tuple[float, float], bpy.types.Material] = {}
     for obj in bodies:
         _convert_body(obj, geometry, report)
-        if obj.rigid_body.collision_shape != "COMPOUND":
-            obj.physics_assets.collider.material = _material(_root(obj).rigid_body, materials)
+        if _native_body(obj).collision_shape != "COMPOUND":
+            physics_of(obj).collider.material = _material(_native_body(_root(obj)), materials)
     # A motor finds the hinge that it drives already made.
-    for obj in sorted(constraints, key=lambda obj: obj.rigid_body_constraint.type == "MOTOR"):
+    for obj in sorted(constraints, key=lambda obj: native_constraint(obj).type == "MOTOR"):
         convert_constraint(obj, constraints, geometry, report)
     _convert_collections(bodies)
     _convert_world(scene, report)
@@ -47,9 +49,12 @@ def convert_native(objects: Iterable[Any], report: Report, *, keep: bool = False
     return converted
 
 
-def remove_native(obj: Any) -> None:
-    """Only operators can. They want an object that is enabled in viewports and, in Blender 4.5, really active."""
-    context: Any = bpy.context
+def remove_native(obj: Object) -> None:
+    """Remove Blender's own rigid body and constraint from the object.
+
+    Only operators can do that. They need an object that is enabled in viewports and, in Blender 4.5, really active.
+    """
+    context = current_context()
     objects = context.view_layer.objects
     active, is_disabled = objects.active, obj.hide_viewport
     try:
@@ -68,20 +73,25 @@ def remove_native(obj: Any) -> None:
             obj.hide_viewport = True
 
 
-def _holds(obj: Any, bodies: list[Any]) -> bool:
-    constraint = obj.rigid_body_constraint
+def _holds(obj: Object, bodies: list[Object]) -> bool:
+    constraint = native_constraint(obj)
     return constraint.object1 in bodies or constraint.object2 in bodies
 
 
-def _root(obj: Any) -> Any:
+def _native_body(obj: Object) -> RigidBodyObject:
+    assert obj.rigid_body is not None
+    return obj.rigid_body
+
+
+def _root(obj: Object) -> Object:
     """The object whose body this is: a compound's children only give it their shapes."""
     while obj.parent and obj.parent.rigid_body and obj.parent.rigid_body.collision_shape == "COMPOUND":
         obj = obj.parent
     return obj
 
 
-def _convert_body(obj: Any, geometry: Geometry, report: Report) -> None:
-    native, root = obj.rigid_body, _root(obj).rigid_body
+def _convert_body(obj: Object, geometry: Geometry, report: Report) -> None:
+    native, root = _native_body(obj), _native_body(_root(obj))
     is_dynamic = root.type == "ACTIVE" and root.enabled and not root.kinematic
     if _root(obj) == obj:
         kind = "DYNAMIC" if is_dynamic else "KINEMATIC" if native.kinematic else "STATIC"
@@ -93,7 +103,7 @@ def _convert_body(obj: Any, geometry: Geometry, report: Report) -> None:
                 "angular_damping": _damping_rate(native.angular_damping),
                 "starts_asleep": native.use_deactivation and native.use_start_deactivated,
             }
-        assign(obj.physics_assets.body, settings)
+        assign(physics_of(obj).body, settings)
     if native.collision_shape != "COMPOUND":
         _convert_shape(obj, geometry, report, is_dynamic=is_dynamic)
     if is_dynamic and _root(obj) == obj and _is_off_center(obj, geometry):
@@ -105,8 +115,8 @@ def _damping_rate(share: float) -> float:
     return -math.log(max(1 - share, 1e-6))
 
 
-def _convert_shape(obj: Any, geometry: Geometry, report: Report, *, is_dynamic: bool) -> None:
-    native, mesh = obj.rigid_body, geometry.mesh(obj)
+def _convert_shape(obj: Object, geometry: Geometry, report: Report, *, is_dynamic: bool) -> None:
+    native, mesh = _native_body(obj), geometry.mesh(obj)
     shape = "TRIANGLE_MESH" if native.collision_shape == "MESH" else native.collision_shape
     if mesh is None:
         report.dropped(obj.name, "shape", "it has no vertices, so it gets no collider")
@@ -124,30 +134,30 @@ def _convert_shape(obj: Any, geometry: Geometry, report: Report, *, is_dynamic: 
         report.dropped(obj.name, "shape", "a collider does not deform; it keeps the shape of the first frame")
 
 
-def _is_off_center(obj: Any, geometry: Geometry) -> bool:
-    if obj.rigid_body.collision_shape == "COMPOUND" or (mesh := geometry.mesh(obj)) is None:
-        return obj.rigid_body.collision_shape == "COMPOUND"
+def _is_off_center(obj: Object, geometry: Geometry) -> bool:
+    if _native_body(obj).collision_shape == "COMPOUND" or (mesh := geometry.mesh(obj)) is None:
+        return _native_body(obj).collision_shape == "COMPOUND"
     box = fitted(ColliderSettings(), mesh.vertices)
     return bool(np.linalg.norm(box.offset) > 0.01 * max(box.size))
 
 
-def _material(native: Any, materials: dict[tuple[float, float], Any]) -> Any:
+def _material(native: RigidBodyObject, materials: dict[tuple[float, float], bpy.types.Material]) -> bpy.types.Material:
     """Blender multiplies the two sides' friction, and their bounce."""
     friction, bounce = key = native.friction, min(native.restitution, 1)
     if key not in materials:
         materials[key] = bpy.data.materials.new(f"Friction {friction:.3g} Bounce {bounce:.3g}")
         settings = {"static_friction": friction, "dynamic_friction": friction, "restitution": bounce}
         settings |= {"friction_combine": "MULTIPLY", "restitution_combine": "MULTIPLY", "enabled": True}
-        assign(materials[key].physics_assets, settings)
+        assign(physics_of(materials[key]), settings)
     return materials[key]
 
 
-def _convert_collections(bodies: list[Any]) -> None:
+def _convert_collections(bodies: list[Object]) -> None:
     """Blender's bodies collide if they share a collision collection. Each set of those in use becomes a group."""
-    members: dict[frozenset[int], list[Any]] = {}
+    members: dict[frozenset[int], list[Object]] = {}
     for obj in bodies:
         layers = frozenset(
-            number for number, is_in in enumerate(_root(obj).rigid_body.collision_collections, 1) if is_in
+            number for number, is_in in enumerate(_native_body(_root(obj)).collision_collections, 1) if is_in
         )
         members.setdefault(layers, []).append(obj)
     if all(first & second for first in members for second in members):
@@ -158,12 +168,12 @@ def _convert_collections(bodies: list[Any]) -> None:
     }
     for layers, group in groups.items():
         for others, other in groups.items():
-            set_listed(group.physics_assets, "group", other, listed=not layers & others)
+            set_listed(physics_of(group), "group", other, listed=not layers & others)
 
 
-def _convert_world(scene: Any, report: Report) -> None:
+def _convert_world(scene: Scene, report: Report) -> None:
     world = scene.rigidbody_world
     if world and world.time_scale != 1:
         report.dropped(scene.name, "time_scale", "the rigid body world's speed is left out")
-    if world and world.effector_weights.gravity != 1:
+    if world and world.effector_weights and world.effector_weights.gravity != 1:
         report.dropped(scene.name, "gravity", "the rigid body world's gravity weight is left out")

@@ -4,12 +4,12 @@ Blender measures angles, and a motor's speed, from the second body to the first,
 angle runs our way.
 """
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object, RigidBodyConstraint
 
 from ...model.report import Report
 from ...model.transforms import decompose
+from ..properties.access import physics_of
 from ..scene.placement import unit_scale
 from ..scene.timeline import frames_per_second
 from .objects import Geometry, current_scene, lineage, new_object, set_parent
@@ -18,13 +18,18 @@ from .settings import assign
 KINDS = {"FIXED": "FIXED", "POINT": "SPHERICAL", "HINGE": "REVOLUTE", "SLIDER": "PRISMATIC"}
 """The others become D6 joints."""
 PREFIXES = {"linear": "lin", "angular": "ang"}
-LOCKED = {"motion": "LOCKED"}
+LOCKED: dict[str, object] = {"motion": "LOCKED"}
 MOTOR_GAIN = 1e3
 """A motor reaches its full force when it is 1 / this, in m/s or rad/s, short of its speed."""
 
 
-def convert_constraint(obj: Any, converted: list[Any], geometry: Geometry, report: Report) -> None:
-    native = obj.rigid_body_constraint
+def native_constraint(obj: Object) -> RigidBodyConstraint:
+    assert obj.rigid_body_constraint is not None
+    return obj.rigid_body_constraint
+
+
+def convert_constraint(obj: Object, converted: list[Object], geometry: Geometry, report: Report) -> None:
+    native = native_constraint(obj)
     if native.object1 is None or native.object2 is None:
         report.dropped(obj.name, "", "Blender's constraint names fewer than two bodies, and held nothing")
         return
@@ -37,14 +42,14 @@ def convert_constraint(obj: Any, converted: list[Any], geometry: Geometry, repor
         set_parent(obj, native.object1, geometry)
     settings = {"kind": KINDS.get(native.type, "D6"), "body0": native.object1, "body1": native.object2}
     settings |= {"active": native.enabled, "collide": not native.disable_collisions, "enabled": True}
-    assign(holder.physics_assets.joint, settings | _axes(native))
+    assign(physics_of(holder).joint, settings | _axes(native))
     if native.use_breaking and native.type != "MOTOR":
-        holder.physics_assets.joint.break_force = _force(native.breaking_threshold, "linear")
-        holder.physics_assets.joint.break_torque = _force(native.breaking_threshold, "angular")
+        physics_of(holder).joint.break_force = _force(native.breaking_threshold, "linear")
+        physics_of(holder).joint.break_torque = _force(native.breaking_threshold, "angular")
         report.approximated(obj.name, "break_force", "Blender's breaking impulse is now a force over one of its steps")
 
 
-def _axes(native: Any) -> dict[str, Any]:
+def _axes(native: RigidBodyConstraint) -> dict[str, object]:
     match native.type:
         case "HINGE":
             return {"axis": "Z", "angular": _limit(native, "angular", "z")}
@@ -52,7 +57,7 @@ def _axes(native: Any) -> dict[str, Any]:
             return {"axis": "X", "linear": _limit(native, "linear", "x")}
         case "PISTON":
             locked = dict.fromkeys(("linear_y", "linear_z", "angular_y", "angular_z"), LOCKED)
-            return locked | {f"{kind}_x": _limit(native, kind, "x") for kind in PREFIXES}
+            return {**locked, **{f"{kind}_x": _limit(native, kind, "x") for kind in PREFIXES}}
         case "GENERIC" | "GENERIC_SPRING":
             return {f"{kind}_{axis}": _generic(native, kind, axis) for kind in PREFIXES for axis in "xyz"}
         case "MOTOR":
@@ -60,7 +65,7 @@ def _axes(native: Any) -> dict[str, Any]:
     return {}
 
 
-def _limit(native: Any, kind: str, axis: str) -> dict[str, Any]:
+def _limit(native: RigidBodyConstraint, kind: str, axis: str) -> dict[str, object]:
     name = f"limit_{PREFIXES[kind]}_{axis}"
     lower, upper = getattr(native, f"{name}_lower"), getattr(native, f"{name}_upper")
     if not getattr(native, f"use_{name}") or lower > upper:
@@ -70,7 +75,7 @@ def _limit(native: Any, kind: str, axis: str) -> dict[str, Any]:
     return {"motion": "LIMITED", "lower": lower, "upper": upper}
 
 
-def _generic(native: Any, kind: str, axis: str) -> dict[str, Any]:
+def _generic(native: RigidBodyConstraint, kind: str, axis: str) -> dict[str, object]:
     block = _limit(native, kind, axis)
     if block.get("lower") == block.get("upper") == 0:
         return LOCKED
@@ -82,7 +87,7 @@ def _generic(native: Any, kind: str, axis: str) -> dict[str, Any]:
     return block
 
 
-def _motor(native: Any, kind: str, direction: float) -> dict[str, Any]:
+def _motor(native: RigidBodyConstraint, kind: str, direction: float) -> dict[str, object]:
     prefix = PREFIXES[kind]
     if not getattr(native, f"use_motor_{prefix}"):
         return {}
@@ -92,12 +97,12 @@ def _motor(native: Any, kind: str, direction: float) -> dict[str, Any]:
     return {"enabled": True, "target_velocity": speed, "max_force": force, "damping": MOTOR_GAIN * force}
 
 
-def _drive_existing(obj: Any, converted: list[Any], geometry: Geometry) -> bool:
+def _drive_existing(obj: Object, converted: list[Object], geometry: Geometry) -> bool:
     """Make a motor the drive of a hinge or slider between the same bodies and on the same axis, if there is one."""
-    native, along = obj.rigid_body_constraint, decompose(geometry.matrix(obj))[0][:3, 0]
+    native, along = native_constraint(obj), decompose(geometry.matrix(obj))[0][:3, 0]
     kinds = [kind for kind, prefix in PREFIXES.items() if getattr(native, f"use_motor_{prefix}")]
     for other in converted if len(kinds) == 1 and native.enabled else ():
-        joint = other.physics_assets.joint
+        joint = physics_of(other).joint
         if not joint.enabled or joint.kind != {"angular": "REVOLUTE", "linear": "PRISMATIC"}[kinds[0]]:
             continue
         cosine = float(decompose(geometry.matrix(other))[0][:3, "XYZ".index(joint.axis)] @ along)

@@ -3,24 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, overload
 
 import bpy
 import numpy as np
+from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
 from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array, invert
-from ..properties.access import has_part
+from ..blender_types import current_context
+from ..properties.access import has_part, physics_of
+from ..properties.stored import GroupPhysics, MaterialPhysics, ObjectPhysics, Physics, ScenePhysics
 from ..scene.authored import is_previewing
 from ..scene.meshes import MESH_LIKE, MeshReader, is_plain
 from ..scene.placement import WorldMatrices
 from ..scene.timeline import may_be_animated
 
 
-def current_scene() -> Any:
-    return bpy.context.scene
+def current_scene() -> Scene:
+    return current_context().scene
 
 
 class Geometry:
@@ -34,17 +37,17 @@ class Geometry:
 
     @cached_property
     def _evaluated(self) -> tuple[WorldMatrices, MeshReader]:
-        depsgraph = bpy.context.evaluated_depsgraph_get()
+        depsgraph = current_context().evaluated_depsgraph_get()
         return WorldMatrices(depsgraph, 1), MeshReader(depsgraph, 1)
 
-    def matrix(self, obj: Any) -> Array:
+    def matrix(self, obj: Object) -> Array:
         is_still = not any(
             each.animation_data or each.type == "CURVE" or may_be_animated(each) or is_previewing(each)
             for each in lineage(obj)
         )
         return (self._stored if is_still else self._evaluated)[0].of(obj)
 
-    def mesh(self, obj: Any) -> Mesh | None:
+    def mesh(self, obj: Object) -> Mesh | None:
         """None where the object has no vertices."""
         if obj.type not in MESH_LIKE:
             return None
@@ -56,11 +59,11 @@ class Family:
     """Who is whose child. Blender's own `children` searches the whole file on each call."""
 
     def __init__(self) -> None:
-        self.children: dict[Any, list[Any]] = defaultdict(list)
+        self.children: dict[Object | None, list[Object]] = defaultdict(list)
         for obj in current_scene().objects:
             self.children[obj.parent].append(obj)
 
-    def compound(self, root: Any) -> list[Any]:
+    def compound(self, root: Object) -> list[Object]:
         """The object and its descendants, down to where another body begins."""
         members = [root]
         for member in members:
@@ -68,36 +71,52 @@ class Family:
         return members
 
 
-def lineage(obj: Any) -> Iterator[Any]:
+def lineage(obj: Object | None) -> Iterator[Object]:
     while obj is not None:
         yield obj
         obj = obj.parent
 
 
-def body_of(obj: Any) -> Any:
+def body_of(obj: Object | None) -> Object | None:
     """The nearest object at or above this one that is a body, or None."""
     return next((each for each in lineage(obj) if has_part(each, "body")), None)
 
 
-def is_dynamic(obj: Any) -> bool:
+def is_dynamic(obj: Object) -> bool:
     body = body_of(obj)
-    return body is not None and body.physics_assets.body.kind == "DYNAMIC"
+    return body is not None and physics_of(body).body.kind == "DYNAMIC"
 
 
-def topmost(objects: Iterable[Any]) -> list[Any]:
+def topmost(objects: Iterable[Object]) -> list[Object]:
     """Those with no ancestor among the others."""
     chosen = dict.fromkeys(objects)
     return [obj for obj in chosen if not any(each in chosen for each in lineage(obj.parent))]
 
 
-def editable_physics(datablock: Any) -> Any:
-    """Blender lets a script change linked data, and then does not save the change."""
+if TYPE_CHECKING:  # See `blender_types` for why.
+
+    @overload
+    def editable_physics(datablock: Object) -> ObjectPhysics: ...
+    @overload
+    def editable_physics(datablock: bpy.types.Material) -> MaterialPhysics: ...
+    @overload
+    def editable_physics(datablock: bpy.types.Collection) -> GroupPhysics: ...
+    @overload
+    def editable_physics(datablock: Scene) -> ScenePhysics: ...
+    @overload
+    def editable_physics(datablock: ID) -> Physics: ...
+
+
+def editable_physics(datablock: ID) -> Physics:
+    """`physics_of`, but refuses linked data: Blender lets a script change that, and then does not save the change."""
     if not datablock.is_editable:
         raise AssetError(f"{datablock.name}: it is linked from another file; make a library override to change it")
-    return datablock.physics_assets
+    return physics_of(datablock)
 
 
-def new_object(name: str, data: Any, matrix: Array, parent: Any = None, beside: Any = None) -> Any:
+def new_object(
+    name: str, data: ID | None, matrix: Array, parent: Object | None = None, beside: Object | None = None
+) -> Object:
     """An object at a world matrix, in the collections of `beside` or else the active one."""
     obj = bpy.data.objects.new(name, data)
     for collection in _collections(beside):
@@ -109,7 +128,7 @@ def new_object(name: str, data: Any, matrix: Array, parent: Any = None, beside: 
     return obj
 
 
-def set_parent(child: Any, parent: Any, geometry: Geometry) -> None:
+def set_parent(child: Object, parent: Object | None, geometry: Geometry) -> None:
     """Without moving the child."""
     above = geometry.matrix(child) @ invert(np.array(child.matrix_basis))
     child.parent, child.parent_type = parent, "OBJECT"
@@ -118,12 +137,12 @@ def set_parent(child: Any, parent: Any, geometry: Geometry) -> None:
     )
 
 
-def _collections(beside: Any) -> list[Any]:
+def _collections(beside: Object | None) -> list[bpy.types.Collection]:
     scene = current_scene()
     in_scene = {scene.collection, *scene.collection.children_recursive}
 
-    def usable(collections: Iterable[Any]) -> list[Any]:
+    def usable(collections: Iterable[bpy.types.Collection]) -> list[bpy.types.Collection]:
         return [each for each in collections if each in in_scene and each.is_editable and not each.override_library]
 
-    homes = [each for each in usable(beside.users_collection if beside else ()) if not each.physics_assets.enabled]
-    return homes or usable([bpy.context.collection]) or [scene.collection]
+    homes = [each for each in usable(beside.users_collection if beside else ()) if not physics_of(each).enabled]
+    return homes or usable([current_context().collection]) or [scene.collection]

@@ -5,10 +5,11 @@ Bones depend on bodies and never the other way, so the bodies are not children o
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Literal, cast
 
 import bpy
 import numpy as np
+from bpy.types import Object, PoseBone
 
 from ...model.checks.joint_axes import WIDEST_LIMIT
 from ...model.geometry.primitives import primitive_mesh
@@ -16,8 +17,10 @@ from ...model.report import AssetError
 from ...model.settings import ColliderSettings
 from ...model.settings.joint import LINEAR_AXES
 from ...model.transforms import compose, cycle_axes
+from ..blender_types import current_context, find
+from ..properties.access import physics_of
 from ..scene.meshes import new_mesh
-from .bone_capsules import Capsule, fit_capsules, touching
+from .bone_capsules import Capsule, fit_capsules, pose_bones, touching
 from .collision_meshes import make_collision_only
 from .filters import filter_pairs
 from .joints import new_joint
@@ -25,6 +28,10 @@ from .objects import editable_physics, new_object
 from .settings import assign
 
 CONSTRAINT = "Ragdoll"
+CONSTRAINT_NAMES: dict[Literal["COPY_ROTATION", "COPY_LOCATION"], str] = {
+    "COPY_ROTATION": CONSTRAINT,
+    "COPY_LOCATION": f"{CONSTRAINT} Location",
+}
 DEFAULT_SWING, DEFAULT_TWIST = math.radians(45), math.radians(20)
 JOINT_FRICTION = 4.0
 """1/s. The damping of each joint, as an acceleration drive, without which a ragdoll flails for long."""
@@ -33,24 +40,24 @@ SHORTEST = 0.1
 
 
 def add_ragdoll(
-    armature: Any,
+    armature: Object,
     bones: Iterable[str] | None = None,
     mass: float | None = None,
     swing: float = DEFAULT_SWING,
     twist: float = DEFAULT_TWIST,
-) -> dict[str, Any]:
+) -> dict[str, Object]:
     """Returns each bone's body. The ragdoll starts in the armature's present pose."""
     chosen = _chosen_bones(armature, bones)
     editable_physics(armature)
     if not (mass is None or 0 < mass < math.inf) or not (0 <= swing < math.pi and 0 <= twist < math.pi):
         raise AssetError(f"{armature.name}: a ragdoll needs a mass above zero, and angles from 0 to under 180°")
-    bpy.context.evaluated_depsgraph_get()  # Brings the pose up to date.
+    current_context().evaluated_depsgraph_get()  # Brings the pose up to date.
     capsules = fit_capsules(armature, chosen)
     root = new_object(f"{armature.name} Ragdoll", None, np.eye(4), beside=armature)
     volume = sum(capsule.volume for capsule in capsules.values())
     bodies = {bone.name: _body(bone, capsules[bone.name], root) for bone in chosen}
     for name, body in bodies.items():
-        assign(body.physics_assets.body, {"enabled": True, "mass": mass and mass * capsules[name].volume / volume})
+        assign(physics_of(body).body, {"enabled": True, "mass": mass and mass * capsules[name].volume / volume})
 
     jointed = set()
     for bone in chosen:
@@ -65,12 +72,12 @@ def add_ragdoll(
     return bodies
 
 
-def _chosen_bones(armature: Any, names: Iterable[str] | None) -> list[Any]:
-    if armature.type != "ARMATURE":
+def _chosen_bones(armature: Object, names: Iterable[str] | None) -> list[PoseBone]:
+    if not isinstance(armature.data, bpy.types.Armature):
         raise AssetError(f"{armature.name}: it is not an armature")
     if armature.data.is_editmode:
         raise AssetError(f"{armature.name}: leave Edit Mode first")
-    bones = list(armature.pose.bones)
+    bones = pose_bones(armature)
     if names is None:
         bones = [bone for bone in bones if bone.bone.use_deform]
         longest = max((bone.length for bone in bones), default=0)
@@ -83,7 +90,7 @@ def _chosen_bones(armature: Any, names: Iterable[str] | None) -> list[Any]:
     if not bones:
         raise AssetError(f"{armature.name}: there are no bones to make a ragdoll of")
     for bone in bones:
-        old = bone.constraints.get(CONSTRAINT)
+        old = cast("bpy.types.CopyRotationConstraint | None", find(bone.constraints, CONSTRAINT))
         if old and old.target and old.target.users_scene:
             raise AssetError(
                 f"{armature.name}: {bone.name} already follows {old.target.name}; delete that ragdoll first"
@@ -91,7 +98,11 @@ def _chosen_bones(armature: Any, names: Iterable[str] | None) -> list[Any]:
     return bones
 
 
-def _holder(bone: Any, chosen: list[Any]) -> Any:
+def _armature_of(bone: PoseBone) -> Object:
+    return cast(Object, bone.id_data)
+
+
+def _holder(bone: PoseBone, chosen: list[PoseBone]) -> PoseBone | None:
     """The nearest chosen ancestor; or, for branches from a bone that was left out, the first of them."""
     ancestors = bone.parent_recursive
     if holder := next((each for each in ancestors if each in chosen), None):
@@ -101,34 +112,34 @@ def _holder(bone: Any, chosen: list[Any]) -> Any:
     return None if first == bone else first
 
 
-def _body(bone: Any, capsule: Capsule, root: Any) -> Any:
+def _body(bone: PoseBone, capsule: Capsule, root: Object) -> Object:
     """Its origin and axes are the bone's, so that the bone can copy them."""
     settings = ColliderSettings(
         "CAPSULE", radius=capsule.radius, height=capsule.height, axis="Y", offset=capsule.offset
     )
-    name = f"{bone.id_data.name} {bone.name}"
+    name = f"{_armature_of(bone).name} {bone.name}"
     body = new_object(name, new_mesh(name, *primitive_mesh(settings)), capsule.frame, beside=root)
     body.parent = root
     make_collision_only(body)
-    assign(body.physics_assets.collider, {"enabled": True, "shape": "CAPSULE", "axis": "Y"})
+    assign(physics_of(body).collider, {"enabled": True, "shape": "CAPSULE", "axis": "Y"})
     return body
 
 
-def _joint(bone: Any, parent: Any, body: Any, capsule: Capsule, swing: float, twist: float) -> None:
+def _joint(bone: PoseBone, parent: Object, body: Object, capsule: Capsule, swing: float, twist: float) -> None:
     """The joint's X, its twist axis, lies along the bone's Y; so its Y and Z are the bone's Z and X."""
     turn = compose(rotation=cycle_axes("X", "Y"))
     joint = new_joint(f"{body.name} Joint", "D6", parent, body, capsule.frame @ turn)
     joint.empty_display_size = 1.5 * capsule.radius
-    settings: dict[str, Any] = {block: {"motion": "LOCKED"} for block in LINEAR_AXES}
+    settings: dict[str, object] = {block: {"motion": "LOCKED"} for block in LINEAR_AXES}
     for block, axis, angle in (("angular_x", "y", twist), ("angular_y", "z", swing), ("angular_z", "x", swing)):
         lower, upper = _bone_limits(bone, axis) or (-angle, angle)
         drive = {"enabled": True, "mode": "ACCELERATION", "damping": JOINT_FRICTION}
         limited = {"motion": "LIMITED", "lower": lower, "upper": upper, "drive": drive}
         settings[block] = limited if lower < upper else {"motion": "LOCKED"}
-    assign(joint.physics_assets.joint, settings)
+    assign(physics_of(joint).joint, settings)
 
 
-def _bone_limits(bone: Any, axis: str) -> tuple[float, float] | None:
+def _bone_limits(bone: PoseBone, axis: str) -> tuple[float, float] | None:
     """The bone's IK limits or its Limit Rotation constraint, counted from the present pose and not from rest."""
     limit = next((each for each in bone.constraints if each.type == "LIMIT_ROTATION" and each.enabled), None)
     if getattr(bone, f"lock_ik_{axis}"):
@@ -139,15 +150,17 @@ def _bone_limits(bone: Any, axis: str) -> tuple[float, float] | None:
         bounds = getattr(limit, f"min_{axis}"), getattr(limit, f"max_{axis}")
     else:
         return None
-    local = bone.id_data.convert_space(pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL")
+    local = _armature_of(bone).convert_space(pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL")
     posed = getattr(local.to_euler(), axis)
     return max(min(bounds[0] - posed, 0), -WIDEST_LIMIT), min(max(bounds[1] - posed, 0), WIDEST_LIMIT)
 
 
-def _follow(bone: Any, body: Any) -> None:
+def _follow(bone: PoseBone, body: Object) -> None:
     """Location and rotation only, since the armature may be scaled and the bodies are not."""
-    for kind, name in (("COPY_ROTATION", CONSTRAINT), ("COPY_LOCATION", f"{CONSTRAINT} Location")):
-        if old := bone.constraints.get(name):
+    for kind, name in CONSTRAINT_NAMES.items():
+        if old := find(bone.constraints, name):
             bone.constraints.remove(old)
-        constraint = bone.constraints.new(kind)
+        constraint = cast(
+            "bpy.types.CopyRotationConstraint | bpy.types.CopyLocationConstraint", bone.constraints.new(kind)
+        )
         constraint.name, constraint.target = name, body

@@ -1,24 +1,30 @@
 """Setting, resetting and copying stored properties by name."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import cast
 
+import bpy
 import numpy as np
 
 from ...model.report import AssetError
 from ...model.settings.declaration import settings_of
+from ..blender_types import PropertyGroup, find
+from ..properties.stored import SettingsGroup
+
+NumericProperty = bpy.types.BoolProperty | bpy.types.IntProperty | bpy.types.FloatProperty
 
 
-def assign(group: Any, settings: dict[str, Any]) -> None:
+def assign(group: PropertyGroup, settings: Mapping[str, object]) -> None:
     """A dictionary sets a nested block, and None or infinity switches an optional setting off. All is set, or none."""
     validate(group, settings)
     _store(group, settings)
 
 
-def validate(group: Any, settings: dict[str, Any]) -> None:
+def validate(group: PropertyGroup, settings: Mapping[str, object]) -> None:
     """Blender would clamp a number that is out of range, without a word."""
     for name, value in settings.items():
-        declared = group.bl_rna.properties.get(name)
+        declared = find(group.bl_rna.properties, name)
         if declared is None or name == "rna_type":
             raise AssetError(f"{group.id_data.name}: {group.path_from_id()} has no setting called {name}")
         if declared.type == "POINTER" and declared.is_readonly and isinstance(value, dict):
@@ -27,28 +33,30 @@ def validate(group: Any, settings: dict[str, Any]) -> None:
             raise AssetError(f"{group.id_data.name}: {name} cannot be {value!r}; it takes {wanted}")
 
 
-def _switches_off(group: Any, name: str, value: Any) -> bool:
+def _switches_off(group: PropertyGroup, name: str, value: object) -> bool:
     return (value is None or (isinstance(value, float) and value == math.inf)) and hasattr(group, f"use_{name}")
 
 
-def _unmet(declared: Any, value: Any) -> str:
+def _unmet(declared: bpy.types.Property, value: object) -> str:
     """What the property takes, if this value is not that."""
-    if declared.type == "ENUM":
+    if isinstance(declared, bpy.types.EnumProperty):
         choices = declared.enum_items.keys()
         return "" if isinstance(value, str) and value in choices else f"one of {', '.join(choices)}"
     if declared.type == "STRING":
         return "" if isinstance(value, str) else "text"
-    if declared.type == "POINTER":
+    if isinstance(declared, bpy.types.PointerProperty):
         if declared.is_readonly:
             return "a dictionary of settings"
-        is_right = value is None or getattr(value, "bl_rna", None) == declared.fixed_type
-        return "" if is_right else f"None or one of the file's {declared.fixed_type.name.lower()}s"
-    return _unmet_numbers(declared, value)
+        kind = declared.fixed_type
+        assert kind is not None
+        is_right = value is None or getattr(value, "bl_rna", None) == kind
+        return "" if is_right else f"None or one of the file's {kind.name.lower()}s"
+    return _unmet_numbers(cast(NumericProperty, declared), value)
 
 
-def _unmet_numbers(declared: Any, value: Any) -> str:
+def _unmet_numbers(declared: NumericProperty, value: object) -> str:
     length = declared.array_length
-    low, high = (0, 1) if declared.type == "BOOLEAN" else (declared.hard_min, declared.hard_max)
+    low, high = (0, 1) if isinstance(declared, bpy.types.BoolProperty) else (declared.hard_min, declared.hard_max)
     low, high = -math.inf if low < -1e38 else low, math.inf if high > 1e38 else high
     try:
         numbers = np.array(value)
@@ -62,7 +70,7 @@ def _unmet_numbers(declared: Any, value: Any) -> str:
     return (f"{length} {noun}s" if length else f"a {noun}") + span * (declared.type != "BOOLEAN")
 
 
-def _store(group: Any, settings: dict[str, Any]) -> None:
+def _store(group: PropertyGroup, settings: Mapping[str, object]) -> None:
     for name, value in settings.items():
         if isinstance(value, dict):
             _store(getattr(group, name), value)
@@ -72,7 +80,7 @@ def _store(group: Any, settings: dict[str, Any]) -> None:
             setattr(group, name, value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
-def copy_group(source: Any, target: Any, skip: tuple[str, ...] = ()) -> None:
+def copy_group(source: PropertyGroup, target: PropertyGroup, skip: tuple[str, ...] = ()) -> None:
     """Make one property group like another of its kind."""
     # Setting a value turns its switch on, so the switches come last.
     for declared in sorted(source.bl_rna.properties, key=lambda each: each.identifier.startswith("use_")):
@@ -86,7 +94,7 @@ def copy_group(source: Any, target: Any, skip: tuple[str, ...] = ()) -> None:
             setattr(target, name, getattr(source, name))
 
 
-def reset(group: Any, name: str) -> None:
+def reset(group: SettingsGroup, name: str) -> None:
     declared = settings_of(group.settings_class)[name]
     setattr(group, name, declared.example)
     if declared.has_switch and declared.default == declared.when_off:

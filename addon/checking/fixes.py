@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from bpy.types import Object
+
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ..authoring.objects import editable_physics
@@ -12,8 +14,8 @@ from .subjects import subject_of
 
 class Fix(NamedTuple):
     label: str
-    apply: Callable[[Any, Finding], Any]
-    """Takes the finding's datablock."""
+    apply: Callable[[Any, Finding], None]
+    """Takes the finding's datablock, whose type depends on the rule, and the finding."""
 
 
 _FIXES = (
@@ -63,10 +65,11 @@ def apply_fixes(findings: list[Finding]) -> list[AssetError]:
                 raise AssetError(f"{finding.subject}: there is no plain fix for it")
             editable_physics(datablock)
             # Objects may share a mesh, and flipping it twice would undo the fix.
-            if finding.fix != "flip_normals" or datablock.data not in flipped:
+            data = datablock.data if isinstance(datablock, Object) else None
+            if finding.fix != "flip_normals" or data not in flipped:
                 FIXES[finding.fix].apply(datablock, finding)
             if finding.fix == "flip_normals":
-                flipped.add(datablock.data)
+                flipped.add(data)
         except AssetError as error:
             failures.append(error)
     return failures

@@ -4,6 +4,7 @@ import bpy
 
 from ...model.checks import Finding
 from ...model.report import NOT_PHYSICS, Entry, Report
+from ..blender_types import current_context, find
 from ..scene.reader import has_physics
 from .kept_usd import kept_mistakes
 
@@ -22,7 +23,7 @@ HARMLESS = ("instance_camera", "instance_light", "image", "skin", "PhysxCookedDa
 
 def findings_from_report(report: Report) -> list[Finding]:
     """Call it after the import. What `check_scene` finds by itself is left out."""
-    kept = {(path, name) for path, name, _ in kept_mistakes(bpy.context)}
+    kept = {(path, name) for path, name, _ in kept_mistakes(current_context())}
     entries = [entry for entry in report if (entry.subject, entry.field) not in kept]
     return [
         _finding(entry)
@@ -32,7 +33,7 @@ def findings_from_report(report: Report) -> list[Finding]:
 
 
 def _finding(entry: Entry) -> Finding:
-    obj = bpy.data.objects.get(entry.subject)
+    obj = find(bpy.data.objects, entry.subject)
     if entry.code == "shear" and obj and has_physics(obj):
         return Finding("shear", entry.subject, "it is sheared in the file")
     code = "file-error" if entry.is_error else "file-warning" if entry.kind == "warning" else "left-out"

@@ -1,20 +1,24 @@
 """What the panels show that is computed: a body's mass, and a collider's real size. Kept until the next edit."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-import bpy
+from bpy.types import Object, Scene
 
 from ...model.report import AssetError
 from ...model.settings.collider import PRIMITIVE_SHAPES
 from ...model.settings.declaration import Vector
 from .. import preview
+from ..blender_types import SceneContext
 from ..runtime import PROPERTY_EDIT, state
+
+if TYPE_CHECKING:
+    from ...model.shapes import Mesh, Primitive
 
 
 @dataclass(frozen=True)
 class Computed:
-    shape: Any
+    shape: "Primitive | Mesh | None"
     """The object's own collider as one of `model.shapes`, if it is a primitive: fitted, scaled and in metres."""
     collider_count: int = 0
     mass: float = 0.0
@@ -27,7 +31,7 @@ class _Known(dict[int, Computed | None]):
     """By the object's `session_uid`."""
 
 
-def computed(context: Any, obj: Any) -> Computed | None:
+def computed(context: SceneContext, obj: Object) -> Computed | None:
     """None where the object cannot be read, which the checks explain."""
     known = state(_Known)
     if obj.session_uid not in known:
@@ -35,7 +39,7 @@ def computed(context: Any, obj: Any) -> Computed | None:
     return known[obj.session_uid]
 
 
-def _compute(context: Any, obj: Any) -> Computed | None:
+def _compute(context: SceneContext, obj: Object) -> Computed | None:
     from ...model.mass import mass_properties
     from ...model.transforms import as_vector
     from ..scene.reader import read_scene
@@ -55,13 +59,13 @@ def _compute(context: Any, obj: Any) -> Computed | None:
     return Computed(shape, len(colliders), mass.mass, as_vector(mass.center), as_vector(mass.principal()[0]))
 
 
-def _forget(*_: Any) -> None:
+def _forget(*_: object) -> None:
     state(_Known).clear()
 
 
-def _forget_unless_playing(scene: Any, *_: Any) -> None:
+def _forget_unless_playing(scene: object, *_: object) -> None:
     # A running preview updates the scene on every frame, and changes no mass.
-    if state(_Known) and not (isinstance(scene, bpy.types.Scene) and preview.is_running(scene)):
+    if state(_Known) and not (isinstance(scene, Scene) and preview.is_running(scene)):
         state(_Known).clear()
 
 

@@ -2,19 +2,21 @@
 
 import importlib.util
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
+from bpy.types import ID, Object
 
 from ...model.checks import Finding
-from ..properties.access import has_part
+from ..blender_types import SceneContext
+from ..properties.access import has_part, physics_of
+from ..properties.stored import StoredJoint
 from ..scene.reader.context import source_of
 
 CUSTOM_GEOMETRY = "physxCollision:customGeometry"
 MASS = ("physics:mass", "physics:centerOfMass", "physics:diagonalInertia", "physics:principalAxes")
 
 
-def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
+def kept_mistakes(context: SceneContext) -> Iterator[tuple[str, str, Finding]]:
     """Each with its prim's path, and the attribute or schema."""
     datablocks = (context.scene, *context.view_layer.objects, *bpy.data.materials, *bpy.data.collections)
     kept = [(each, text) for each in datablocks if "phys" in (text := source_of(each).foreign).lower()]
@@ -28,7 +30,7 @@ def kept_mistakes(context: Any) -> Iterator[tuple[str, str, Finding]]:
             yield source_of(datablock).path, name, Finding(code, datablock.name, problem, fixable=False)
 
 
-def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
+def _mistakes(text: str, datablock: ID) -> Iterator[tuple[str, str, str]]:
     from ...io.usd.reading.foreign import APIS_BY_ATTRIBUTE, SPELLINGS
 
     apis, values = _contents(text)
@@ -40,8 +42,8 @@ def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
             yield name, "ignored-usd", f"{name} should be spelled {SPELLINGS[name.lower()]}"
         elif name == CUSTOM_GEOMETRY and values[name]:
             yield name, "cpu-contacts", "it asks older versions of PhysX for custom geometry"
-    is_object = datablock.id_type == "OBJECT"
-    joint = datablock.physics_assets.joint if is_object else None
+    is_object = isinstance(datablock, Object)
+    joint = physics_of(datablock).joint if is_object else None
     for api in apis:
         schema, _, instance = api.partition(":")
         if schema == "PhysicsMassAPI" and is_object and has_part(datablock, "collider"):
@@ -56,14 +58,14 @@ def _mistakes(text: str, datablock: Any) -> Iterator[tuple[str, str, str]]:
             yield api, "ignored-usd", f"{api} names an axis that this prim does not have"
 
 
-def _has_instance(joint: Any, instance: str) -> bool:
+def _has_instance(joint: StoredJoint | None, instance: str) -> bool:
     from ...io.usd.tables import INSTANCES
     from ...model.settings.joint import BLOCKS_IN_USE
 
-    return bool(joint and joint.enabled) and instance in map(INSTANCES.get, BLOCKS_IN_USE[joint.kind])
+    return joint is not None and joint.enabled and instance in map(INSTANCES.get, BLOCKS_IN_USE[joint.kind])
 
 
-def _contents(text: str) -> tuple[list[str], dict[str, Any]]:
+def _contents(text: str) -> tuple[list[str], dict[str, object]]:
     """The applied schemas and the properties of the one prim that has any; nothing if the text is damaged."""
     from pxr import Sdf, Tf
 

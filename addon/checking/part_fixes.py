@@ -1,9 +1,8 @@
 """Fixes for bodies, colliders, groups and the scene. Each takes the finding's datablock, and the finding."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import ID, Object
 
 from ...model.checks import Finding
 from ...model.report import AssetError
@@ -12,28 +11,30 @@ from ..authoring import bodies, colliders, filters
 from ..authoring.native import remove_native
 from ..authoring.objects import Geometry, body_of, editable_physics, lineage
 from ..authoring.settings import assign, copy_group, reset
-from ..properties.access import has_part
+from ..blender_types import current_context
+from ..properties.access import has_part, physics_of
+from ..scene.meshes import mesh_of
 from .subjects import at_fault, other_of
 
 
-def reset_setting(datablock: Any, finding: Finding) -> None:
+def reset_setting(datablock: ID, finding: Finding) -> None:
     reset(at_fault(datablock, finding, up=1), finding.setting.rpartition(".")[2])
 
 
-def reset_scale(obj: Any, _: Finding) -> None:
+def reset_scale(obj: Object, _: Finding) -> None:
     for each in lineage(obj):
         for name in ("scale", "delta_scale"):
             if not all(getattr(each, name)):
                 setattr(each, name, [value or 1 for value in getattr(each, name)])
 
 
-def stop_instancing(obj: Any, _: Finding) -> None:
+def stop_instancing(obj: Object, _: Finding) -> None:
     for each in lineage(obj.parent):
         editable_physics(each).usd.instanced = False
 
 
-def choose_shape(obj: Any, _: Finding) -> None:
-    stored = obj.physics_assets.collider
+def choose_shape(obj: Object, _: Finding) -> None:
+    stored = physics_of(obj).collider
     if Geometry().mesh(obj):
         colliders.add_collider(obj)
     else:
@@ -41,49 +42,50 @@ def choose_shape(obj: Any, _: Finding) -> None:
         assign(stored, {"shape": "BOX", "size": [each or thinnest for each in stored.size]})
 
 
-def remove_collider(obj: Any, _: Finding) -> None:
+def remove_collider(obj: Object, _: Finding) -> None:
     bodies.remove_physics([obj], "COLLIDER")
 
 
-def remove_body(obj: Any, _: Finding) -> None:
+def remove_body(obj: Object, _: Finding) -> None:
     bodies.remove_physics([obj], "BODY")
 
 
-def remove_articulation(obj: Any, _: Finding) -> None:
+def remove_articulation(obj: Object, _: Finding) -> None:
     bodies.remove_physics([obj], "ARTICULATION")
 
 
-def root_on_body(obj: Any, finding: Finding) -> None:
+def root_on_body(obj: Object, finding: Finding) -> None:
     """The articulation then floats, and an ordinary joint holds it."""
-    copy_group(obj.physics_assets.articulation, editable_physics(other_of(finding)).articulation)
+    copy_group(physics_of(obj).articulation, editable_physics(other_of(finding)).articulation)
     bodies.remove_physics([obj], "ARTICULATION")
 
 
-def remove_native_body(obj: Any, _: Finding) -> None:
+def remove_native_body(obj: Object, _: Finding) -> None:
     remove_native(obj)
 
 
-def add_colliders(obj: Any, _: Finding) -> None:
+def add_colliders(obj: Object, _: Finding) -> None:
     if not bodies.add_compounds([obj]):
         colliders.add_collider(obj)
 
 
-def decompose_hull(obj: Any, _: Finding) -> None:
-    obj.physics_assets.collider.shape = "CONVEX_DECOMPOSITION"
+def decompose_hull(obj: Object, _: Finding) -> None:
+    physics_of(obj).collider.shape = "CONVEX_DECOMPOSITION"
 
 
-def fit_primitive(obj: Any, _: Finding) -> None:
+def fit_primitive(obj: Object, _: Finding) -> None:
     colliders.fit_collider(obj)
 
 
-def flip_normals(obj: Any, _: Finding) -> None:
-    if obj.type != "MESH" or obj.data.is_editmode or not obj.data.is_editable:
+def flip_normals(obj: Object, _: Finding) -> None:
+    mesh = mesh_of(obj)
+    if mesh is None or mesh.is_editmode or not mesh.is_editable:
         raise AssetError(f"{obj.name}: only a mesh of this file, outside Edit Mode, can be flipped")
-    obj.data.flip_normals()
-    obj.data.update()
+    mesh.flip_normals()
+    mesh.update()
 
 
-def filter_pair(obj: Any, finding: Finding) -> None:
+def filter_pair(obj: Object, finding: Finding) -> None:
     other = other_of(finding)
     pair = [body_of(each) or each for each in (obj, other)]
     # A filter on an articulation's root would take in all its links.
@@ -91,29 +93,29 @@ def filter_pair(obj: Any, finding: Finding) -> None:
     filters.filter_pairs([obj, other] if has_root else pair)
 
 
-def make_kinematic(obj: Any, _: Finding) -> None:
+def make_kinematic(obj: Object, _: Finding) -> None:
     bodies.add_body(obj, "KINEMATIC")
 
 
-def localize_velocity(obj: Any, _: Finding) -> None:
-    stored, rotation = obj.physics_assets.body, decompose(Geometry().matrix(obj))[0][:3, :3]
+def localize_velocity(obj: Object, _: Finding) -> None:
+    stored, rotation = physics_of(obj).body, decompose(Geometry().matrix(obj))[0][:3, :3]
     if not stored.local_velocity:
         stored.linear_velocity = np.array(stored.linear_velocity) @ rotation
         stored.angular_velocity = np.array(stored.angular_velocity) @ rotation
         stored.local_velocity = True
 
 
-def allow_ccd(_obj: Any, _: Finding) -> None:
-    editable_physics(bpy.context.scene).ccd = True
+def allow_ccd(_datablock: ID, _: Finding) -> None:
+    editable_physics(current_context().scene).ccd = True
 
 
-def use_pgs(_obj: Any, _: Finding) -> None:
-    editable_physics(bpy.context.scene).solver = "PGS"
+def use_pgs(_datablock: ID, _: Finding) -> None:
+    editable_physics(current_context().scene).solver = "PGS"
 
 
-def use_speculative_ccd(obj: Any, _: Finding) -> None:
-    assign(obj.physics_assets.body, {"ccd": False, "speculative_ccd": True})
+def use_speculative_ccd(obj: Object, _: Finding) -> None:
+    assign(physics_of(obj).body, {"ccd": False, "speculative_ccd": True})
 
 
-def resolve_group(collection: Any, _: Finding) -> None:
-    collection.physics_assets.keep_flags = False
+def resolve_group(collection: bpy.types.Collection, _: Finding) -> None:
+    physics_of(collection).keep_flags = False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import bpy
+from bpy.types import Depsgraph, Scene
 
 from .. import preview
 from ..runtime import PROPERTY_EDIT, state
@@ -34,7 +34,7 @@ def _mark_stale(*_: object) -> None:
         each.is_stale = True
 
 
-def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Selecting is no edit, nor is what a preview moves."""
     last = last_results().get(scene.session_uid)
     if last and not last.is_stale and not preview.is_running(scene):

@@ -1,13 +1,13 @@
 """The checks on a Blender scene: the model's, those that only Blender's side can make, and a trial run."""
 
 import math
-from typing import Any
 
 import bpy
 
 from ...model.asset import Asset
 from ...model.checks import Finding, check_asset, errors_first
 from ...model.report import AssetError, Report
+from ..blender_types import SceneContext
 from ..scene.reader import read_scene
 from .kept_usd import kept_mistakes
 from .objects import check_objects
@@ -16,7 +16,7 @@ from .trial import check_by_trial
 BODY_FIELDS = ("body0", "body1")
 
 
-def check_scene(context: Any, *, simulate_seconds: float = 0.0) -> list[Finding]:
+def check_scene(context: SceneContext, *, simulate_seconds: float = 0.0) -> list[Finding]:
     """Errors first. With `simulate_seconds`, also what goes wrong in a run of that length, which moves no object."""
     if not 0 <= simulate_seconds < math.inf:
         raise AssetError(f"cannot simulate for {simulate_seconds} seconds")
@@ -34,7 +34,7 @@ def check_scene(context: Any, *, simulate_seconds: float = 0.0) -> list[Finding]
     return errors_first(findings)
 
 
-def check_read_asset(context: Any, asset: Asset) -> list[Finding]:
+def check_read_asset(context: SceneContext, asset: Asset) -> list[Finding]:
     """For an asset that was read from this scene or a part of it, as an export does."""
     by_name = {obj.name: obj for obj in (*bpy.data.objects, *context.view_layer.objects)}
     objects = list(dict.fromkeys(by_name[node.name] for node in asset.nodes if node.name in by_name))

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
-import bpy
+from bpy.types import Object
 
 from ...io.common.garbage import collector_paused
 from ...io.formats import Format, OptionValue, format_of
 from ...model.report import Report
 from .. import preview
+from ..blender_types import Context
 from ..runtime import cooker, state
 
 ROUTES = {"usd": ".usd"}
@@ -36,8 +37,8 @@ def _route(kind: Format) -> ModuleType:
 
 @collector_paused()
 def import_file(
-    context: bpy.types.Context, path: Path, report: Report, kind: Format | None = None, **options: OptionValue
-) -> list[bpy.types.Object]:
+    context: Context, path: Path, report: Report, kind: Format | None = None, **options: OptionValue
+) -> list[Object]:
     """Add a file to the scene, and return the new objects. A failure leaves the scene as it was."""
     kind = kind or format_of(Path(path))
     return _route(kind).import_file(context, kind, Path(path), report, **options)
@@ -45,11 +46,11 @@ def import_file(
 
 @collector_paused()
 def export_file(
-    context: bpy.types.Context,
+    context: Context,
     path: Path,
     report: Report,
     *,
-    objects: Iterable[bpy.types.Object] | None = None,
+    objects: Iterable[Object] | None = None,
     **options: OptionValue,
 ) -> None:
     """Write `objects`, or the view layer. What the checks find goes into the report, and blocks nothing."""

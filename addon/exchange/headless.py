@@ -14,6 +14,7 @@ import bpy
 from ...io import formats
 from ...io.common.atomic import replacing
 from ...model.report import AssetError, Report
+from ..blender_types import current_context
 from ..properties.format_version import newer_warning
 from . import files
 
@@ -32,7 +33,7 @@ def load(path: Path, report: Report, **options: Any) -> None:
     check_suffix(path)
     if path.suffix.lower() != ".blend":
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        files.import_file(bpy.context, path, report, **options)
+        files.import_file(current_context(), path, report, **options)
         return
     try:
         with path.open("rb") as file:
@@ -58,7 +59,7 @@ def close() -> None:
 
 def save(path: Path, report: Report, **options: Any) -> None:
     if path.suffix.lower() != ".blend":
-        files.export_file(bpy.context, path, report, **options)
+        files.export_file(current_context(), path, report, **options)
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +68,7 @@ def save(path: Path, report: Report, **options: Any) -> None:
         raise AssetError(f"{path}: cannot be written: {' '.join(str(error).split())}") from error
 
 
-def save_json(path: Path, data: Any) -> None:
+def save_json(path: Path, data: object) -> None:
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(data, separators=(",", ":")))
 

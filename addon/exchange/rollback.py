@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import bpy
+from bpy.types import ID, ViewLayer
 
 KINDS = (
     "objects", "collections", "meshes", "materials", "images", "actions", "lights", "cameras", "curves",
@@ -12,12 +12,12 @@ KINDS = (
 )  # fmt: skip
 
 
-def _datablocks() -> set[Any]:
+def _datablocks() -> set[ID]:
     return {each for kind in KINDS for each in getattr(bpy.data, kind)}
 
 
 @contextmanager
-def all_or_nothing(view_layer: Any) -> Iterator[None]:
+def all_or_nothing(view_layer: ViewLayer) -> Iterator[None]:
     """If the block raises, remove every datablock that it made, and restore the selection."""
     before = _datablocks()
     objects = view_layer.objects

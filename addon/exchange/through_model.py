@@ -3,30 +3,29 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import bpy
+from bpy.types import Object
 
 from ...io.formats import Format, OptionValue
 from ...model.asset import Asset
 from ...model.report import Report
+from ..blender_types import Context
 from ..scene.visuals.reading import read_with_visuals
 from ..scene.visuals.writing import write_with_visuals
 from .rollback import all_or_nothing
 
 
-def import_file(
-    context: bpy.types.Context, kind: Format, path: Path, report: Report, **options: OptionValue
-) -> list[bpy.types.Object]:
+def import_file(context: Context, kind: Format, path: Path, report: Report, **options: OptionValue) -> list[Object]:
     asset = kind.read(path, report, **options)
     with all_or_nothing(context.view_layer):
         return write_with_visuals(context, asset, report)
 
 
 def export_file(
-    context: bpy.types.Context,
+    context: Context,
     kind: Format,
     path: Path,
     report: Report,
-    objects: Iterable[bpy.types.Object] | None,
+    objects: Iterable[Object] | None,
     **options: OptionValue,
 ) -> Asset:
     """Returns the model that was written."""

@@ -1,12 +1,16 @@
 """Following the mouse with a handle, and storing its value."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
 
 from ...model.settings.declaration import get_value, set_value
 from ...model.transforms import Array, Numbers
+from ..properties.access import physics_of
 from .handles import Handle
 
 SAMPLES = 33
@@ -74,7 +78,13 @@ class MouseDrag:
     """
 
     def __init__(
-        self, handle: Handle, frame: Array, unit_scale: float, view: Any, region_size: tuple[int, int], mouse: Numbers
+        self,
+        handle: Handle,
+        frame: Array,
+        unit_scale: float,
+        view: Matrix,
+        region_size: tuple[int, int],
+        mouse: Numbers,
     ) -> None:
         self._handle, self._value, self._size, self._mouse = handle, handle.value, region_size, np.array(mouse)
         self._projection = np.array(view) @ np.diag([1 / unit_scale] * 3 + [1]) @ frame
@@ -90,8 +100,8 @@ class MouseDrag:
 class Edit:
     """Stores a handle's values on an object, and can take them back."""
 
-    def __init__(self, obj: Any, handle: Handle, unit_scale: float) -> None:
-        self._stored, self._handle = obj.physics_assets, handle
+    def __init__(self, obj: Object, handle: Handle, unit_scale: float) -> None:
+        self._stored, self._handle = physics_of(obj), handle
         self._factor = 1 if handle.is_angle else 1 / unit_scale
         self._before = {path: _copied(get_value(self._stored, path)) for path in handle.changes(handle.value)}
 
@@ -107,11 +117,11 @@ class Edit:
     def revert(self) -> None:
         self._write(self._before)
 
-    def _write(self, values: dict[str, Any]) -> None:
+    def _write(self, values: dict[str, object]) -> None:
         for path, value in values.items():
             if _copied(get_value(self._stored, path)) != value:
                 set_value(self._stored, path, value)
 
 
-def _copied(value: Any) -> Any:
-    return value if isinstance(value, bool | str | float) else list(value)
+def _copied(value: object) -> object:
+    return value if isinstance(value, bool | str | float) else list(cast("Iterable[float]", value))

@@ -1,21 +1,25 @@
 """Where the frames of all parts are now, by whole arrays: on their objects, or where the preview has them."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...engines.engine import Frame
 from ...model.asset import Body, Node
 from ...model.transforms import Array, invert_pose
+from ..blender_types import Context
 from ..scene.meshes import read_array
 from ..scene.placement import unit_scale
 from ..scene.reader import SceneAsset
 from .joint_layout import SWUNG, swung_frames
 from .parts import ColliderPart, JointPart, Part, node_keys
 
+if TYPE_CHECKING:
+    from ..preview.session import Session
+
 FRAMES = 3
-"""Of each part."""
+"""How many frames each part has."""
 
 
 class Frames:
@@ -27,7 +31,7 @@ class Frames:
         self._idle = np.array([_is_idle(part) for part in parts], bool)
         self._run: _Run | None = None
 
-    def now(self, context: Any, uids: Array, session: Any) -> tuple[Array, Array]:
+    def now(self, context: Context, uids: Array, session: "Session | None") -> tuple[Array, Array]:
         """(n, 3, 4, 4) frames in metres, and (n,) which parts are dimmed: asleep, broken or inactive.
 
         `uids` are those of the view layer's objects, and `session` is a preview that has a frame, or None.
@@ -39,12 +43,12 @@ class Frames:
         shown[:, :3, 3] *= unit_scale(context.scene)
         frames = (shown[:, None] @ self._local)[:, [0, 1, 0]]
         dimmed = self._idle.copy()
-        if session is not None:
+        if session is not None and (source := session.scene_asset) and (frame := session.frame):
             # A preview may hold on to a deleted object for a moment, before it starts over.
             with suppress(ReferenceError):
-                if self._run is None or self._run.source is not session.scene_asset:
-                    self._run = _Run(self.parts, session.scene_asset)
-                self._run.apply(session.frame, frames, dimmed)
+                if self._run is None or self._run.source is not source:
+                    self._run = _Run(self.parts, source)
+                self._run.apply(frame, frames, dimmed)
         frames[self._joints, SWUNG] = swung_frames(frames[self._joints, 0], frames[self._joints, 1])
         return frames, dimmed
 

@@ -7,16 +7,20 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import bpy
+from bpy.types import Depsgraph, Object, Scene
 
 from .. import preview
+from ..blender_types import Context, PropertyGroup, ViewportContext, original
+from ..properties.access import physics_of
 from ..runtime import PROPERTY_EDIT, redraw, state
 from ..scene import timeline
 
 if TYPE_CHECKING:
     from .sheet import Sheet
+    from .tracker import Tracker
 
 CATCH_UP_SECONDS = 0.1
 
@@ -33,7 +37,7 @@ def _sheets() -> "dict[tuple[int, str], Sheet]":
     return state(_Drawing).sheets
 
 
-def sheet_of(context: Any) -> "Sheet":
+def sheet_of(context: Context) -> "Sheet":
     key = context.scene.session_uid, context.view_layer.name
     if key not in _sheets():
         from .sheet import Sheet
@@ -42,8 +46,8 @@ def sheet_of(context: Any) -> "Sheet":
     return _sheets()[key]
 
 
-def are_shown(context: Any) -> bool:
-    return context.space_data.overlay.show_overlays and context.scene.physics_assets.overlays.show
+def are_shown(context: ViewportContext) -> bool:
+    return context.space_data.overlay.show_overlays and physics_of(context.scene).overlays.show
 
 
 @contextmanager
@@ -58,7 +62,7 @@ def never_raising() -> Iterator[None]:
 
 
 def _draw() -> None:
-    context = bpy.context
+    context = cast(ViewportContext, bpy.context)
     with never_raising():
         if not are_shown(context):
             return
@@ -71,51 +75,51 @@ def _draw() -> None:
             bpy.app.timers.register(redraw, first_interval=CATCH_UP_SECONDS)
 
 
-def _trackers(scene: Any) -> list[Any]:
+def _trackers(scene: Scene) -> "list[Tracker]":
     # A render calls the frame handlers on a thread of its own.
     return [sheet.tracker for (uid, _), sheet in list(_sheets().items()) if uid == scene.session_uid]
 
 
-def _on_update(scene: Any, depsgraph: Any) -> None:
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _sheets():
         return
-    objects = [update.id.original for update in depsgraph.updates if isinstance(update.id, bpy.types.Object)]
+    objects = [original(update.id) for update in depsgraph.updates if isinstance(update.id, Object)]
     if preview.is_running(scene):
         objects = [obj for obj in objects if not _is_simulated(obj)]
     for sheet in _sheets().values():
         sheet.tracker.note_update(objects)
 
 
-def _is_simulated(obj: Any) -> bool:
+def _is_simulated(obj: Object | None) -> bool:
     """Whether the preview moves it, which changes nothing that was read."""
-    while obj is not None and not (obj.is_property_set("physics_assets") and obj.physics_assets.authored.previewing):
+    while obj is not None and not (obj.is_property_set("physics_assets") and physics_of(obj).authored.previewing):
         obj = obj.parent
     return obj is not None
 
 
-def _on_frame(scene: Any, *_: Any) -> None:
+def _on_frame(scene: Scene, *_: object) -> None:
     if not timeline.is_visiting():
         for tracker in _trackers(scene):
             tracker.note_frame(previewing=preview.is_running(scene))
 
 
-def _on_edit(group: Any, name: str) -> None:
+def _on_edit(group: PropertyGroup, name: str) -> None:
     owner = group.id_data
     for sheet in _sheets().values():
-        if isinstance(owner, bpy.types.Object) and name != "enabled":
+        if isinstance(owner, Object) and name != "enabled":
             sheet.tracker.note_update([owner])
-        elif isinstance(owner, bpy.types.Object) or (isinstance(owner, bpy.types.Material) and "density" in name):
+        elif isinstance(owner, Object) or (isinstance(owner, bpy.types.Material) and "density" in name):
             sheet.tracker.mark_all()
     if _sheets():
         redraw()
 
 
-def _on_undo(*_: Any) -> None:
+def _on_undo(*_: object) -> None:
     for sheet in _sheets().values():
         sheet.tracker.mark_all()
 
 
-def _on_load(*_: Any) -> None:
+def _on_load(*_: object) -> None:
     _sheets().clear()
 
 

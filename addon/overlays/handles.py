@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from .joint_layout import FIRST, Axis, JointLayout
 SMALLEST = 1e-4
 """Metres; a drag leaves a collider at least this size."""
 NARROWEST_CONE = math.radians(1)
+StoredValue = bool | str | float | tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +32,9 @@ class Handle:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     is_angle: bool = False
     frame: int = FIRST
-    more_changes: Callable[[float], dict[str, Any]] | None = field(default=None, repr=False)
+    more_changes: Callable[[float], dict[str, StoredValue]] | None = field(default=None, repr=False)
 
-    def changes(self, value: float) -> dict[str, Any]:
+    def changes(self, value: float) -> dict[str, StoredValue]:
         """What to store for a value, by path from `object.physics_assets`; in SI."""
         return self.more_changes(value) if self.more_changes else {self.name: value}
 
@@ -82,7 +82,7 @@ def _cone_handles(layout: JointLayout, axis: Axis) -> list[Handle]:
     """One on each side of the cone, for the same half angle."""
     path = f"joint.{axis.path}"
 
-    def changes(value: float) -> dict[str, Any]:
+    def changes(value: float) -> dict[str, StoredValue]:
         if axis.path == "cone":
             return {f"{path}.angle{axis.index - 1}": value}
         return {f"{path}.lower": -value, f"{path}.upper": value}
@@ -166,7 +166,7 @@ class _Sizing:
         length = settings.size[axis] if is_box else settings.height
         cap = settings.radius * self._radius_scale * (settings.shape == "CAPSULE") * step / np.linalg.norm(step)
 
-        def changes(value: float) -> dict[str, Any]:
+        def changes(value: float) -> dict[str, StoredValue]:
             shift = side * (value - length) / 2 * rotation_from_euler(settings.rotation)[:, axis]
             size = {"size": (*settings.size[:axis], value, *settings.size[axis + 1 :])} if is_box else {"height": value}
             return self._unfitted(offset=as_vector(shift + settings.offset), **size)
@@ -185,12 +185,20 @@ class _Sizing:
         )
 
     def _handle(
-        self, setting: str, axis: int, side: int, label: str, value: float, track: Any, least: float, changes: Any
+        self,
+        setting: str,
+        axis: int,
+        side: int,
+        label: str,
+        value: float,
+        track: Callable[[Numbers], Array],
+        least: float,
+        changes: Callable[[float], dict[str, StoredValue]],
     ) -> Handle:
         name = f"collider.{setting}.{'XYZ'[axis]}{side:+}"
         return Handle(name, label, "colliders", self._ink, value, track, (least, math.inf), more_changes=changes)
 
-    def _unfitted(self, **changed: Any) -> dict[str, Any]:
+    def _unfitted(self, **changed: StoredValue) -> dict[str, StoredValue]:
         """All that a fit gives is stored, so that only the dragged size changes when the fit goes off."""
         values = {name: getattr(self._settings, name) for name in ("size", "radius", "height", "offset")}
         return {f"collider.{name}": value for name, value in (values | changed | {"fit": False}).items()}

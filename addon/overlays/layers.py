@@ -1,7 +1,7 @@
 """The figures of many parts joined into a few arrays, which move without a loop over the parts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from .frames import FRAMES
 
 LAYER_POINTS = 50_000
 """A layer ends here, so that a large mesh that stands still is not sent to the GPU with every part that moves."""
+Buffers = dict[Hashable, tuple[tuple, Any]]
+"""GPU buffers by name, each with the objects that it was made from."""
 
 
 class Layer:
@@ -34,8 +36,8 @@ class Layer:
         self._chosen: dict[bytes, Array] = {}
         self.points: Array = np.zeros((0, 3), np.float32)
         """In the world. Replaced only when some have moved."""
-        self.buffers: dict[Any, Any] = {}
-        """For the painter."""
+        self.buffers: Buffers = {}
+        """Where the painter keeps what it has sent to the GPU."""
 
     def place(self, frames: Array) -> None:
         matrices = frames.reshape(-1, 4, 4)[self._slots, :3].astype(np.float32)

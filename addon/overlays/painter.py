@@ -1,17 +1,25 @@
 """Draws strokes, with Blender's built-in shaders only: they work on OpenGL, Vulkan and Metal alike."""
 
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
+import bpy
 import gpu as untyped_gpu
+from gpu.types import GPUBatch, GPUVertBuf
+from mathutils import Matrix
 
+from ...model.transforms import Array
+from ..blender_types import ViewportContext
+from ..properties.access import physics_of
 from ..scene.placement import unit_scale
 from .figures import Style
 from .palette import palette
 from .sheet import Stroke
 
 gpu: Any = untyped_gpu  # Its type stubs lack the constructors and the context managers.
+
+Buffer = TypeVar("Buffer")
 
 LOOKS = {
     Style.VEIL: (0.1, 0),
@@ -23,7 +31,7 @@ LOOKS = {
     Style.DOTS: (1.0, 5.0),
 }
 """Opacity, and width in pixels."""
-PRIMITIVES: dict[int, Any] = {
+PRIMITIVES: dict[int, tuple[str, str]] = {
     1: ("POINTS", "POINT_UNIFORM_COLOR"),
     2: ("LINES", "POLYLINE_UNIFORM_COLOR"),
     3: ("TRIS", "UNIFORM_COLOR"),
@@ -33,8 +41,8 @@ DEPTH_BIAS = 0.003
 """Lines are brought nearer by this share of their distance, so that the surface that they lie on does not hide them."""
 
 
-def paint(context: Any, strokes: list[Stroke]) -> None:
-    colors, switches = palette(context), context.scene.physics_assets.overlays
+def paint(context: ViewportContext, strokes: list[Stroke]) -> None:
+    colors, switches = palette(context), physics_of(context.scene).overlays
     shading = context.space_data.shading
     sees_through = shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray)
     hidden_opacity = 1 if sees_through else switches.hidden_opacity
@@ -62,7 +70,7 @@ def paint(context: Any, strokes: list[Stroke]) -> None:
             state.depth_mask_set(depth_mask)
 
 
-def _biased_projection(view: Any) -> Any:
+def _biased_projection(view: bpy.types.RegionView3D) -> Matrix:
     projection = gpu.matrix.get_projection_matrix()
     projection[2][3] += DEPTH_BIAS * (
         projection[2][3] if view.is_perspective else projection[2][2] * view.view_distance
@@ -85,10 +93,10 @@ def _draw(stroke: Stroke, color: tuple[float, ...], opacity: float, pixel: float
     _batch(stroke, primitive).draw(shader)
 
 
-def _batch(stroke: Stroke, primitive: Any) -> Any:
+def _batch(stroke: Stroke, primitive: str) -> GPUBatch:
     """Points and cells are each sent again only when they are other arrays."""
 
-    def kept(name: Any, sources: tuple, make: Callable[[], Any]) -> Any:
+    def kept(name: Hashable, sources: tuple, make: Callable[[], Buffer]) -> Buffer:
         if name not in stroke.buffers or any(map(operator.is_not, stroke.buffers[name][0], sources)):
             stroke.buffers[name] = sources, make()
         return stroke.buffers[name][1]
@@ -102,7 +110,7 @@ def _batch(stroke: Stroke, primitive: Any) -> Any:
     )
 
 
-def _vertex_buffer(points: Any) -> Any:
+def _vertex_buffer(points: Array) -> GPUVertBuf:
     layout = gpu.types.GPUVertFormat()
     layout.attr_add(id="pos", comp_type="F32", len=3, fetch_mode="FLOAT")
     buffer = gpu.types.GPUVertBuf(layout, len(points))

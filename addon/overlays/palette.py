@@ -1,6 +1,7 @@
 """The colour of each ink, in sRGB."""
 
-from typing import Any
+from ..blender_types import Context
+from ..properties.access import physics_of
 
 Color = tuple[float, float, float]
 
@@ -19,8 +20,8 @@ FIXED: dict[str, Color] = {
 }
 
 
-def palette(context: Any) -> dict[str, Color]:
-    theme, switches = context.preferences.themes[0], context.scene.physics_assets.overlays
+def palette(context: Context) -> dict[str, Color]:
+    theme, switches = context.preferences.themes[0], physics_of(context.scene).overlays
     colors = {ink: getattr(switches, f"color_{ink}") for ink in BODY_INKS}
     colors |= {name: getattr(theme.user_interface, f"axis_{name.lower()}") for name in "XYZ"}
     colors["normal"] = theme.view_3d.normal

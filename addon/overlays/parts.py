@@ -20,8 +20,10 @@ from ...model.geometry.triangles import TriangleMesh
 from ...model.mass import MassProperties, mass_properties
 from ...model.report import Report
 from ...model.transforms import Array, invert, invert_pose, transform_points
+from ..blender_types import Context
+from ..properties.stored import StoredJoint
 from ..runtime import cooker
-from ..scene.meshes import is_plain
+from ..scene.meshes import is_plain, mesh_of
 from ..scene.placement import WorldMatrices, unit_scale
 from ..scene.reader import SceneAsset
 from . import body_figures, joint_figures
@@ -64,7 +66,7 @@ class Part:
     needs: set[int]
     """The objects that it was read from."""
     cost: float = 1
-    """Of reading it again, in boxes."""
+    """How long it takes to read again, as a multiple of the time for a box collider."""
     animated: bool = False
     """A frame change can alter more than its pose."""
     is_waiting: bool = False
@@ -220,7 +222,7 @@ class JointPart(Part):
     def drives(self) -> list[Figure]:
         return joint_figures.drives(self.layout)
 
-    def retarget(self, stored: Any, scale: float) -> None:
+    def retarget(self, stored: StoredJoint, scale: float) -> None:
         """Take the drives' targets, which may be keyed, from the joint's properties."""
         for axis in self.layout.turns + self.layout.slides:
             if axis.path != "cone":
@@ -230,12 +232,12 @@ class JointPart(Part):
         self._figures.pop("drives", None)
 
 
-def make_parts(context: Any, source: SceneAsset, joint_scale: float) -> list[Part]:
+def make_parts(context: Context, source: SceneAsset, joint_scale: float) -> list[Part]:
     return _Maker(context, source).parts(joint_scale)
 
 
 class _Maker:
-    def __init__(self, context: Any, source: SceneAsset) -> None:
+    def __init__(self, context: Context, source: SceneAsset) -> None:
         self._source, self._scale = source, unit_scale(context.scene)
         self._keys, self._owners = node_keys(source), source.asset.owners()
         self._matrices = WorldMatrices(context.evaluated_depsgraph_get(), self._scale)
@@ -258,7 +260,7 @@ class _Maker:
 
     def _collider(self, collider: Collider) -> ColliderPart:
         obj, settings = self._source.objects[collider.node], collider.settings
-        vertices = len(obj.data.vertices) if obj.type == "MESH" else 0
+        vertices = len(mesh.vertices) if (mesh := mesh_of(obj)) else 0
         part = ColliderPart(
             **self._shared(collider.node),
             cost=(100 if settings.shape in CONCAVE_SHAPES else 1) + vertices / 100,

@@ -3,20 +3,29 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import bpy
 import numpy as np
 
 from ...model.transforms import Array
 from .. import preview
+from ..blender_types import Context
+from ..properties.access import physics_of
 from ..scene.meshes import read_array
 from ..scene.placement import unit_scale
 from . import body_figures
 from .figures import Figure, Style, segments
 from .frames import Frames, rescaled
 from .handles import Handle
-from .layers import Layer, make_layers
+from .layers import Buffers, Layer, make_layers
 from .tracker import Tracker
+
+if TYPE_CHECKING:
+    from ..preview.session import Session
+    from ..scene.reader import SceneAsset
+
+Result = TypeVar("Result")
 
 OPTIONS = {
     "colliders": (),
@@ -44,7 +53,7 @@ class Stroke:
     cells: Array
     ink: str
     style: Style
-    buffers: dict[Any, Any] = field(default_factory=dict)
+    buffers: Buffers = field(default_factory=dict)
     """Where the painter keeps what it has sent to the GPU."""
 
 
@@ -54,21 +63,21 @@ class Sheet:
         self._kept: dict[Hashable, tuple[tuple, Any]] = {}
         self._unfinished: set[str] = set()
         self._deadline = 0.0
-        self._run: tuple[Any, Any] = (None, None)
+        self._run: tuple[Session | None, SceneAsset | None] = (None, None)
 
     @property
     def is_behind(self) -> bool:
         """Another redraw would show more."""
         return self.tracker.is_behind or bool(self._unfinished)
 
-    def _keep(self, name: Hashable, sources: tuple, make: Callable[[], Any]) -> Any:
+    def _keep(self, name: Hashable, sources: tuple, make: Callable[[], Result]) -> Result:
         """The last result under this name, unless its sources were others. Lists and arrays count by identity."""
         kept = self._kept.get(name)
         if kept is None or len(kept[0]) != len(sources) or not all(map(_same, kept[0], sources)):
             kept = self._kept[name] = sources, make()
         return kept[1]
 
-    def _refresh(self, context: Any) -> None:
+    def _refresh(self, context: Context) -> None:
         if session := _session(context):
             # Updates of the objects that a preview moves are ignored, so real edits show by its starting over.
             if self._run[0] is session and self._run[1] is not session.scene_asset:
@@ -78,7 +87,7 @@ class Sheet:
             self._run = None, None
         self.tracker.refresh(context)
 
-    def strokes(self, context: Any) -> list[Stroke]:
+    def strokes(self, context: Context) -> list[Stroke]:
         """For the context's viewport, if it has one. The same list comes back for as long as nothing changes."""
         self._refresh(context)
         if not self.tracker.parts or not len(self.tracker.uids):
@@ -97,7 +106,7 @@ class Sheet:
             lambda: _strokes([each for group in layers for each in group], *placed, visible, live),
         )
 
-    def handles(self, context: Any) -> list[tuple[Handle, Array]]:
+    def handles(self, context: Context) -> list[tuple[Handle, Array]]:
         """Those of the active object that sit on a shown overlay, each with its frame in the world, in metres."""
         self._refresh(context)
         parts, active = self.tracker.parts, context.view_layer.objects.active
@@ -130,7 +139,7 @@ class Sheet:
     def _frames(self) -> Frames:
         return self._keep("frames", (self.tracker.parts,), lambda: Frames(self.tracker.parts))
 
-    def _placed(self, context: Any) -> tuple[Array, Array]:
+    def _placed(self, context: Context) -> tuple[Array, Array]:
         tracker, frames, session = self.tracker, self._frames(), _session(context)
 
         def place() -> tuple[Array, Array]:
@@ -143,9 +152,9 @@ class Sheet:
 
         return self._keep("placed", (frames, tracker.moves, session, session and session.revision), place)
 
-    def _visible(self, context: Any) -> Array:
+    def _visible(self, context: Context) -> Array:
         tracker, frames, space = self.tracker, self._frames(), _space(context)
-        only_selected = context.scene.physics_assets.overlays.only_selected
+        only_selected = physics_of(context.scene).overlays.only_selected
         # Keyed visibility comes with no update either.
         disabled = self._keep(
             "disabled",
@@ -171,14 +180,14 @@ class Sheet:
             ("visible", _view_of(context)), (frames, tracker.edits, disabled, only_selected, str(view)), find
         )
 
-    def _live(self, context: Any) -> list[Figure]:
-        """What only a preview has."""
-        session, shown = _session(context), context.scene.physics_assets.overlays
+    def _live(self, context: Context) -> list[Figure]:
+        """The figures that only a running preview has: contacts, and the line of a drag."""
+        session, shown = _session(context), physics_of(context.scene).overlays
 
         def make() -> list[Figure]:
             figures = []
             if session and shown.show_contacts:
-                if session.frame.contacts:
+                if session.frame and session.frame.contacts:
                     points, normals = session.frame.contacts
                     figures += body_figures.contacts(points, normals, shown.normal_length * scale)
                 else:
@@ -192,13 +201,13 @@ class Sheet:
             return figures
 
         scale = unit_scale(context.scene)
-        ends = session and session.drag and (tuple(session.drag.point), tuple(session.drag.target))
+        ends = session and session.drag and (session.drag.point[:], session.drag.target[:])
         return self._keep(
             "live", (session, session and session.revision, ends, shown.show_contacts, shown.normal_length), make
         )
 
 
-def _same(first: Any, second: Any) -> bool:
+def _same(first: object, second: object) -> bool:
     if isinstance(first, list | np.ndarray) or isinstance(second, list | np.ndarray):
         return first is second
     if isinstance(first, tuple) and isinstance(second, tuple):
@@ -206,23 +215,23 @@ def _same(first: Any, second: Any) -> bool:
     return first == second
 
 
-def _space(context: Any) -> Any:
+def _space(context: Context) -> bpy.types.SpaceView3D | None:
     space = context.space_data
-    return space if space is not None and space.type == "VIEW_3D" else None
+    return space if isinstance(space, bpy.types.SpaceView3D) else None
 
 
-def _view_of(context: Any) -> int:
+def _view_of(context: Context) -> int:
     return space.as_pointer() if (space := _space(context)) else 0
 
 
-def _session(context: Any) -> Any:
+def _session(context: Context) -> "Session | None":
     session = preview.current(context.scene)
     return session if session is not None and session.frame is not None else None
 
 
-def _shown_overlays(context: Any) -> dict[str, tuple]:
+def _shown_overlays(context: Context) -> dict[str, tuple]:
     """With the values of their options, in SI."""
-    scene, switches = context.scene, context.scene.physics_assets.overlays
+    scene, switches = context.scene, physics_of(context.scene).overlays
     values = {name: getattr(switches, name) for names in OPTIONS.values() for name in names}
     values["normal_length"] *= unit_scale(scene)
     under_way = _session(context) is not None and scene.frame_current > scene.frame_start

@@ -3,14 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...model.report import AssetError
 from ...model.transforms import Array
-from ..properties.access import has_part
+from ..blender_types import Context
+from ..properties.access import has_part, physics_of
 from ..runtime import cooker
 from ..scene.meshes import read_array
 from ..scene.placement import unit_scale
@@ -26,9 +27,9 @@ QUIET_SECONDS = 0.2
 class Tracker:
     def __init__(self) -> None:
         self.parts: list[Part] = []
-        """Replaced, never changed."""
+        """The list is replaced and never changed in place, so its identity tells whether the parts are the same."""
         self.uids: Array = np.zeros(0, np.int32)
-        """Of the view layer's objects, in their order."""
+        """The `session_uid` of each of the view layer's objects, in their order."""
         self.problem = ""
         self.edits = 0
         """Counts the updates, any of which may have hidden or selected something."""
@@ -52,12 +53,12 @@ class Tracker:
         """A later `refresh` has work to do."""
         return self._all_stale or bool(self._stale or self._waiting)
 
-    def note_update(self, objects: Iterable[Any]) -> None:
+    def note_update(self, objects: Iterable[Object]) -> None:
         self.edits += 1
         self.moves += 1
         self.mark(obj.session_uid for obj in objects if self._matters(obj))
 
-    def _matters(self, obj: Any) -> bool:
+    def _matters(self, obj: Object) -> bool:
         if obj.session_uid in self._users or has_physics(obj):
             return True
         return self._file_has_physics and bool(needed_for_physics([obj]))
@@ -76,9 +77,9 @@ class Tracker:
         self._all_stale, self._edited_at = True, time.monotonic()
         self.note_update(())
 
-    def refresh(self, context: Any) -> None:
+    def refresh(self, context: Context) -> None:
         """Costs nothing where nothing has changed."""
-        sizes = unit_scale(context.scene), context.scene.physics_assets.overlays.joint_size
+        sizes = unit_scale(context.scene), physics_of(context.scene).overlays.joint_size
         if sizes != self._sizes:
             self._sizes = sizes
             self.mark_all()
@@ -108,20 +109,20 @@ class Tracker:
                 self.redrawn[overlay] += 1
             self.await_cooks()
 
-    def _count_objects(self, context: Any) -> None:
+    def _count_objects(self, context: Context) -> None:
         """Blender reports no update for an object that was deleted or excluded."""
         uids = read_array(context.view_layer.objects, "session_uid", 1, np.int32)
         if not np.array_equal(uids, self.uids):
             self.mark(np.setdiff1d(self.uids, uids).tolist() & self._users.keys())
             self.uids = uids
 
-    def _retarget(self, context: Any) -> None:
+    def _retarget(self, context: Context) -> None:
         for part in self._keyed_joints:
             for index in np.flatnonzero(self.uids == part.key.anchor).tolist():
-                part.retarget(context.view_layer.objects[index].physics_assets.joint, unit_scale(context.scene))
+                part.retarget(physics_of(context.view_layer.objects[index]).joint, unit_scale(context.scene))
                 self.redrawn["drives"] += 1
 
-    def _read_if_due(self, context: Any, joint_scale: float) -> None:
+    def _read_if_due(self, context: Context, joint_scale: float) -> None:
         affected = {part for uid in self._stale for part in self._users.get(uid, ())}
         unknown = self._stale - self._users.keys()
         cost = sum(part.cost for part in (self.parts if self._all_stale else affected)) + len(unknown)
@@ -137,22 +138,22 @@ class Tracker:
             self._keep([])
             self.problem = str(error)
 
-    def _read_all(self, context: Any, joint_scale: float) -> list[Part]:
+    def _read_all(self, context: Context, joint_scale: float) -> list[Part]:
         self._file_has_physics = any(map(has_physics, bpy.data.objects))
         if not self._file_has_physics:
             return []
         return make_parts(context, read_scene(context, physics_only=True, animation=False), joint_scale)
 
-    def _read(self, context: Any, anchors: set[int], joint_scale: float) -> list[Part]:
+    def _read(self, context: Context, anchors: set[int], joint_scale: float) -> list[Part]:
         """The parts, with those on the anchors and on all that they lean on read again."""
         objects = dict(zip(self.uids.tolist(), context.view_layer.objects, strict=True))
-        chosen: dict[int, Any] = {}
-        queue = [objects[uid] for uid in anchors if uid in objects]
+        chosen: dict[int, Object] = {}
+        queue: list[Object | None] = [objects[uid] for uid in anchors if uid in objects]
         while queue:
             obj = queue.pop()
             if obj is not None and obj.session_uid in objects and obj.session_uid not in chosen:
                 chosen[obj.session_uid] = obj
-                joint = obj.physics_assets.joint if has_part(obj, "joint") else None
+                joint = physics_of(obj).joint if has_part(obj, "joint") else None
                 queue += [obj.parent, joint.body0, joint.body1] if joint else [obj.parent]
         source = read_scene(context, chosen.values(), physics_only=True, animation=False)
         # The rest of a compound came along for its mass, perhaps without its own parents or targets.

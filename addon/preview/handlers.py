@@ -2,10 +2,11 @@
 
 import inspect
 from contextlib import ExitStack
-from typing import Any
 
 import bpy
+from bpy.types import Depsgraph, Object, Scene
 
+from ..blender_types import PropertyGroup
 from ..runtime import PROPERTY_EDIT, state
 from ..scene import authored
 from ..scene.timeline import is_visiting
@@ -17,7 +18,7 @@ class _Saving(ExitStack):
     """Holds the authored pose from before a save until after it."""
 
 
-def _on_frame(scene: Any, depsgraph: Any) -> None:
+def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if sessions() and (session := running.current(scene)):
         # A script that changes the frame reads the poses next, and so must wait for them; the user must not face a
         # frozen window. Blender gives both the same event, context and flags. Only the Python stack differs.
@@ -26,44 +27,44 @@ def _on_frame(scene: Any, depsgraph: Any) -> None:
         session.on_frame(depsgraph, by_user=by_user)
 
 
-def _before_frame(scene: Any, _depsgraph: Any) -> None:
+def _before_frame(scene: Scene, _depsgraph: Depsgraph) -> None:
     running.end_orphans()
     if sessions() and is_visiting() and (session := running.current(scene)):
         session.step_aside()
 
 
-def _on_update(scene: Any, depsgraph: Any) -> None:
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     running.end_orphans()
     if session := running.current(scene):
         session.on_update(depsgraph)
 
 
-def _on_property(group: Any, name: str) -> None:
+def _on_property(group: PropertyGroup, name: str) -> None:
     for session in sessions().values():
         session.on_property(group, name)
 
 
-def _before_save(*_: Any) -> None:
+def _before_save(*_: object) -> None:
     state(_Saving).enter_context(running.authored_pose())
 
 
-def _after_save(*_: Any) -> None:
+def _after_save(*_: object) -> None:
     state(_Saving).close()
 
 
-def _before_new_data(*_: Any) -> None:
+def _before_new_data(*_: object) -> None:
     """Undo and loading free the datablocks that the sessions refer to."""
     for session in list(sessions().values()):
         running.end(session)
 
 
-def _after_new_data(*_: Any) -> None:
+def _after_new_data(*_: object) -> None:
     running.stop_all()
 
 
-def _after_append(imported: Any) -> None:
+def _after_append(imported: bpy.types.BlendImportContext) -> None:
     """The other file may be an autosave from the middle of a preview."""
-    authored.restore(item.id for item in imported.import_items if isinstance(item.id, bpy.types.Object))
+    authored.restore(item.id for item in imported.import_items if isinstance(item.id, Object))
 
 
 HANDLERS = {

@@ -1,8 +1,7 @@
 """Reads each frame's input for the engine from Blender: animated poses and drive targets."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ...engines.engine import FrameInput
 from ...model.asset import Body, Collider, Joint, Node
@@ -58,13 +57,13 @@ class InputReader:
             if _is_moved(collider.node, root := owner.node if owner else None, movers):
                 self._colliders[index] = collider, root
 
-    def objects(self) -> set[Any]:
+    def objects(self) -> set[Object]:
         """Those whose animation the inputs come from."""
         nodes = [*(body.node for body in self._bodies.values()), *(each.node for each, _ in self._colliders.values())]
         moving = {each for node in nodes for each in node.lineage() if each in self.loose}
         return {self._scene_asset.objects[node] for node in moving | {joint.node for _, joint, _, _ in self._targets}}
 
-    def read(self, matrices: WorldMatrices, depsgraph: Any) -> FrameInput:
+    def read(self, matrices: WorldMatrices, depsgraph: Depsgraph) -> FrameInput:
         """For the frame that the depsgraph is at."""
         objects, found = self._scene_asset.objects, FrameInput()
         found.bodies = {index: self._pose(body.node, matrices) for index, body in self._bodies.items()}
@@ -99,7 +98,7 @@ def _is_moved(node: Node | None, within: Node | None, movers: set[Node]) -> bool
     return node is not None and node is not within
 
 
-def _animated_targets(joint: Joint, obj: Any) -> list[str]:
+def _animated_targets(joint: Joint, obj: Object) -> list[str]:
     if obj.animation_data is None:
         return []
     return [

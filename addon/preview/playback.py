@@ -4,8 +4,8 @@ import math
 import time
 from collections.abc import Callable
 
-import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 
 from ...engines.cooking import Cooking
 from ...engines.engine import Frame, Pull, poses_of
@@ -77,13 +77,13 @@ class Playback:
     def is_shown(self) -> bool:
         return self._shown is not None
 
-    def moves(self, obj: bpy.types.Object) -> bool:
+    def moves(self, obj: Object) -> bool:
         return self.writer.row_of(obj) is not None
 
-    def body_index(self, obj: bpy.types.Object) -> int | None:
+    def body_index(self, obj: Object) -> int | None:
         return self._readings.body_index(obj)
 
-    def read(self, obj: bpy.types.Object, name: str) -> object:
+    def read(self, obj: Object, name: str) -> object:
         """A value of `object.physics_assets.state`, or None if this run has none for the object."""
         return self.frame and self._readings.value(self.frame, obj, name)
 
@@ -107,7 +107,7 @@ class Playback:
         self.cache.cut(tick)
         self.tick = tick
 
-    def show(self, moment: float, depsgraph: bpy.types.Depsgraph | None = None, deadline: float = math.inf) -> bool:
+    def show(self, moment: float, depsgraph: Depsgraph | None = None, deadline: float = math.inf) -> bool:
         """Show a tick, or a moment between two. If the deadline passes first: show how far it got, and return False."""
         tick, last = math.floor(moment), math.ceil(moment)
         if last > self.cache.end:
@@ -133,9 +133,7 @@ class Playback:
             self.tick, self.frame = tick, frame
         return frame
 
-    def _simulate_to(
-        self, tick: int, depsgraph: bpy.types.Depsgraph | None, deadline: float
-    ) -> bpy.types.Depsgraph | None:
+    def _simulate_to(self, tick: int, depsgraph: Depsgraph | None, deadline: float) -> Depsgraph | None:
         """Returns a depsgraph that is at the scene's frame, or None for the view layer's own."""
         scene, end = self._source.scene, self.cache.end
         is_next = tick == end + 1 and self._scene_frame(tick) == current_frame(scene)
@@ -146,11 +144,11 @@ class Playback:
             self._extend(tick, lambda each: self._visit(each, visit), deadline)
         return None
 
-    def _extend(self, tick: int, depsgraph_at: Callable[[int], bpy.types.Depsgraph | None], deadline: float) -> None:
+    def _extend(self, tick: int, depsgraph_at: Callable[[int], Depsgraph | None], deadline: float) -> None:
         """Give the engine its inputs up to a tick, each once it has made the frame before."""
         cache = self.cache
         while cache.end < tick and self._go_to(cache.end, deadline):
-            depsgraph = depsgraph_at(cache.end + 1) or self._source.view_layer.depsgraph
+            depsgraph = depsgraph_at(cache.end + 1) or self._source.depsgraph
             frame_input = self.inputs.read(self._source.matrices(depsgraph), depsgraph)
             frame_input.pull = self.pull
             cache.extend(frame_input)
@@ -165,7 +163,7 @@ class Playback:
     def _scene_frame(self, tick: int) -> float:
         return round(self._source.scene.frame_start + tick * self._frames_per_tick, 9)
 
-    def _write(self, poses: Poses, moment: float, depsgraph: bpy.types.Depsgraph | None) -> None:
+    def _write(self, poses: Poses, moment: float, depsgraph: Depsgraph | None) -> None:
         if moment == 0:
             # At the first frame the objects are the artist's to edit again.
             self.put_back()

@@ -1,12 +1,11 @@
 """The simulated state of bodies and joints, as `object.physics_assets.state` gives it."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 from mathutils import Quaternion
 
 from ...engines.engine import Frame
-from ...model.asset import Node
+from ...model.asset import Body, Joint, Node
 from ...model.kinematics import JointStates
 from ..scene.reader import SceneAsset
 
@@ -20,17 +19,17 @@ class Readings:
         asset, objects = scene_asset.asset, scene_asset.objects
         self._scale, self._joints = scale, asset.joints
 
-        def indices(parts: list[Any]) -> dict[int, int]:
+        def indices(parts: list[Body] | list[Joint]) -> dict[int, int]:
             nodes = {part.node: index for index, part in enumerate(parts) if part.node not in scene_asset.instancers}
             return {objects[node].session_uid: index for node, index in nodes.items()}
 
         self._body_indices = indices(asset.bodies) | {objects[node].session_uid: at for node, at in followers.items()}
         self._joint_indices = indices(asset.joints)
 
-    def body_index(self, obj: Any) -> int | None:
+    def body_index(self, obj: Object) -> int | None:
         return self._body_indices.get(obj.session_uid)
 
-    def value(self, frame: Frame, obj: Any, name: str) -> object:
+    def value(self, frame: Frame, obj: Object, name: str) -> object:
         """None if the object has no such value in this preview."""
         if name.startswith("joint_"):
             index = self._joint_indices.get(obj.session_uid)

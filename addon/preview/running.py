@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from bpy.types import Object, Scene
 
 from ...model.report import AssetError, Report
+from ..blender_types import Context
 from ..runtime import state
 from ..scene import authored
 
@@ -22,16 +25,16 @@ def sessions() -> dict[int, "Session"]:
     return state(_Sessions)
 
 
-def current(scene: Any) -> "Session | None":
+def current(scene: Scene) -> "Session | None":
     return sessions().get(scene.session_uid)
 
 
-def is_running(scene: Any) -> bool:
+def is_running(scene: Scene) -> bool:
     session = current(scene)
     return session is not None and not session.error
 
 
-def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "Session":
+def start(context: Context, report: Report | None = None, *, wait: bool = True) -> "Session":
     """From now on the scene's frames show the simulation. Without `wait`, slow work goes on in the background."""
     from .session import Session
 
@@ -51,7 +54,7 @@ def start(context: Any, report: Report | None = None, *, wait: bool = True) -> "
     return session
 
 
-def stop(scene: Any) -> None:
+def stop(scene: Scene) -> None:
     """Every object is back where it was authored."""
     end_orphans()
     if session := current(scene):
@@ -85,7 +88,7 @@ def authored_pose() -> Iterator[None]:
         yield
 
 
-def grab(obj: Any, point: Sequence[float] | None = None) -> "Drag":
+def grab(obj: Object, point: Sequence[float] | None = None) -> "Drag":
     """Take hold of a dynamic body in the running preview, at a point in the world or at its centre of mass."""
     for session in sessions().values():
         session.refresh()

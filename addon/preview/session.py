@@ -4,14 +4,16 @@ import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
 
 import bpy
+from bpy.types import Depsgraph, Object
 
 from ...engines.cooking import Cooking
 from ...engines.engine import Frame
 from ...model.report import AssetError, Report
+from ..blender_types import Context, PropertyGroup
 from ..properties import live_state
+from ..properties.access import physics_of
 from ..runtime import cooker, redraw
 from ..scene import authored
 from ..scene.layer_context import LayerContext
@@ -33,7 +35,7 @@ AFTER_EDIT = 0.25
 
 
 class Session:
-    def __init__(self, context: Any, report: Report, peers: Mapping[int, "Session"]) -> None:
+    def __init__(self, context: Context, report: Report, peers: Mapping[int, "Session"]) -> None:
         """`peers` are all the sessions, by key."""
         self._peers = peers
         self.key: int = context.scene.session_uid
@@ -84,7 +86,7 @@ class Session:
     def is_gone(self) -> bool:
         return all(scene.session_uid != self.key for scene in bpy.data.scenes)
 
-    def _read_state(self, obj: Any, name: str) -> object:
+    def _read_state(self, obj: Object, name: str) -> object:
         """A value of `object.physics_assets.state`, or None if this preview has none for the object."""
         playback = self.playback
         if playback is None or self._pauses:
@@ -100,13 +102,18 @@ class Session:
         self.was_dragged = True
         return self._drag
 
-    def on_property(self, group: Any, name: str) -> None:
+    def on_property(self, group: PropertyGroup, name: str) -> None:
         if self._watcher and not self.is_gone():
             self._watcher.on_property(group, name)
             self._after_edit()
 
-    def on_update(self, depsgraph: Any) -> None:
-        if self._watcher and not self._is_busy and depsgraph.view_layer.name == self._source.view_layer.name:
+    def on_update(self, depsgraph: Depsgraph) -> None:
+        if (
+            self._watcher
+            and not self._is_busy
+            and (layer := depsgraph.view_layer)
+            and layer.name == self._source.view_layer.name
+        ):
             self._watcher.on_update(depsgraph, by_time=False)
             self._after_edit()
 
@@ -121,10 +128,10 @@ class Session:
         if self._watcher and self._watcher.has_edits():
             self._later.run_in(AFTER_EDIT)
 
-    def on_frame(self, depsgraph: Any, *, by_user: bool) -> None:
+    def on_frame(self, depsgraph: Depsgraph, *, by_user: bool) -> None:
         if self._is_busy or self.error:
             return
-        is_viewport = depsgraph == self._source.view_layer.depsgraph
+        is_viewport = depsgraph == self._source.depsgraph
         if is_viewport and self._watcher:
             self._watcher.on_update(depsgraph, by_time=True)
         # A change of frame updates each view layer, and a render or an exporter brings a depsgraph of its own.
@@ -170,7 +177,7 @@ class Session:
         finally:
             self._is_busy = False
 
-    def _update(self, depsgraph: Any, *, wait: bool) -> None:
+    def _update(self, depsgraph: Depsgraph | None, *, wait: bool) -> None:
         moment = max(current_frame(self.scene) - self.scene.frame_start, 0)
         self._act_on_edits(math.floor(moment))
         if self.playback is None:
@@ -178,7 +185,7 @@ class Session:
             self._build(wait=wait)
         self.is_behind = self.playback is None
         if playback := self.playback:
-            stored = self.scene.physics_assets
+            stored = physics_of(self.scene)
             playback.cache.max_bytes = stored.preview.cache_size * MEGABYTE
             playback.cache.with_contacts = stored.overlays.show and stored.overlays.show_contacts
             self.is_behind = not playback.show(moment, depsgraph, math.inf if wait else time.monotonic() + PATIENCE)
@@ -255,7 +262,7 @@ class Session:
             return nullcontext()
         return keeping_edits(self._source, self.playback, self._watcher.is_reshaped)
 
-    def _is_shown_elsewhere(self, obj: Any) -> bool:
+    def _is_shown_elsewhere(self, obj: Object) -> bool:
         return any(each is not self and each.playback and each.playback.moves(obj) for each in self._peers.values())
 
     def step_aside(self) -> None:

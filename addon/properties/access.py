@@ -1,17 +1,41 @@
-"""Which parts an object has. Panels and polls ask, so this must load without the model."""
+"""A datablock's stored physics, and which parts an object has. Panels use this, so it must load without the model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, overload
+
+import bpy
+from bpy.types import ID, Object, Scene
+
+from .stored import GroupPhysics, MaterialPhysics, ObjectPhysics, Physics, ScenePhysics
 
 PARTS = ("body", "collider", "joint", "articulation")
 
 
-def has_part(obj: Any, part: str) -> bool:
+if TYPE_CHECKING:  # See `blender_types` for why.
+
+    @overload
+    def physics_of(datablock: Object) -> ObjectPhysics: ...
+    @overload
+    def physics_of(datablock: bpy.types.Material) -> MaterialPhysics: ...
+    @overload
+    def physics_of(datablock: bpy.types.Collection) -> GroupPhysics: ...
+    @overload
+    def physics_of(datablock: Scene) -> ScenePhysics: ...
+    @overload
+    def physics_of(datablock: ID) -> Physics: ...
+
+
+def physics_of(datablock: ID) -> Physics:
+    """`datablock.physics_assets`, with its type. Blender creates the group if the datablock has none yet."""
+    return datablock.physics_assets  # pyright: ignore[reportAttributeAccessIssue] (added on registration)
+
+
+def has_part(obj: Object, part: str) -> bool:
     # Asking first avoids creating empty property groups on every object in the scene.
     if not obj.is_property_set("physics_assets"):
         return False
-    physics = obj.physics_assets
+    physics = physics_of(obj)
     return physics.is_property_set(part) and getattr(physics, part).enabled
 
 
-def has_physics(obj: Any) -> bool:
+def has_physics(obj: Object) -> bool:
     return obj.is_property_set("physics_assets") and any(has_part(obj, part) for part in PARTS)

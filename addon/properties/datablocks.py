@@ -1,8 +1,7 @@
 """The `physics_assets` property of each kind of datablock."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Object, Scene
 
 from ...model.settings import GroupSettings, MaterialSettings, SceneSettings
 from . import overlays, parts, preview
@@ -70,11 +69,11 @@ class PhysicsAssetsScene(Stored, bpy.types.PropertyGroup):
     overlays: pointer(overlays.PhysicsAssetsOverlays)
 
 
-GROUPS: dict[Any, type] = {
-    bpy.types.Object: PhysicsAssetsObject,
+GROUPS: dict[type, type] = {
+    Object: PhysicsAssetsObject,
     bpy.types.Material: PhysicsAssetsMaterial,
     bpy.types.Collection: PhysicsAssetsGroup,
-    bpy.types.Scene: PhysicsAssetsScene,
+    Scene: PhysicsAssetsScene,
 }
 CLASSES = (
     *block_classes,

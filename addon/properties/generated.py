@@ -6,18 +6,20 @@ A setting that can be off has a `use_<name>` switch beside it, which setting its
 
 import functools
 import math
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
 import bpy
 
 from ...model.settings.declaration import Setting, blocks_of, settings_of
 from ...model.settings.units import Unit
+from ..blender_types import Context, PropertyGroup
 from ..runtime import notify_edit
 from .format_version import stamp
 
 T = TypeVar("T")
 
-OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
+OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 BLENDER_UNITS = {
     Unit.LENGTH: "LENGTH",
     Unit.VELOCITY: "VELOCITY",
@@ -43,7 +45,7 @@ block_classes: list[type] = []
 """The groups made for nested blocks, in an order that can be registered."""
 
 
-def with_settings(kind: type) -> Any:
+def with_settings(kind: type) -> Callable[[type], type]:
     """A class decorator that gives a property group one property for each setting and block of `kind`."""
 
     def decorate(group: type) -> type:
@@ -54,11 +56,11 @@ def with_settings(kind: type) -> Any:
     return decorate
 
 
-def pointer(group: type, **details: Any) -> Any:
+def pointer(group: type, **details: Any) -> object:
     return bpy.props.PointerProperty(type=group, override=OVERRIDABLE, **details)
 
 
-def switch(name: str, label: str, description: str, default: bool = False) -> Any:
+def switch(name: str, label: str, description: str, default: bool = False) -> object:
     """A boolean that is no setting of the model, but changes the model."""
     return bpy.props.BoolProperty(name=label, description=description, default=default, **shared_details(name))
 
@@ -66,7 +68,7 @@ def switch(name: str, label: str, description: str, default: bool = False) -> An
 def shared_details(name: str, *, animatable: bool = False, turns_on: str = "") -> dict[str, Any]:
     """The arguments of every property that the model is read from."""
 
-    def update(group: Any, _context: Any) -> None:
+    def update(group: PropertyGroup, _context: Context) -> None:
         stamp(group.id_data)
         if turns_on and not getattr(group, turns_on):
             setattr(group, turns_on, True)
@@ -75,7 +77,7 @@ def shared_details(name: str, *, animatable: bool = False, turns_on: str = "") -
     return {"options": {"ANIMATABLE"} if animatable else set(), "override": OVERRIDABLE, "update": update}
 
 
-def _properties(kind: type) -> dict[str, Any]:
+def _properties(kind: type) -> dict[str, object]:
     properties = {}
     for name, declared in settings_of(kind).items():
         properties[name] = _property(name, declared)
@@ -101,7 +103,7 @@ def _tooltip(declared: Setting) -> str:
     return text if declared.simulated else f"{text}.\n{NOT_SIMULATED}"
 
 
-def _property(name: str, declared: Setting) -> Any:
+def _property(name: str, declared: Setting) -> object:
     props: Any = bpy.props
     value = declared.example
     details = shared_details(
@@ -139,7 +141,7 @@ def _property(name: str, declared: Setting) -> Any:
     return (props.FloatVectorProperty if is_vector else props.FloatProperty)(**details)
 
 
-def to_model(group: Any, kind: type[T], unit_scale: float, blocks: tuple[str, ...] | None = None) -> T:
+def to_model(group: PropertyGroup, kind: type[T], unit_scale: float, blocks: tuple[str, ...] | None = None) -> T:
     """The group's values as model settings. `blocks` narrows the nested blocks that are read."""
     settings = kind()
     declarations = settings_of(kind)
@@ -158,20 +160,20 @@ def to_model(group: Any, kind: type[T], unit_scale: float, blocks: tuple[str, ..
     return settings
 
 
-def _model_value(group: Any, name: str, declared: Setting, unit_scale: float) -> Any:
+def _model_value(group: PropertyGroup, name: str, declared: Setting, unit_scale: float) -> object:
     if declared.has_switch and not getattr(group, f"use_{name}"):
         return declared.when_off
     value = getattr(group, name)
     return _scaled(tuple(value) if isinstance(declared.example, tuple) else value, declared, unit_scale)
 
 
-def _scaled(value: Any, declared: Setting, factor: float) -> Any:
+def _scaled(value: Any, declared: Setting, factor: float) -> object:
     if factor == 1 or declared.unit not in SCALED_UNITS:
         return value
     return tuple(each * factor for each in value) if isinstance(value, tuple) else value * factor
 
 
-def from_model(group: Any, settings: Any, unit_scale: float) -> None:
+def from_model(group: PropertyGroup, settings: object, unit_scale: float) -> None:
     """Store model settings in the group. Values that are at their defaults on both sides are left unset."""
     stored = set(group.keys())
     for name, declared in settings_of(type(settings)).items():
@@ -189,5 +191,5 @@ def from_model(group: Any, settings: Any, unit_scale: float) -> None:
 
 
 @functools.cache
-def _default_block(kind: type) -> Any:
+def _default_block(kind: type) -> object:
     return kind()

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import bpy
+from bpy.types import Object
 
+from ..blender_types import find, original
 from ..runtime import state
 
-Reader = Callable[[bpy.types.Object, str], object]
+Reader = Callable[[Object, str], object]
 """Gives an object's value by its name, or None if it has none for that object."""
 
 
@@ -19,7 +21,7 @@ class _LiveState:
 
 
 def add_reader(reader: Reader) -> None:
-    """The newest is asked first."""
+    """Readers are asked in turn, the newest first, until one has a value."""
     state(_LiveState).readers.insert(0, reader)
 
 
@@ -27,11 +29,11 @@ def remove_reader(reader: Reader) -> None:
     state(_LiveState).readers.remove(reader)
 
 
-def read(obj: bpy.types.Object, name: str, default: object) -> object:
+def read(obj: Object, name: str, default: object) -> object:
     """With no preview, a body is where its object is, and at rest."""
     live = state(_LiveState)
     if obj.is_evaluated:
-        obj = obj.original or obj
+        obj = original(obj)
         live.watched[obj.session_uid] = obj.name, obj.library.filepath if obj.library else None
     for reader in live.readers:
         if (value := reader(obj, name)) is not None:
@@ -47,7 +49,7 @@ def tag_watched() -> None:
     """Blender cannot know that the state has changed. Tagging every object would cost 10 µs each."""
     objects, watched = bpy.data.objects, state(_LiveState).watched
     for identity, key in list(watched.items()):
-        obj = objects.get(key)  # pyright: ignore[reportArgumentType] (the stubs lack keys with a library)
+        obj = find(objects, key)
         if obj is None or obj.session_uid != identity:
             obj = next((each for each in objects if each.session_uid == identity), None)
             del watched[identity]

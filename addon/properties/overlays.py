@@ -1,6 +1,6 @@
 """The switches of the viewport's overlays. They change what is drawn, never the model."""
 
-from typing import Any
+from collections.abc import Callable
 
 import bpy
 
@@ -8,7 +8,7 @@ from ...model.settings.declaration import AXES
 from ..runtime import redraw
 
 
-def _shown(kind: Any, label: str, description: str, default: Any, **details: Any) -> Any:
+def _shown(kind: Callable[..., object], label: str, description: str, default: object, **details: object) -> object:
     return kind(
         name=label,
         description=description,
@@ -19,15 +19,15 @@ def _shown(kind: Any, label: str, description: str, default: Any, **details: Any
     )
 
 
-def _switch(label: str, description: str, default: bool) -> Any:
+def _switch(label: str, description: str, default: bool) -> object:
     return _shown(bpy.props.BoolProperty, label, description, default)
 
 
-def _share(label: str, description: str, default: float) -> Any:
+def _share(label: str, description: str, default: float) -> object:
     return _shown(bpy.props.FloatProperty, label, description, default, min=0, max=1, subtype="FACTOR")
 
 
-def _color(label: str, description: str, default: tuple[float, float, float]) -> Any:
+def _color(label: str, description: str, default: tuple[float, float, float]) -> object:
     return _shown(bpy.props.FloatVectorProperty, label, description, default, min=0, max=1, subtype="COLOR_GAMMA")
 
 

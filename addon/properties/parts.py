@@ -3,22 +3,27 @@
 from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ...model.settings import ArticulationSettings, BodySettings, ColliderSettings, JointSettings
+from ..blender_types import Context
+from .access import physics_of
 from .generated import OVERRIDABLE, shared_details, switch, with_settings
+from .stored import StoredJoint
 
 
-def reference(name: str, label: str, description: str, kind: type = bpy.types.Object, **details: Any) -> Any:
+def reference(name: str, label: str, description: str, kind: type = Object, **details: Any) -> object:
     """A pointer to a datablock, which follows it through renaming, duplicating and appending."""
     return bpy.props.PointerProperty(type=kind, name=label, description=description, **shared_details(name) | details)
 
 
-def reference_list(item: type, label: str, description: str) -> Any:
-    override = OVERRIDABLE | {"USE_INSERTION"}
-    return bpy.props.CollectionProperty(type=item, name=label, description=description, override=override)
+def reference_list(item: type, label: str, description: str) -> object:
+    return bpy.props.CollectionProperty(
+        type=item, name=label, description=description, override={*OVERRIDABLE, "USE_INSERTION"}
+    )
 
 
-def vector(name: str, label: str, description: str, subtype: Any, **details: Any) -> Any:
+def vector(name: str, label: str, description: str, subtype: Any, **details: Any) -> object:
     return bpy.props.FloatVectorProperty(
         name=label, description=description, subtype=subtype, precision=3, **shared_details(name), **details
     )
@@ -36,7 +41,7 @@ class PhysicsAssetsGroupReference(bpy.types.PropertyGroup):
         "Group",
         "A collection that is a collision group",
         bpy.types.Collection,
-        poll=lambda _, collection: collection.physics_assets.enabled,
+        poll=lambda _, collection: physics_of(collection).enabled,
     )
 
 
@@ -90,11 +95,11 @@ class PhysicsAssetsCollider(bpy.types.PropertyGroup):
     )
 
 
-def _target(side: int, label: str) -> Any:
+def _target(side: int, label: str) -> object:
     name = f"body{side}"
     notify = shared_details(name)["update"]
 
-    def update(joint: Any, context: Any) -> None:
+    def update(joint: StoredJoint, context: Context) -> None:
         # Blender clears the pointer without a word when the object is removed. The name left here tells
         # that from a joint to the world.
         target = getattr(joint, name)
@@ -106,12 +111,12 @@ def _target(side: int, label: str) -> Any:
     )
 
 
-def _is_no_joint(_: Any, candidate: Any) -> bool:
-    return not candidate.physics_assets.joint.enabled
+def _is_no_joint(_: object, candidate: Object) -> bool:
+    return not physics_of(candidate).joint.enabled
 
 
-def _is_other_joint(joint: Any, candidate: Any) -> bool:
-    return candidate.physics_assets.joint.enabled and candidate != joint.id_data
+def _is_other_joint(joint: StoredJoint, candidate: Object) -> bool:
+    return physics_of(candidate).joint.enabled and candidate != joint.id_data
 
 
 @with_settings(JointSettings)

@@ -1,13 +1,16 @@
 """What the preview stores, and what it shows."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import bpy
+from bpy.types import Object
 
+from ..blender_types import PropertyGroup
 from . import live_state
 from .generated import OVERRIDABLE
 
-_KEPT: Any = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
+_KEPT: dict[str, Any] = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
 
 class PhysicsAssetsAuthoredPose(bpy.types.PropertyGroup):
@@ -25,14 +28,16 @@ class PhysicsAssetsAuthoredPose(bpy.types.PropertyGroup):
     )
 
 
-def _reading(kind: Any, name: str, label: str, description: str, default: Any, **details: Any) -> Any:
-    def get(state: Any) -> Any:
-        return live_state.read(state.id_data, name, default)
+def _reading(
+    kind: Callable[..., object], name: str, label: str, description: str, default: object, **details: object
+) -> object:
+    def get(state: PropertyGroup) -> object:
+        return live_state.read(cast(Object, state.id_data), name, default)
 
     return kind(name=label, description=description, get=get, **details)
 
 
-def _vector(name: str, label: str, description: str, subtype: str = "XYZ", size: int = 3, **details: Any) -> Any:
+def _vector(name: str, label: str, description: str, subtype: str = "XYZ", size: int = 3, **details: object) -> object:
     kind = bpy.props.FloatVectorProperty
     return _reading(kind, name, label, description, (0,) * size, subtype=subtype, size=size, precision=3, **details)
 

@@ -4,12 +4,14 @@ It lies in the object itself, so that it travels with every copy of it: an undo 
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
+from bpy.types import Object
 from mathutils import Euler, Matrix, Quaternion, Vector
 
+from ..properties.access import physics_of
 from ..properties.overrides import match_groups
+from ..properties.stored import AuthoredPose, RotationMode
 
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
@@ -19,17 +21,17 @@ def rotation_path(mode: str) -> str:
     return _ROTATION_PATHS.get(mode, "rotation_euler")
 
 
-def is_previewing(obj: Any) -> bool:
+def is_previewing(obj: Object) -> bool:
     # Asking first avoids creating empty property groups on every object in the file.
     if not obj.is_property_set("physics_assets"):
         return False
-    physics = obj.physics_assets
+    physics = physics_of(obj)
     return physics.is_property_set("authored") and physics.authored.previewing
 
 
-def store(obj: Any) -> None:
-    """Before the location and rotation are first written."""
-    stored, mode = obj.physics_assets.authored, obj.rotation_mode
+def store(obj: Object) -> None:
+    """Keep the authored location and rotation. Call it before the preview first writes them."""
+    stored, mode = physics_of(obj).authored, obj.rotation_mode
     stored.location = obj.location
     stored.rotation = (*getattr(obj, rotation_path(mode)), 0)[:4]
     stored.rotation_mode = mode
@@ -37,19 +39,19 @@ def store(obj: Any) -> None:
     match_groups(obj)
 
 
-def store_parent_inverse(obj: Any) -> None:
-    """Before that is first written."""
-    stored = obj.physics_assets.authored
+def store_parent_inverse(obj: Object) -> None:
+    """Keep the authored parent inverse. Call it before the preview first writes it."""
+    stored = physics_of(obj).authored
     if not stored.has_parent_inverse:
         stored.parent_inverse = [value for row in obj.matrix_parent_inverse for value in row]
         stored.has_parent_inverse = True
 
 
-def restore(objects: Iterable[Any] | None = None) -> None:
+def restore(objects: Iterable[Object] | None = None) -> None:
     """Put back those of the objects, or of the whole file, that the preview has moved."""
-    candidates: Any = bpy.data.objects if objects is None else objects
+    candidates = bpy.data.objects if objects is None else objects
     for obj in filter(is_previewing, candidates):
-        stored, mode = obj.physics_assets.authored, obj.rotation_mode
+        stored, mode = physics_of(obj).authored, obj.rotation_mode
         obj.location = stored.location
         if stored.has_parent_inverse:
             obj.matrix_parent_inverse = parent_inverse(obj)
@@ -64,45 +66,45 @@ def restore(objects: Iterable[Any] | None = None) -> None:
             obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
-def forget(obj: Any) -> None:
+def forget(obj: Object) -> None:
     """The pose that is shown becomes the authored one."""
     if obj.override_library:
         # An override can only differ from its source in values.
-        obj.physics_assets.authored.previewing = obj.physics_assets.authored.has_parent_inverse = False
+        physics_of(obj).authored.previewing = physics_of(obj).authored.has_parent_inverse = False
     else:
-        obj.physics_assets.property_unset("authored")
+        physics_of(obj).property_unset("authored")
 
 
-def keep_location(obj: Any) -> None:
-    obj.physics_assets.authored.location = obj.location
+def keep_location(obj: Object) -> None:
+    physics_of(obj).authored.location = obj.location
 
 
-def _rotation(stored: Any) -> list[float]:
+def _rotation(stored: AuthoredPose) -> list[float]:
     return list(stored.rotation[: 4 if stored.rotation_mode in _ROTATION_PATHS else 3])
 
 
-def parent_inverse(obj: Any) -> Any:
-    if not (is_previewing(obj) and obj.physics_assets.authored.has_parent_inverse):
+def parent_inverse(obj: Object) -> Matrix:
+    if not (is_previewing(obj) and physics_of(obj).authored.has_parent_inverse):
         return obj.matrix_parent_inverse
-    values = obj.physics_assets.authored.parent_inverse
+    values = physics_of(obj).authored.parent_inverse
     return Matrix([values[start : start + 4] for start in range(0, 16, 4)])
 
 
-def rotation_mode(obj: Any) -> str:
-    return obj.physics_assets.authored.rotation_mode if is_previewing(obj) else obj.rotation_mode
+def rotation_mode(obj: Object) -> RotationMode:
+    return physics_of(obj).authored.rotation_mode if is_previewing(obj) else obj.rotation_mode
 
 
-def channels(obj: Any) -> dict[str, list[float]]:
+def channels(obj: Object) -> dict[str, list[float]]:
     """The authored transform channels that are in use, by data path."""
     rotation = rotation_path(rotation_mode(obj))
     values = {path: list(getattr(obj, path)) for path in ("location", rotation, "scale", *_DELTA_PATHS)}
     if is_previewing(obj):
-        stored = obj.physics_assets.authored
-        values |= {"location": list(stored.location), rotation: _rotation(stored)}
+        stored = physics_of(obj).authored
+        values |= {"location": list(stored.location[:]), rotation: _rotation(stored)}
     return values
 
 
-def rotations(obj: Any, values: dict[str, list[float]]) -> tuple[Any, Any]:
+def rotations(obj: Object, values: dict[str, list[float]]) -> tuple[Matrix, Matrix]:
     """The delta rotation and the object's own, as 3x3 matrices, from its channels."""
     mode = rotation_mode(obj)
     paths = (f"delta_{rotation_path(mode)}", rotation_path(mode))
@@ -112,12 +114,11 @@ def rotations(obj: Any, values: dict[str, list[float]]) -> tuple[Any, Any]:
     if mode == "QUATERNION":
         delta, own = (Quaternion(values[path]).normalized().to_matrix() for path in paths)
     else:
-        order: Any = mode
-        delta, own = (Euler(values[path], order).to_matrix() for path in paths)
+        delta, own = (Euler(values[path], mode).to_matrix() for path in paths)
     return delta, own
 
 
-def basis(obj: Any, values: dict[str, list[float]]) -> Any:
+def basis(obj: Object, values: dict[str, list[float]]) -> Matrix:
     """What `matrix_basis` would be with these channels."""
     delta, own = rotations(obj, values)
     location = Vector(values["location"]) + Vector(values["delta_location"])

@@ -1,18 +1,20 @@
 """Reading F-curves, and writing many keyframes at once, on Blender 4.5 and 5 alike."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, FCurve, Object, Scene
+from mathutils import Matrix
 
 from ...model.transforms import Array
-from .timeline import current_frame
+from .timeline import frame_of
 
 LINEAR = 1  # The place of "LINEAR" in `Keyframe.interpolation`, for `foreach_set`.
 
 
-def curves_of(datablock: Any) -> list[Any]:
+def curves_of(datablock: Object | Scene) -> list[FCurve]:
     """The F-curves of the datablock's own action that have an effect."""
     animation = datablock.animation_data
     if animation is None or animation.action is None or animation.action_slot is None:
@@ -20,28 +22,30 @@ def curves_of(datablock: Any) -> list[Any]:
     # Not at the top: it would add a twentieth to the time of enabling the extension.
     from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
-    bag: Any = action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    bag = cast(
+        "bpy.types.ActionChannelbag | None", action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    )
     return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
 
 
-def is_animated(datablock: Any, data_path: str) -> bool:
+def is_animated(datablock: Object | Scene, data_path: str) -> bool:
     """Whether keyframes or a driver set a property whose path starts like this."""
     animation = datablock.animation_data
     curves = (*curves_of(datablock), *animation.drivers) if animation else ()
     return any(curve.data_path.startswith(data_path) for curve in curves)
 
 
-def current_value(obj: Any, data_path: str, depsgraph: Any) -> float:
+def current_value(obj: Object, data_path: str, depsgraph: Depsgraph) -> float:
     """A number at the depsgraph's frame, also on an object that is disabled in viewports, which Blender skips."""
     evaluated = obj.evaluated_get(depsgraph)
     if not evaluated.is_evaluated:
         for curve in curves_of(obj):
             if curve.data_path == data_path:
-                return curve.evaluate(current_frame(depsgraph.scene))
+                return curve.evaluate(frame_of(depsgraph))
     return evaluated.path_resolve(data_path)
 
 
-def write_curve(datablock: Any, data_path: str, frames: Array, values: Array, index: int = 0) -> None:
+def write_curve(datablock: Object, data_path: str, frames: Array, values: Array, index: int = 0) -> None:
     """Replace one F-curve with linear keys."""
     animation = datablock.animation_data or datablock.animation_data_create()
     if animation.action is None:
@@ -55,7 +59,7 @@ def write_curve(datablock: Any, data_path: str, frames: Array, values: Array, in
     curve.update()
 
 
-def write_transforms(obj: Any, frames: Array, bases: Sequence[Any], *, with_scale: bool = True) -> None:
+def write_transforms(obj: Object, frames: Array, bases: Sequence[Matrix], *, with_scale: bool = True) -> None:
     """Key a `matrix_basis` for each frame, in the object's own rotation mode and without flips."""
     mode = obj.rotation_mode
     locations, rotations, scales = [], [], []

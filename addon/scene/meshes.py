@@ -2,34 +2,51 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import cast
 
 import bpy
 import numpy as np
+from bpy.types import ID, Depsgraph, Object
 
 from ...model.shapes import Mesh
 from ...model.transforms import Array
+from ..blender_types import BulkCollection
 
 MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 
-def read_array(items: Any, attribute: str, width: int, dtype: type) -> Array:
+def read_array(items: BulkCollection, attribute: str, width: int, dtype: type) -> Array:
     values = np.empty(len(items) * width, dtype)
     items.foreach_get(attribute, values)
     return values.reshape(-1, width) if width > 1 else values
 
 
-def is_plain(obj: Any) -> bool:
-    """Whether the object shows its mesh datablock just as it is stored."""
-    return obj.type == "MESH" and not obj.modifiers and not obj.data.shape_keys and not obj.data.is_editmode
+def values_of(attribute: bpy.types.Attribute) -> BulkCollection:
+    return attribute.data  # pyright: ignore[reportAttributeAccessIssue] (every subclass has it, but not the base)
+
+
+def mesh_of(obj: Object) -> bpy.types.Mesh | None:
+    """The mesh datablock of a mesh object; None for any other type of object."""
+    return cast("bpy.types.Mesh", obj.data) if obj.type == "MESH" else None
+
+
+def plain_mesh(obj: Object) -> bpy.types.Mesh | None:
+    """The object's mesh datablock, if the object shows it just as it is stored."""
+    mesh = mesh_of(obj)
+    return None if mesh is None or obj.modifiers or mesh.shape_keys or mesh.is_editmode else mesh
+
+
+def is_plain(obj: Object) -> bool:
+    return plain_mesh(obj) is not None
 
 
 @contextmanager
-def evaluated_mesh(obj: Any, depsgraph: Any) -> Iterator[Any]:
+def evaluated_mesh(obj: Object, depsgraph: Depsgraph | None) -> Iterator[bpy.types.Mesh | None]:
     """The Blender mesh that the viewport shows, valid inside the block; None if the object has none."""
     if is_plain(obj) or obj.type not in MESH_LIKE:
-        yield obj.data if obj.type == "MESH" else None
+        yield mesh_of(obj)
         return
+    assert depsgraph is not None
     evaluated = obj.evaluated_get(depsgraph)
     try:
         yield evaluated.to_mesh()
@@ -37,7 +54,7 @@ def evaluated_mesh(obj: Any, depsgraph: Any) -> Iterator[Any]:
         evaluated.to_mesh_clear()
 
 
-def to_model(mesh: Any, scale: float) -> Mesh:
+def to_model(mesh: bpy.types.Mesh, scale: float) -> Mesh:
     triangles = mesh.loop_triangles
     return Mesh(
         read_array(mesh.vertices, "co", 3, np.float32).astype(float) * scale,
@@ -49,20 +66,21 @@ def to_model(mesh: Any, scale: float) -> Mesh:
 class MeshReader:
     """Reads evaluated meshes in metres. Objects that share a plain mesh get the same `Mesh`."""
 
-    def __init__(self, depsgraph: Any, scale: float) -> None:
+    def __init__(self, depsgraph: Depsgraph | None, scale: float) -> None:
+        """Without a depsgraph, only plain meshes can be read."""
         self._depsgraph = depsgraph
         self._scale = scale
-        self._known: dict[Any, Mesh | None] = {}
+        self._known: dict[ID, Mesh | None] = {}
 
-    def of(self, obj: Any) -> Mesh | None:
-        key = obj.data if is_plain(obj) else obj
+    def of(self, obj: Object) -> Mesh | None:
+        key = plain_mesh(obj) or obj
         if key not in self._known:
             with evaluated_mesh(obj, self._depsgraph) as mesh:
                 self._known[key] = None if mesh is None else to_model(mesh, self._scale)
         return self._known[key]
 
 
-def new_mesh(name: str, vertices: Array, faces: Sequence[Sequence[int]] | Array) -> Any:
+def new_mesh(name: str, vertices: Array, faces: Sequence[Sequence[int]] | Array) -> bpy.types.Mesh:
     """A mesh datablock from vertices in Blender units."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices.tolist(), [], faces.tolist() if isinstance(faces, np.ndarray) else faces)

@@ -1,29 +1,29 @@
 """Where objects are in the world as authored, in metres."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+from mathutils import Matrix
 
 from ...model.transforms import Array, invert
 from . import authored
 from .keyframes import curves_of
-from .timeline import current_frame
+from .timeline import frame_of
 
 
-def unit_scale(scene: Any) -> float:
+def unit_scale(scene: Scene) -> float:
     """Metres in a Blender unit."""
     units = scene.unit_settings
     return 1.0 if units.system == "NONE" else units.scale_length
 
 
-def in_metres(matrix: Any, scale: float) -> Array:
+def in_metres(matrix: Matrix | Array, scale: float) -> Array:
     """Geometry is rescaled too, so only the translation changes."""
     result = np.array(matrix, float)
     result[:3, 3] *= scale
     return result
 
 
-def authored_channels(obj: Any, frame: float) -> dict[str, list[float]]:
+def authored_channels(obj: Object, frame: float) -> dict[str, list[float]]:
     """The transform channels as they would be at a frame with no preview running."""
     channels = authored.channels(obj)
     for curve in curves_of(obj):
@@ -32,24 +32,30 @@ def authored_channels(obj: Any, frame: float) -> dict[str, list[float]]:
     return channels
 
 
-def has_active_constraints(obj: Any) -> bool:
+def has_active_constraints(obj: Object) -> bool:
     return any(each.enabled and each.influence > 0 for each in obj.constraints)
 
 
 class WorldMatrices:
     """Built from the authored transform channels, since Blender does not evaluate hidden objects."""
 
-    def __init__(self, depsgraph: Any, scale: float) -> None:
-        self._depsgraph = depsgraph
+    def __init__(self, depsgraph: Depsgraph | None, scale: float) -> None:
+        """Without a depsgraph, only objects that nothing animates, constrains or previews can be asked for."""
+        self._given_depsgraph = depsgraph
         self._scale = scale
-        self._known: dict[Any, Array] = {}
+        self._known: dict[Object, Array] = {}
 
-    def of(self, obj: Any) -> Array:
+    @property
+    def _depsgraph(self) -> Depsgraph:
+        assert self._given_depsgraph is not None
+        return self._given_depsgraph
+
+    def of(self, obj: Object) -> Array:
         if obj not in self._known:
             self._known[obj] = self._compute(obj)
         return self._known[obj]
 
-    def above(self, obj: Any) -> Array:
+    def above(self, obj: Object) -> Array:
         """Where the object's parent is, or the bone, vertex or point of a path that it hangs from."""
         if obj.parent is None:
             return np.eye(4)
@@ -59,18 +65,18 @@ class WorldMatrices:
         local = in_metres(shown.matrix_parent_inverse @ shown.matrix_basis, self._scale)
         return in_metres(shown.matrix_world, self._scale) @ invert(local)
 
-    def _compute(self, obj: Any) -> Array:
+    def _compute(self, obj: Object) -> Array:
         if obj.constraints and has_active_constraints(obj):
             return in_metres(obj.evaluated_get(self._depsgraph).matrix_world, self._scale)
         if obj.parent is None:
             return in_metres(self._basis(obj), self._scale)
         return self.above(obj) @ in_metres(authored.parent_inverse(obj) @ self._basis(obj), self._scale)
 
-    def _basis(self, obj: Any) -> Any:
+    def _basis(self, obj: Object) -> Matrix:
         if not authored.is_previewing(obj):
             if obj.animation_data is None:
                 return obj.matrix_basis
             if (evaluated := obj.evaluated_get(self._depsgraph)).is_evaluated:
                 # A render animates only its own copies.
                 return (evaluated if self._depsgraph.mode == "RENDER" else obj).matrix_basis
-        return authored.basis(obj, authored_channels(obj, current_frame(self._depsgraph.scene)))
+        return authored.basis(obj, authored_channels(obj, frame_of(self._depsgraph)))

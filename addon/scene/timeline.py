@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+
+from bpy.types import Depsgraph, Object, Scene
 
 from ..runtime import state
 
@@ -12,12 +13,17 @@ class _Visits:
     count = 0
 
 
-def frames_per_second(scene: Any) -> float:
+def frames_per_second(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
-def current_frame(scene: Any) -> float:
+def current_frame(scene: Scene) -> float:
     return scene.frame_current + scene.frame_subframe
+
+
+def frame_of(depsgraph: Depsgraph) -> float:
+    assert depsgraph.scene is not None
+    return current_frame(depsgraph.scene)
 
 
 def is_visiting() -> bool:
@@ -25,7 +31,7 @@ def is_visiting() -> bool:
 
 
 @contextmanager
-def visiting_frames(scene: Any) -> Iterator[Callable[[float], None]]:
+def visiting_frames(scene: Scene) -> Iterator[Callable[[float], None]]:
     """Yield a function that evaluates a frame; afterwards the scene is back on its own."""
     visits = state(_Visits)
     home, has_left = current_frame(scene), False
@@ -45,12 +51,12 @@ def visiting_frames(scene: Any) -> Iterator[Callable[[float], None]]:
             go_to(scene, home)
 
 
-def go_to(scene: Any, frame: float) -> None:
+def go_to(scene: Scene, frame: float) -> None:
     whole = math.floor(frame)
     scene.frame_set(whole, subframe=frame - whole)
 
 
-def may_be_animated(obj: Any) -> bool:
+def may_be_animated(obj: Object) -> bool:
     """Whether the object's own transform or properties can differ from frame to frame."""
     data = obj.animation_data
     keyed = data is not None and bool(data.action or data.drivers or data.nla_tracks)

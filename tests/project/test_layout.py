@@ -14,7 +14,18 @@ from support.files import ROOT
 BLENDER = {"bpy", "bpy_extras", "mathutils", "bmesh", "gpu", "gpu_extras", "blf", "idprop"}
 TOPS = ("addon", "engines", "io", "model", "operators", "panels", "stepper")
 SOURCES = [ROOT / "cli.py", *(path for top in TOPS for path in (ROOT / top).rglob("*.py"))]
-ADDON = ("runtime", "properties", "scene", "authoring", "preview", "overlays", "checking", "exchange", "api")
+ADDON = (
+    "blender_types",
+    "runtime",
+    "properties",
+    "scene",
+    "authoring",
+    "preview",
+    "overlays",
+    "checking",
+    "exchange",
+    "api",
+)
 """Each may import those before it."""
 MAY_IMPORT = {
     "model": {"numpy", "coacd"},
@@ -24,8 +35,9 @@ MAY_IMPORT = {
     "io/usd": {"model", "io/formats", "io/common", "numpy", "pxr"},
     "io/collada": {"model", "io/formats", "io/common", "numpy"},
     "engines": {"model", "stepper", "io", "numpy"},
-    "addon/runtime": {"engines", "bpy"},
-    "addon/properties": {"model", "addon/runtime", *BLENDER},
+    "addon/blender_types": {"bpy", "mathutils", "numpy"},
+    "addon/runtime": {"engines", "addon/blender_types", "bpy"},
+    "addon/properties": {"model", "addon/blender_types", "addon/runtime", *BLENDER},
     # None of them imports the stepper: they read an engine's frames.
     **{
         f"addon/{name}": {
@@ -37,7 +49,7 @@ MAY_IMPORT = {
             *BLENDER,
             *(f"addon/{each}" for each in ADDON[:place]),
         }
-        for place, name in enumerate(ADDON[2:], 2)
+        for place, name in enumerate(ADDON[3:], 3)
     },
     "operators": {"model", "io/formats", "addon", *BLENDER},
     "panels": {"model", "addon", "operators", *BLENDER},

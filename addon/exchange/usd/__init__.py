@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import bpy
+from bpy.types import Object
 
 from ....io.formats import Format, OptionValue
 from ....model.asset import Asset
 from ....model.report import AssetError, Report
+from ...blender_types import Context
 
 
-def import_file(context: bpy.types.Context, _kind: Format, path: Path, report: Report) -> list[bpy.types.Object]:
+def import_file(context: Context, _kind: Format, path: Path, report: Report) -> list[Object]:
     _require_usd(path)
     from .importing import import_stage
 
@@ -19,11 +21,11 @@ def import_file(context: bpy.types.Context, _kind: Format, path: Path, report: R
 
 
 def export_file(
-    context: bpy.types.Context,
+    context: Context,
     _kind: Format,
     path: Path,
     report: Report,
-    objects: Iterable[bpy.types.Object] | None,
+    objects: Iterable[Object] | None,
     **options: OptionValue,
 ) -> Asset:
     """Returns the model that was written."""

@@ -1,13 +1,15 @@
 """The calls to Blender's own USD importer and exporter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import ID, Scene
 
 from ....model.report import AssetError
+from ...blender_types import Context
 
 # Everything comes in as plain objects at its own path; transforms and units are then set from the model.
 IMPORT_OPTIONS = {
@@ -38,7 +40,7 @@ EXPORT_OPTIONS = {
 
 
 @contextmanager
-def _prim_map_hook(prim_map: dict[str, list[Any]]) -> Iterator[None]:
+def _prim_map_hook(prim_map: dict[str, list[ID]]) -> Iterator[None]:
     """Hooks are global, so ours is there for our own call only."""
 
     class PhysicsAssetsPrimMap(bpy.types.USDHook):
@@ -50,7 +52,7 @@ def _prim_map_hook(prim_map: dict[str, list[Any]]) -> Iterator[None]:
             prim_map.update({str(path): list(made) for path, made in import_context.get_prim_map().items()})
             return True
 
-    hook: Any = PhysicsAssetsPrimMap
+    hook: Any = PhysicsAssetsPrimMap  # The stubs do not list hooks among the classes that can be registered.
     bpy.utils.register_class(hook)
     try:
         yield
@@ -58,24 +60,24 @@ def _prim_map_hook(prim_map: dict[str, list[Any]]) -> Iterator[None]:
         bpy.utils.unregister_class(hook)
 
 
-def import_visuals(path: Path, name: str) -> dict[str, list[Any]]:
+def import_visuals(path: Path, name: str) -> dict[str, list[ID]]:
     """The datablocks that Blender made, by prim path."""
     operator: Any = bpy.ops.wm.usd_import
     properties = operator.get_rna_type().properties
     # Only the user's own properties: the rest would come in twice. The option was renamed in Blender 5.
     user_only = "property_import_mode" if "property_import_mode" in properties else "attr_import_mode"
-    prim_map: dict[str, list[Any]] = {}
+    prim_map: dict[str, list[ID]] = {}
     with _prim_map_hook(prim_map):
         _run(operator, name, filepath=str(path), **IMPORT_OPTIONS, **{user_only: "USER"})
     return prim_map
 
 
-def export_visuals(context: Any, scene: Any, path: Path, name: str) -> None:
+def export_visuals(context: Context, scene: Scene, path: Path, name: str) -> None:
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         _run(bpy.ops.wm.usd_export, name, filepath=str(path), **EXPORT_OPTIONS)
 
 
-def _run(operator: Any, name: str, **options: Any) -> None:
+def _run(operator: Callable[..., object], name: str, **options: object) -> None:
     try:
         finished = operator(**options) == {"FINISHED"}
     except RuntimeError as error:

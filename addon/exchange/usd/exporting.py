@@ -6,10 +6,10 @@ object, are not where the preview left them, and are written once however many o
 
 from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object
 from pxr import Sdf, UsdUtils
 
 from ....io.common.atomic import replacing
@@ -19,7 +19,9 @@ from ....model.asset import Asset, Node
 from ....model.geometry.primitives import recognised
 from ....model.report import Report
 from ....model.settings.collider import MESH_SHAPES
-from ...scene.meshes import MESH_LIKE, is_plain, read_array
+from ....model.transforms import as_vector
+from ...blender_types import Context, find
+from ...scene.meshes import MESH_LIKE, is_plain, mesh_of, plain_mesh, read_array
 from ...scene.placement import unit_scale
 from ...scene.reader import SceneAsset, read_scene
 from ...scene.reader.context import source_of
@@ -31,7 +33,7 @@ WHITE = (1.0, 1.0, 1.0)
 
 
 def export_stage(
-    context: Any, path: Path, report: Report, objects: Iterable[Any] | None, options: WriteOptions
+    context: Context, path: Path, report: Report, objects: Iterable[Object] | None, options: WriteOptions
 ) -> Asset:
     found = read_scene(context, objects, report)
     with replacing(path) as scratch:
@@ -42,12 +44,12 @@ def export_stage(
     return found.asset
 
 
-def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report) -> Looks:
+def _export_looks(context: Context, found: SceneAsset, target: Path, report: Report) -> Looks:
     looks = Looks(metres=unit_scale(context.scene))
     depsgraph = context.evaluated_depsgraph_get()
     shapes = {collider.node: collider.settings.shape for collider in found.asset.colliders}
     with scratch_data():
-        stand_ins: dict[Hashable, Any] = {}
+        stand_ins: dict[Hashable, Object] = {}
         names: dict[Node, str] = {}
         for node, obj in found.objects.items():
             shown = _is_shown(node, obj, shapes.get(node), report)
@@ -57,7 +59,7 @@ def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report)
             properties = _user_properties(obj)
             if not (shown or properties):
                 continue
-            data = None if not shown or node in looks.primitives else obj.data if is_plain(obj) else obj
+            data = None if not shown or node in looks.primitives else plain_mesh(obj) or obj
             key = shown, data, tuple(slot.material for slot in obj.material_slots), repr(properties)
             if key not in stand_ins:
                 stand_ins[key] = _stand_in(
@@ -70,15 +72,15 @@ def _export_looks(context: Any, found: SceneAsset, target: Path, report: Report)
     return looks
 
 
-def _is_shown(node: Node, obj: Any, shape: str | None, report: Report) -> bool:
+def _is_shown(node: Node, obj: Object, shape: str | None, report: Report) -> bool:
     """Whether the object's own geometry goes into the file."""
     if obj.type == "EMPTY":
         return False
     if obj.type not in MESH_LIKE + EXPORTED_AS_THEY_ARE:
         report.dropped(obj.name, "data", f"an object of type {obj.type.lower()} is written as a plain transform")
         return False
-    if obj.type == "MESH" and (
-        obj.data.shape_keys or any(each.type in ("ARMATURE", "MESH_SEQUENCE_CACHE") for each in obj.modifiers)
+    if (mesh := mesh_of(obj)) and (
+        mesh.shape_keys or any(each.type in ("ARMATURE", "MESH_SEQUENCE_CACHE") for each in obj.modifiers)
     ):
         report.approximated(obj.name, "deformation", "the mesh is written as it is on the current frame")
     if node.collision_only and shape is None and not node.source.path:
@@ -87,27 +89,27 @@ def _is_shown(node: Node, obj: Any, shape: str | None, report: Report) -> bool:
     return not node.collision_only or shape is None or shape in MESH_SHAPES or node.source.prim_type == "Mesh"
 
 
-def _note_primitive(node: Node, obj: Any, looks: Looks) -> None:
+def _note_primitive(node: Node, obj: Object, looks: Looks) -> None:
     """An imported Cube or Sphere whose mesh was not edited goes out exact again."""
     if (
         node.source.prim_type in SHAPE_OF_TYPE
-        and is_plain(obj)
+        and (mesh := plain_mesh(obj))
         and len(obj.material_slots) <= 1
-        and not obj.data.uv_layers
+        and not mesh.uv_layers
     ):
-        vertices = read_array(obj.data.vertices, "co", 3, np.float32).astype(float) * looks.metres
+        vertices = read_array(mesh.vertices, "co", 3, np.float32).astype(float) * looks.metres
         if primitive := recognised(SHAPE_OF_TYPE[node.source.prim_type], vertices):
             looks.primitives[node] = primitive
-            if (colour := tuple(obj.color)[:3]) != WHITE:
+            if (colour := as_vector(obj.color[:3])) != WHITE:
                 looks.colours[node] = colour
 
 
-def _user_properties(obj: Any) -> dict[str, Any]:
+def _user_properties(obj: Object) -> dict[str, object]:
     plain = {key: value.to_list() if hasattr(value, "to_list") else value for key, value in obj.items()}
     return {key: value for key, value in plain.items() if isinstance(value, bool | int | float | str | list)}
 
 
-def _stand_in(name: str, obj: Any, depsgraph: Any, properties: dict[str, Any]) -> Any:
+def _stand_in(name: str, obj: Object | None, depsgraph: Depsgraph, properties: dict[str, object]) -> Object:
     data = obj and obj.data
     if obj and obj.type in MESH_LIKE and not is_plain(obj):
         try:
@@ -126,7 +128,7 @@ def _stand_in(name: str, obj: Any, depsgraph: Any, properties: dict[str, Any]) -
     return stand_in
 
 
-def _exported_layer(context: Any, stand_ins: Iterable[Any], target: Path) -> Any:
+def _exported_layer(context: Context, stand_ins: Iterable[Object], target: Path) -> Sdf.Layer:
     scene = bpy.data.scenes.new("Physics Assets Export")
     for each in stand_ins:
         scene.collection.objects.link(each)
@@ -140,7 +142,7 @@ def _exported_layer(context: Any, stand_ins: Iterable[Any], target: Path) -> Any
 
 
 def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None:
-    def blender_name(spec: Any, kind: str) -> str | None:
+    def blender_name(spec: Sdf.PrimSpec, kind: str) -> str | None:
         attribute = spec.attributes.get(f"userProperties:blender:{kind}_name")
         return attribute.default if attribute else None
 
@@ -152,11 +154,11 @@ def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None
     # Blender writes them in an order that changes from run to run.
     for spec in sorted(folder.nameChildren, key=lambda spec: spec.name) if folder else ():
         name = blender_name(spec, "data") or spec.name
-        datablock = bpy.data.materials.get(name)
+        datablock = find(bpy.data.materials, name)
         looks.materials[spec.path] = name, source_of(datablock), physics.get(name)
 
 
-def _keep_textures_apart(layer: Any, path: Path) -> None:
+def _keep_textures_apart(layer: Sdf.Layer, path: Path) -> None:
     """Blender copies textures to `textures/`, where another asset's may have the same names."""
     written, folder = path.with_name("textures"), f"{path.stem}_textures"
     if written.is_dir():

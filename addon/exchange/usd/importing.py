@@ -6,13 +6,16 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Object
 from mathutils import Matrix
+from pxr import Usd
 
 from ....io.usd import StageAsset, open_stage, read_stage
 from ....io.usd.opening import path_for_other_readers
 from ....model.asset import Asset, Node, Source
 from ....model.report import NOT_PHYSICS, Report
-from ...scene.meshes import read_array
+from ...blender_types import Context
+from ...scene.meshes import mesh_of, read_array, values_of
 from ...scene.placement import unit_scale
 from ...scene.writer import write_asset
 from ...scene.writer.objects import as_primitive
@@ -23,7 +26,7 @@ from .blender_calls import import_visuals
 LIGHT_SIZES = ("shadow_soft_size", "size", "size_y")
 
 
-def import_stage(context: Any, path: Path, report: Report) -> list[Any]:
+def import_stage(context: Context, path: Path, report: Report) -> list[Object]:
     stage = open_stage(path, report)
     found = read_stage(stage, path, report)
     if context.mode != "OBJECT":
@@ -43,8 +46,8 @@ def import_stage(context: Any, path: Path, report: Report) -> list[Any]:
         return list(objects.values())
 
 
-def _objects_by_node(found: StageAsset, prim_map: dict[str, list[Any]]) -> dict[Node, Any]:
-    made = {path: each for path, ids in prim_map.items() for each in ids if isinstance(each, bpy.types.Object)}
+def _objects_by_node(found: StageAsset, prim_map: dict[str, list[ID]]) -> dict[Node, Object]:
+    made = {path: each for path, ids in prim_map.items() for each in ids if isinstance(each, Object)}
     objects = {node: made.pop(node.source.path) for node in found.asset.nodes if node.source.path in made}
     # What is left stands for a folder of materials or the like, unless it is a prototype of a PointInstancer.
     instancers = tuple(f"{node.source.path}/" for node in objects if node.source.prim_type == "PointInstancer")
@@ -54,7 +57,7 @@ def _objects_by_node(found: StageAsset, prim_map: dict[str, list[Any]]) -> dict[
     return objects
 
 
-def _settle_names(asset: Asset, objects: dict[Node, Any]) -> None:
+def _settle_names(asset: Asset, objects: dict[Node, Object]) -> None:
     """Where prims share a name, Blender numbers all but one: that one should be the body or joint, or the parent."""
     first = {part.node for part in (*asset.bodies, *asset.joints)}
     holders = {obj.name: obj for obj in objects.values()}
@@ -66,14 +69,15 @@ def _settle_names(asset: Asset, objects: dict[Node, Any]) -> None:
         settled.add(node.name)
 
 
-def _drop_file_links(objects: dict[Node, Any], report: Report, *, keep_meshes: bool) -> None:
+def _drop_file_links(objects: dict[Node, Object], report: Report, *, keep_meshes: bool) -> None:
     """Blender streams animation from the file, in the file's units. Transforms become keyframes instead."""
     caches = set()
     for obj in objects.values():
-        for constraint in [each for each in obj.constraints if each.type == "TRANSFORM_CACHE"]:
+        for constraint in [each for each in obj.constraints if isinstance(each, bpy.types.TransformCacheConstraint)]:
             caches.add(constraint.cache_file)
             obj.constraints.remove(constraint)
-        for modifier in [each for each in obj.modifiers if each.type == "MESH_SEQUENCE_CACHE" and not keep_meshes]:
+        streams = [each for each in obj.modifiers if isinstance(each, bpy.types.MeshSequenceCacheModifier)]
+        for modifier in () if keep_meshes else streams:
             report.dropped(obj.name, "points", "the animation of its geometry is left out")
             caches.add(modifier.cache_file)
             obj.modifiers.remove(modifier)
@@ -81,11 +85,11 @@ def _drop_file_links(objects: dict[Node, Any], report: Report, *, keep_meshes: b
 
 
 def _fit_geometry(
-    found: StageAsset, objects: dict[Node, Any], looks: dict[str, Any], scale: float, report: Report
+    found: StageAsset, objects: dict[Node, Object], looks: dict[str, bpy.types.Material], scale: float, report: Report
 ) -> None:
     """Exact primitives for Blender's coarse ones, one mesh for all instances, and Blender units for the stage's."""
     factor = found.units.metres / scale
-    shared: dict[str, Any] = {}
+    shared: dict[str, Any] = {}  # By prototype: object data of any type.
     replaced = []
     for node in found.asset.nodes:
         obj, prototype = objects.get(node), found.prototypes.get(node)
@@ -112,14 +116,16 @@ def _fit_geometry(
     bpy.data.batch_remove([data for data in replaced if not data.users])
 
 
-def _primitive(node: Node, found: StageAsset, coarse: Any, looks: dict[str, Any], scale: float) -> Any:
-    mesh = as_primitive(coarse.data if coarse else bpy.data.meshes.new(node.name), found.primitives[node], scale)
+def _primitive(
+    node: Node, found: StageAsset, coarse: Object | None, looks: dict[str, bpy.types.Material], scale: float
+) -> bpy.types.Mesh:
+    mesh = as_primitive((coarse and mesh_of(coarse)) or bpy.data.meshes.new(node.name), found.primitives[node], scale)
     if (look := looks.get(found.looks.get(node, ""))) and look not in mesh.materials.values():
         mesh.materials.append(look)
     return mesh
 
 
-def _rescale(data: Any, factor: float) -> None:
+def _rescale(data: ID, factor: float) -> None:
     if factor == 1:
         return
     if isinstance(data, bpy.types.Light):
@@ -133,16 +139,15 @@ def _rescale(data: Any, factor: float) -> None:
     elif isinstance(data, bpy.types.Curves | bpy.types.PointCloud):
         for name, field, width in (("position", "vector", 3), ("radius", "value", 1), ("scale", "vector", 3)):
             if name in data.attributes:
-                attribute: Any = data.attributes[name]
-                values = attribute.data
+                values = values_of(data.attributes[name])
                 values.foreach_set(field, (read_array(values, field, width, np.float32) * np.float32(factor)).ravel())
 
 
-def _materials_by_path(prim_map: dict[str, list[Any]], stage: Any) -> dict[str, Any]:
+def _materials_by_path(prim_map: dict[str, list[ID]], stage: Usd.Stage) -> dict[str, bpy.types.Material]:
     materials = {path: each for path, ids in prim_map.items() for each in ids if isinstance(each, bpy.types.Material)}
     for path, material in materials.items():
         prim = stage.GetPrimAtPath(path)
-        name = (prim and prim.GetMetadata("displayName")) or path.rsplit("/", 1)[-1]
+        name = (prim.GetMetadata("displayName") if prim else "") or path.rsplit("/", 1)[-1]
         material.name = name
         store_source(material, Source(path, "Material", name))
     return materials

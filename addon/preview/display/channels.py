@@ -6,19 +6,21 @@ is tagged. That reaches one depsgraph only: any other needs the objects written 
 """
 
 from collections import Counter
-from typing import Any
+from typing import Literal
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, Object, Scene
 
 from ....model.transforms import Array
+from ...blender_types import BulkCollection
 from ...scene.layer_context import identities
 
 BULK_SHARE = 0.2
-"""Of the file's objects. For fewer, writing one by one is quicker than reading and writing all."""
+"""If less than this share of the file's objects move, writing them one by one is quicker than writing all at once."""
 TAG_COST = 3
-"""Of tagging an object, in evaluations of a transform."""
-_TRANSFORM_ONLY = {"OBJECT"}
+"""Tagging an object for an update costs as much as evaluating this many transforms."""
+_TRANSFORM_ONLY: set[Literal["OBJECT", "DATA", "TIME"]] = {"OBJECT"}
 """A bare `update_tag()` would rebuild the geometry too, which takes twice as long."""
 
 Channel = tuple[str, Array, Array]
@@ -26,18 +28,18 @@ Channel = tuple[str, Array, Array]
 
 
 class ChannelWriter:
-    def __init__(self, scene: Any, objects: list[Any]) -> None:
+    def __init__(self, scene: Scene, objects: list[Object]) -> None:
         self._scene, self._objects = scene, objects
         # An evaluated copy has no `session_uid`.
         self._originals, self._copies = _Places(objects, "session_uid"), _Places(objects, "name")
         parents = [obj.parent for obj in objects]
         costs = _costs_of_tagging(scene, set(parents))
         self._parents = list(costs)
-        number = {parent: index for index, parent in enumerate(costs)}
+        number: dict[Object | None, int] = {parent: index for index, parent in enumerate(costs)}
         self._family = np.array([number.get(parent, len(costs)) for parent in parents], int)
         self._family_cost = np.array([*costs.values(), np.inf])
 
-    def write(self, rows: Array, channels: list[Channel], depsgraph: Any = None) -> None:
+    def write(self, rows: Array, channels: list[Channel], depsgraph: Depsgraph | None = None) -> None:
         """`rows` are all those that the channels name. `depsgraph` is the one whose frame is being changed, if any."""
         # `foreach_set` passes over linked and overridden objects, and gives their values to the ones that follow.
         if bpy.data.libraries or len(rows) < BULK_SHARE * len(self._originals.keys):
@@ -48,8 +50,8 @@ class ChannelWriter:
         self._originals.write(bpy.data.objects, identities(bpy.data.objects).tolist(), channels)
         family = self._family[rows]
         is_cheaper = TAG_COST * np.bincount(family, minlength=len(self._family_cost)) > self._family_cost
-        if is_cheaper.any() and self._is_the_only(depsgraph):
-            copies = depsgraph.view_layer_eval.objects
+        if is_cheaper.any() and depsgraph and self._is_the_only(depsgraph) and (layer := depsgraph.view_layer_eval):
+            copies = layer.objects
             is_copied = self._copies.write(copies, copies.keys(), channels)
             for index in np.flatnonzero(is_cheaper).tolist():
                 self._parents[index].update_tag(refresh=_TRANSFORM_ONLY)
@@ -57,23 +59,23 @@ class ChannelWriter:
         for row in rows.tolist():
             self._objects[row].update_tag(refresh=_TRANSFORM_ONLY)
 
-    def _is_the_only(self, depsgraph: Any) -> bool:
+    def _is_the_only(self, depsgraph: Depsgraph) -> bool:
         """Whether no other depsgraph can be on show."""
         layers = self._scene.view_layers
-        return depsgraph is not None and len(bpy.data.scenes) == len(layers) == 1 and depsgraph == layers[0].depsgraph
+        return len(bpy.data.scenes) == len(layers) == 1 and depsgraph == layers[0].depsgraph
 
 
 class _Places:
     """Where our objects are in a collection, which adding or renaming any object may reorder."""
 
-    def __init__(self, objects: list[Any], key: str) -> None:
+    def __init__(self, objects: list[Object], key: str) -> None:
         self._objects, self._key = objects, key
         self._places = np.zeros(0, int)
-        self.keys: list[Any] = []
-        """Those of the collection, when it was last written."""
+        self.keys: list[int] | list[str] = []
+        """The keys of the collection's objects, in their order when it was last written."""
 
-    def write(self, collection: Any, keys: list[Any], channels: list[Channel]) -> Array:
-        """Returns a mark on the rows that are in the collection."""
+    def write(self, collection: BulkCollection, keys: list[int] | list[str], channels: list[Channel]) -> Array:
+        """Returns a mask of the rows whose objects are in the collection."""
         if keys != self.keys:
             place = {key: index for index, key in enumerate(keys)}
             self.keys, self._places = keys, np.array([place.get(getattr(obj, self._key), -1) for obj in self._objects])
@@ -86,8 +88,11 @@ class _Places:
         return self._places >= 0
 
 
-def _costs_of_tagging(scene: Any, parents: set[Any]) -> dict[Any, int]:
-    """For those that are Empties, with nothing below that an update would rebuild or whose cache it would clear."""
+def _costs_of_tagging(scene: Scene, parents: set[Object | None]) -> dict[Object, int]:
+    """The cost of tagging each parent that may be tagged in place of its children.
+
+    That is an Empty with nothing below it that an update would rebuild, or whose cache it would clear.
+    """
     below, busy = Counter(), set()
     for obj in scene.objects:
         is_busy, above = bool(obj.modifiers or obj.rigid_body or obj.is_instancer), obj
@@ -96,4 +101,4 @@ def _costs_of_tagging(scene: Any, parents: set[Any]) -> dict[Any, int]:
             if is_busy:
                 busy.add(above)
             above = above.parent
-    return {each: TAG_COST + below[each] for each in parents - busy if each in below and each.type == "EMPTY"}
+    return {each: TAG_COST + below[each] for each in parents - busy if each and each in below and each.type == "EMPTY"}

@@ -1,7 +1,8 @@
 """Which objects the preview moves, and with which body."""
 
 from collections import defaultdict
-from typing import Any
+
+from bpy.types import Object
 
 from ....model.asset import Body, Joint, Node
 from ....model.report import Report
@@ -36,7 +37,7 @@ def body_followers(scene_asset: SceneAsset, report: Report) -> dict[Node, int]:
 def _instancers(scene_asset: SceneAsset, report: Report) -> dict[Node, int]:
     """The Empties that instance one body and no other physics."""
     asset, instancers = scene_asset.asset, scene_asset.instancers
-    held: dict[Any, set[Body | None]] = defaultdict(set)
+    held: dict[Object, set[Body | None]] = defaultdict(set)
     owners = asset.owners()
     for part in (*asset.bodies, *asset.colliders):
         if part.node in instancers:
@@ -54,7 +55,7 @@ def _instancers(scene_asset: SceneAsset, report: Report) -> dict[Node, int]:
     return found
 
 
-def _can_move(obj: Any, report: Report) -> bool:
+def _can_move(obj: Object, report: Report) -> bool:
     if has_active_constraints(obj):
         report.approximated(obj.name, "constraints", f"its constraints decide where the object is, {OVERLAY_ONLY}")
         return False

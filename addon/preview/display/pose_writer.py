@@ -5,10 +5,9 @@ B(t) = P(t)⁻¹ D(t) P(0) B(0). Leaving the scale out of B(0) gives the locatio
 that is stretched the result is no rotation, and the parent inverse takes the whole motion instead.
 """
 
-from typing import Any
-
 import numpy as np
-from mathutils import Matrix
+from bpy.types import Depsgraph, Object, Scene
+from mathutils import Matrix, Vector
 
 from ....model.algebra import marked
 from ....model.asset import Node
@@ -30,7 +29,7 @@ SKEW = 1e-4
 class PoseWriter:
     """Arrays have a row for each follower, and are in metres."""
 
-    def __init__(self, scene: Any, scene_asset: SceneAsset, followers: dict[Node, int], start: WorldMatrices) -> None:
+    def __init__(self, scene: Scene, scene_asset: SceneAsset, followers: dict[Node, int], start: WorldMatrices) -> None:
         """`followers` gives each node the index of its motion; `start` is for the frame that the asset was read at."""
         self._scene, self._scale, self._objects_of = scene, unit_scale(scene), scene_asset.objects
         self.nodes = list(followers)
@@ -65,7 +64,7 @@ class PoseWriter:
         """Each object's motion in the world, as last shown."""
         self.reset()
 
-    def row_of(self, obj: Any) -> int | None:
+    def row_of(self, obj: Object) -> int | None:
         return self._rows.get(obj.session_uid)
 
     def was_overwritten(self, row: int) -> bool:
@@ -88,7 +87,7 @@ class PoseWriter:
         return compose(np.add(values["location"], values["delta_location"]) * self._scale, np.array(delta @ own))
 
     def reset(self) -> None:
-        """After the objects were put back where they were authored."""
+        """Forget what was written. Call it after the objects were put back where they were authored."""
         self._stored, self._skewed = np.zeros((2, len(self.objects)), bool)
         self._written = self._start.copy()
         self._overwritten = False
@@ -97,14 +96,14 @@ class PoseWriter:
         authored.restore(self.objects[row] for row in np.flatnonzero(self._stored))
         self.reset()
 
-    def has_written(self, location: Any) -> bool:
+    def has_written(self, location: Vector) -> bool:
         """Whether some object was last given this location."""
         written = np.where(self._skewed[:, None, None], self._start, self._written)
         locations = self.without_deltas(np.arange(len(written)), written)[0]
         return bool((locations.astype(np.float32) == np.array(location, np.float32)).all(1).any())
 
     def write_all_next(self) -> None:
-        """After something else has moved the objects, and for a depsgraph that may have missed their moves."""
+        """Make the next write cover resting objects too: something else moved them, or a depsgraph missed a move."""
         self._overwritten = True
 
     @property
@@ -122,7 +121,9 @@ class PoseWriter:
             and (self.objects[row].parent_type != "OBJECT" or not loose.isdisjoint(node.parent.lineage()))
         ]
 
-    def write(self, motions: Array, now: WorldMatrices, *, with_keyed: bool = False, depsgraph: Any = None) -> None:
+    def write(
+        self, motions: Array, now: WorldMatrices, *, with_keyed: bool = False, depsgraph: Depsgraph | None = None
+    ) -> None:
         """`motions` are (k, 4, 4), and the last is the identity, for `WORLD`.
 
         `with_keyed` writes the objects with keyframes even if they rest, since Blender moves them on each frame.

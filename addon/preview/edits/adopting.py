@@ -6,9 +6,9 @@ no longer give the authored pose. With D the body's motion so far, the authored 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
 from ....model.transforms import Array, invert, invert_pose
@@ -21,9 +21,9 @@ SAME_PLACE = 1e-4
 
 
 @contextmanager
-def keeping_edits(source: LayerContext, playback: Playback, is_reshaped: Callable[[Any], bool]) -> Iterator[None]:
-    """Around the restoring of the authored channels."""
-    meant: dict[Any, Array] = {}
+def keeping_edits(source: LayerContext, playback: Playback, is_reshaped: Callable[[Object], bool]) -> Iterator[None]:
+    """Wrap the code that restores the authored channels. Edits made to the simulated pose are reapplied after it."""
+    meant: dict[Object, Array] = {}
     for obj in filter(authored.is_previewing, source.scene.objects):
         if (row := playback.writer.row_of(obj)) is None:
             # A duplicate has its original's authored pose. If it was moved since, it is meant to be where it is now.
@@ -41,7 +41,7 @@ def keeping_edits(source: LayerContext, playback: Playback, is_reshaped: Callabl
         _place(obj, meant[obj], source)
 
 
-def _shown(obj: Any, scale: float) -> Array:
+def _shown(obj: Object, scale: float) -> Array:
     """From the channels, which are right even where Blender has not evaluated the edit yet."""
     if obj.parent is None:
         return in_metres(obj.matrix_basis, scale)
@@ -50,11 +50,11 @@ def _shown(obj: Any, scale: float) -> Array:
     return _shown(obj.parent, scale) @ in_metres(obj.matrix_parent_inverse @ obj.matrix_basis, scale)
 
 
-def _depth(obj: Any) -> int:
+def _depth(obj: Object) -> int:
     return 0 if obj.parent is None else 1 + _depth(obj.parent)
 
 
-def _place(obj: Any, world: Array, source: LayerContext) -> None:
+def _place(obj: Object, world: Array, source: LayerContext) -> None:
     scale = unit_scale(source.scene)
     if obj.parent is None:
         obj.matrix_basis = Matrix(in_metres(world, 1 / scale).tolist())

@@ -4,23 +4,25 @@ Blender says which objects were updated, but not why: editing any property of ou
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Depsgraph, FCurve, Object, Scene
 
+from ...blender_types import BulkCollection
+from ...properties.access import physics_of
 from ...scene import authored
 from ...scene.keyframes import curves_of
-from ...scene.meshes import evaluated_mesh, is_plain, read_array
+from ...scene.meshes import evaluated_mesh, plain_mesh, read_array
 from ...scene.placement import authored_channels, unit_scale
 from ...scene.timeline import frames_per_second, may_be_animated
 
 
-def _identity(datablock: Any) -> int:
+def _identity(datablock: ID | None) -> int:
     return datablock.session_uid if datablock else 0
 
 
-def of_structure(obj: Any) -> tuple:
+def of_structure(obj: Object) -> tuple:
     animation = obj.animation_data
     return (
         (_identity(obj.parent), obj.parent_type, obj.parent_bone, obj.rotation_mode),
@@ -31,7 +33,7 @@ def of_structure(obj: Any) -> tuple:
     )
 
 
-def of_placement(obj: Any, frame: int) -> tuple[tuple, tuple] | None:
+def of_placement(obj: Object, frame: int) -> tuple[tuple, tuple] | None:
     """The authored scale at a frame, and the rest of the object's own transform. None where it cannot be told."""
     animation = obj.animation_data
     if animation and (animation.drivers or animation.nla_tracks):
@@ -40,9 +42,9 @@ def of_placement(obj: Any, frame: int) -> tuple[tuple, tuple] | None:
     return (channels.pop("scale"), channels.pop("delta_scale")), (channels, authored.parent_inverse(obj).copy())
 
 
-def of_geometry(obj: Any, depsgraph: Any, known: dict[Any, int]) -> int:
+def of_geometry(obj: Object, depsgraph: Depsgraph, known: dict[ID, int]) -> int:
     """`known` holds the fingerprints of the meshes that objects share."""
-    key = obj.data if is_plain(obj) else obj
+    key = plain_mesh(obj) or obj
     if key not in known:
         with evaluated_mesh(obj, depsgraph) as mesh:
             arrays = () if mesh is None else (
@@ -54,9 +56,8 @@ def of_geometry(obj: Any, depsgraph: Any, known: dict[Any, int]) -> int:
     return known[key]
 
 
-def of_scene(scene: Any, filtering: Iterable[Any]) -> tuple:
+def of_scene(scene: Scene, filtering: Iterable[Object]) -> tuple:
     """`filtering` are the objects that pass through others. Blender has no event for an item removed from a list."""
-    collections: Any = bpy.data.collections
     groups = [
         (
             each.session_uid,
@@ -64,40 +65,42 @@ def of_scene(scene: Any, filtering: Iterable[Any]) -> tuple:
             len(stored.filtered),
             len(stored.excludes),
         )
-        for each in collections
-        if each.is_property_set("physics_assets") and (stored := each.physics_assets).enabled
+        for each in bpy.data.collections
+        if each.is_property_set("physics_assets") and (stored := physics_of(each)).enabled
     ]
-    filters = [len(obj.physics_assets.filtered) for obj in filtering]
+    filters = [len(physics_of(obj).filtered) for obj in filtering]
     return scene.frame_start, frames_per_second(scene), unit_scale(scene), groups, filters
 
 
-def of_animation(objects: Iterable[Any], frame: int) -> list[Any]:
+def of_animation(objects: Iterable[Object], frame: int) -> list[object]:
     """Of the objects' keyframes and drivers, and those of the objects that their constraints and drivers read."""
-    values: list[Any] = []
+    values: list[object] = []
     for obj in sorted(_with_targets(objects), key=_identity):
         drivers = list(obj.animation_data.drivers) if obj.animation_data else []
-        values += [of_placement(obj, frame), [each.driver.expression for each in drivers]]
+        values += [of_placement(obj, frame), [each.driver.expression for each in drivers if each.driver]]
         values += [_of_curve(curve) for curve in (*curves_of(obj), *drivers)]
     return values
 
 
-def _with_targets(objects: Iterable[Any]) -> set[Any]:
-    found, waiting = set(), list(objects)
+def _with_targets(objects: Iterable[Object]) -> set[Object]:
+    found: set[Object] = set()
+    waiting: list[ID | None] = list(objects)
     while waiting:
         obj = waiting.pop()
-        if obj is not None and obj.id_type == "OBJECT" and obj not in found:
+        if isinstance(obj, Object) and obj not in found:
             found.add(obj)
             drivers = obj.animation_data.drivers if obj.animation_data else ()
             waiting += [obj.parent, *(getattr(each, "target", None) for each in obj.constraints)]
-            waiting += [target.id for each in drivers for name in each.driver.variables for target in name.targets]
+            variables = [variable for each in drivers if each.driver for variable in each.driver.variables]
+            waiting += [target.id for variable in variables for target in variable.targets]
     return found
 
 
-def _of_curve(curve: Any) -> tuple:
+def _of_curve(curve: FCurve) -> tuple:
     points = curve.keyframe_points
     shape = [_hash(points, name, 2, np.float32) for name in ("co", "handle_left", "handle_right")]
     return shape, _hash(points, "interpolation", 1, np.int32), curve.extrapolation, len(curve.modifiers)
 
 
-def _hash(items: Any, attribute: str, width: int, dtype: type) -> int:
+def _hash(items: BulkCollection, attribute: str, width: int, dtype: type) -> int:
     return hash(read_array(items, attribute, width, dtype).tobytes())

@@ -1,14 +1,16 @@
 """Which settings can change while the simulation runs, and taking their new values into its asset."""
 
-from typing import Any, Literal
+from typing import Literal
 
-import bpy
 import numpy as np
+from bpy.types import ID, Object, Scene
 
 from ....model.settings import BodySettings, JointSettings, MaterialSettings, SceneSettings
 from ....model.settings.declaration import settings_of
 from ....model.settings.joint import BLOCKS_IN_USE
 from ....model.transforms import as_vector
+from ...blender_types import PropertyGroup
+from ...properties.access import physics_of
 from ...properties.generated import to_model
 from ...scene.placement import unit_scale
 from ...scene.reader import SceneAsset
@@ -26,11 +28,11 @@ _LIVE = {
 """How the names of live settings start. All of a joint's limits and drives are live too."""
 
 
-def effect_of(group: Any, name: str) -> Literal["none", "live", "rebuild"]:
-    kind: Any = getattr(group, "settings_class", None)
+def effect_of(group: PropertyGroup, name: str) -> Literal["none", "live", "rebuild"]:
+    kind: type | None = getattr(group, "settings_class", None)
     name = name.removeprefix("use_")
     declared = settings_of(kind).get(name) if kind else None
-    if declared is None:
+    if kind is None or declared is None:
         return "rebuild"
     if not declared.simulated:
         return "none"
@@ -40,22 +42,22 @@ def effect_of(group: Any, name: str) -> Literal["none", "live", "rebuild"]:
     )
 
 
-def take_settings(scene: Any, scene_asset: SceneAsset, edited: set[Any]) -> None:
+def take_settings(scene: Scene, scene_asset: SceneAsset, edited: set[ID]) -> None:
     """Read the live settings of these datablocks into the asset."""
     asset, objects, scale = scene_asset.asset, scene_asset.objects, unit_scale(scene)
-    if any(isinstance(each, bpy.types.Object) for each in edited):
+    if any(isinstance(each, Object) for each in edited):
         for joint in (each for each in asset.joints if objects[each.node] in edited):
-            stored, active = objects[joint.node].physics_assets.joint, joint.settings.active
+            stored, active = physics_of(objects[joint.node]).joint, joint.settings.active
             joint.settings = to_model(stored, JointSettings, scale, BLOCKS_IN_USE[stored.kind])
             joint.settings.active = active
         for body in (each for each in asset.bodies if objects[each.node] in edited):
             spin = body.settings.angular_velocity
-            body.settings = to_model(objects[body.node].physics_assets.body, BodySettings, scale)
+            body.settings = to_model(physics_of(objects[body.node]).body, BodySettings, scale)
             body.settings.angular_velocity = spin
     for material, datablock in scene_asset.materials.items():
         if datablock in edited:
-            material.settings = to_model(datablock.physics_assets, MaterialSettings, scale)
+            material.settings = to_model(physics_of(datablock), MaterialSettings, scale)
     if scene in edited:
         asset.gravity = as_vector(np.array(scene.gravity) * scale * scene.use_gravity)
-        asset.settings = to_model(scene.physics_assets, SceneSettings, scale)
-        asset.default_material = to_model(scene.physics_assets.default_material, MaterialSettings, scale)
+        asset.settings = to_model(physics_of(scene), SceneSettings, scale)
+        asset.default_material = to_model(physics_of(scene).default_material, MaterialSettings, scale)

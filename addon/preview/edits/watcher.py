@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from ....model.algebra import are_same
 from ....model.asset import Node
 from ....model.report import Report
+from ...blender_types import PropertyGroup, original, updates_of
 from ...scene import authored
 from ...scene.keyframes import is_animated
 from ...scene.layer_context import LayerContext, identities
@@ -20,7 +21,7 @@ from . import fingerprints, tuning
 @dataclass
 class Edits:
     rebuild: bool = False
-    tuned: set[Any] = field(default_factory=set)
+    tuned: set[ID] = field(default_factory=set)
     """Datablocks with new live settings."""
     moved: set[Node] = field(default_factory=set)
     """What stands still or is kinematic, and was moved by hand."""
@@ -51,32 +52,32 @@ class EditWatcher:
         self._at_start = dict(self._objects)
         self._restless, self._deforming = _updated_by_time(lambda: visit(scene.frame_start))
         self._geometry: dict[int, int] = {}
-        known: dict[Any, int] = {}
+        known: dict[ID, int] = {}
         for obj in (objects[collider.node] for collider in asset.colliders):
             if obj.session_uid not in self._deforming:
-                self._geometry[obj.session_uid] = fingerprints.of_geometry(obj, source.view_layer.depsgraph, known)
+                self._geometry[obj.session_uid] = fingerprints.of_geometry(obj, source.depsgraph, known)
             elif obj.modifiers or getattr(obj.data, "shape_keys", None):
                 report.approximated(obj.name, "shape", "if its mesh deforms, it collides as it is at the first frame")
         if self._gravity is None:
             report.dropped(scene.name, "gravity", "it is animated, and the value at the first frame is used")
-        self._animated: set[Any] = set()
-        self._animation: list[Any] = []
+        self._animated: set[Object] = set()
+        self._animation: list[object] = []
 
     def _read_gravity(self) -> tuple | None:
         scene = self._source.scene
         return None if is_animated(scene, "gravity") else (*scene.gravity, scene.use_gravity)
 
-    def _fingerprint(self, obj: Any) -> tuple:
+    def _fingerprint(self, obj: Object) -> tuple:
         return fingerprints.of_structure(obj), fingerprints.of_placement(obj, self._source.scene.frame_start)
 
-    def watch_animation(self, objects: set[Any]) -> None:
+    def watch_animation(self, objects: set[Object]) -> None:
         self._animated = objects
         self._animation = fingerprints.of_animation(objects, self._source.scene.frame_start)
 
-    def is_reshaped(self, obj: Any) -> bool:
+    def is_reshaped(self, obj: Object) -> bool:
         """Whether the object's mesh has changed since the scene was read, or the place of a child in it."""
         before = self._geometry.get(obj.session_uid)
-        if before is not None and before != fingerprints.of_geometry(obj, self._source.view_layer.depsgraph, {}):
+        if before is not None and before != fingerprints.of_geometry(obj, self._source.depsgraph, {}):
             return True
         children = [each for each in obj.children if each.session_uid in self._at_start]
         return any(self._at_start[each.session_uid] != self._fingerprint(each) for each in children)
@@ -96,43 +97,43 @@ class EditWatcher:
         edits, self._edits = self._edits, Edits()
         return edits
 
-    def on_property(self, group: Any, name: str) -> None:
+    def on_property(self, group: PropertyGroup, name: str) -> None:
         datablock, scene = group.id_data, self._source.scene
-        if isinstance(datablock, bpy.types.Object):
+        if isinstance(datablock, Object):
             concerns_us = datablock.session_uid in self._nodes or datablock.name in scene.objects
         else:
-            concerns_us = datablock == scene or not isinstance(datablock, bpy.types.Scene)
+            concerns_us = datablock == scene or not isinstance(datablock, Scene)
         effect = tuning.effect_of(group, name) if concerns_us else "none"
         self._edits.rebuild |= effect == "rebuild"
         if effect == "live":
             self._edits.tuned.add(datablock)
 
-    def on_update(self, depsgraph: Any, *, by_time: bool) -> None:
+    def on_update(self, depsgraph: Depsgraph, *, by_time: bool) -> None:
         """`by_time` says that a change of frame caused the update, in which a script's edits may be mixed."""
-        known: dict[Any, int] = {}
-        for update in depsgraph.updates:
-            datablock = update.id
+        known: dict[ID, int] = {}
+        for update in updates_of(depsgraph):
+            datablock = original(update.id)
             if datablock.id_type == "ACTION":
                 self._edits.animation |= not by_time and bool(self._animated)
-            identity = datablock.original.session_uid
-            if identity in self._nodes and not self._edits.rebuild:
+            identity = datablock.session_uid
+            if identity in self._nodes and isinstance(datablock, Object) and not self._edits.rebuild:
                 if update.is_updated_geometry and identity not in self._deforming:
-                    self._check_geometry(datablock.original, depsgraph, known)
+                    self._check_geometry(datablock, depsgraph, known)
                 if not (by_time and identity in self._restless):
-                    self._check_object(datablock.original)
-                    is_followed = update.is_updated_transform and datablock.original in self._animated
+                    self._check_object(datablock)
+                    is_followed = update.is_updated_transform and datablock in self._animated
                     self._edits.animation |= is_followed
         if not by_time:
             self._check_objects()
             if not self._edits.rebuild:
                 self._check_scene()
 
-    def _check_geometry(self, obj: Any, depsgraph: Any, known: dict[Any, int]) -> None:
+    def _check_geometry(self, obj: Object, depsgraph: Depsgraph, known: dict[ID, int]) -> None:
         before = self._geometry.get(obj.session_uid)
         changed = before is not None and before != fingerprints.of_geometry(obj, depsgraph, known)
         self._edits.rebuild |= changed or obj.session_uid in self._instancers
 
-    def _check_object(self, obj: Any) -> None:
+    def _check_object(self, obj: Object) -> None:
         identity = obj.session_uid
         self._edits.displaced |= authored.is_previewing(obj)
         before, now = self._objects[identity], self._fingerprint(obj)
@@ -183,13 +184,13 @@ def _updated_by_time(change_frame: Callable[[], None]) -> tuple[set[int], set[in
     updated: set[int] = set()
     deformed: set[int] = set()
 
-    def note(_scene: Any, depsgraph: Any) -> None:
-        for update in depsgraph.updates:
-            updated.add(update.id.original.session_uid)
+    def note(_scene: Scene, depsgraph: Depsgraph) -> None:
+        for update in updates_of(depsgraph):
+            updated.add(original(update.id).session_uid)
             if update.is_updated_geometry:
-                deformed.add(update.id.original.session_uid)
+                deformed.add(original(update.id).session_uid)
 
-    handlers: Any = bpy.app.handlers.frame_change_post
+    handlers: list[Callable[..., None]] = bpy.app.handlers.frame_change_post
     handlers.append(note)
     try:
         change_frame()

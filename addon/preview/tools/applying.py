@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ....model.asset import Joint, Node
 from ....model.report import AssetError, Report
 from ....model.settings.joint import BLOCKS_IN_USE
 from ....model.transforms import Array, euler_from_rotation, invert_pose
+from ...blender_types import Context
+from ...properties.access import physics_of
 from ...scene import authored
 from ...scene.keyframes import is_animated
 from ...scene.layer_context import LayerContext
@@ -24,7 +26,7 @@ from .baking import is_changeable
 from .jobs import Job, borrowed_session, playback_of, shown
 
 
-def apply_pose(context: Any, report: Report, seconds: float, objects: Collection[Any] | None = None) -> Job:
+def apply_pose(context: Context, report: Report, seconds: float, objects: Collection[Object] | None = None) -> Job:
     """Apply what a running preview shows, or else simulate until the bodies rest, for at most `seconds`."""
     scene, source = context.scene, LayerContext(context)
     with borrowed_session(context, report) as session:
@@ -96,7 +98,7 @@ def _apply(source: LayerContext, playback: Playback, chosen: list[int], report: 
 
 def _set_joint(scene_asset: SceneAsset, joint: Joint, offset: Array, is_broken: bool, scale: float) -> None:
     """Each frame has gone with its own body, so the limits and targets still mean what they did."""
-    stored = scene_asset.objects[joint.node].physics_assets.joint
+    stored = physics_of(scene_asset.objects[joint.node]).joint
     stored.frame1_location = offset[:3, 3] / scale
     stored.frame1_rotation = euler_from_rotation(offset)
     if is_broken:

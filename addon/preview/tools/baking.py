@@ -1,12 +1,12 @@
 """The preview's motion as keyframes."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
 from ....model.report import AssetError, Report
 from ....model.transforms import Array, compose
+from ...blender_types import Context
 from ...scene import authored
 from ...scene.keyframes import is_animated, write_curve
 from ...scene.placement import authored_channels
@@ -16,7 +16,7 @@ from ..display.rotations import channel_tracks
 from .jobs import Job, borrowed_session, playback_of, shown
 
 
-def bake(context: Any, report: Report) -> Job:
+def bake(context: Context, report: Report) -> Job:
     """Key the bodies on each frame of the scene's range, with any drags of a running preview, and stop that."""
     scene = context.scene
     frames = np.arange(scene.frame_start, scene.frame_end + 1)
@@ -39,7 +39,7 @@ def bake(context: Any, report: Report) -> Job:
     return len(rows)
 
 
-def is_changeable(obj: Any, report: Report) -> bool:
+def is_changeable(obj: Object, report: Report) -> bool:
     override = obj.override_library
     if obj.is_editable and not (override and override.is_system_override):
         return True
@@ -69,16 +69,17 @@ def _write_keys(writer: PoseWriter, rows: list[int], frames: Array, bases: Array
         obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
-def _own_animation(obj: Any, report: Report) -> None:
+def _own_animation(obj: Object, report: Report) -> None:
     if is_animated(obj, "location") or is_animated(obj, "rotation_"):
         report.dropped(obj.name, "animation", "its keyframes of location and rotation are replaced by the bake")
     animation = obj.animation_data
-    action = animation.action if animation else None
-    if action and (not action.is_editable or (animation.action_slot and len(animation.action_slot.users()) > 1)):
+    if animation is None or (action := animation.action) is None:
+        return
+    if not action.is_editable or (animation.action_slot and len(animation.action_slot.users()) > 1):
         animation.action = action.copy()
 
 
-def _unstretch(obj: Any, parent: Array, bases: Array, frame: int, report: Report) -> Array:
+def _unstretch(obj: Object, parent: Array, bases: Array, frame: int, report: Report) -> Array:
     """Channels cannot turn an object rigidly below a stretched parent, so its parent inverse takes the stretch out.
 
     Changes `bases` to match, and returns the scale for each.

@@ -2,9 +2,10 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ....model.report import AssetError, Report
+from ...blender_types import Context
 from ...scene.timeline import current_frame, go_to
 from .. import running
 
@@ -30,7 +31,7 @@ def finish(job: Job) -> int:
 
 
 @contextmanager
-def borrowed_session(context: Any, report: Report) -> Iterator["Session"]:
+def borrowed_session(context: Context, report: Report) -> Iterator["Session"]:
     """The running preview, or one just for this block. Afterwards the scene is back on its frame."""
     scene, frame = context.scene, current_frame(context.scene)
     session = running.current(scene) if running.is_running(scene) else None

@@ -1,19 +1,20 @@
 """Finds the dynamic body under a ray."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Depsgraph, Object
+from mathutils import Matrix, Vector
 
+from ...blender_types import Context, instances_of, original
 from ..playback import Playback
 
 
-def pick_body(context: Any, playback: Playback, origin: Any, direction: Any) -> tuple[int, Any] | None:
+def pick_body(context: Context, playback: Playback, origin: Vector, direction: Vector) -> tuple[int, Vector] | None:
     """The body's index in the asset and the point that was hit, if the first thing in the way is a dynamic body."""
     depsgraph = context.evaluated_depsgraph_get()
     is_hit, point, _, _, obj, matrix = context.scene.ray_cast(depsgraph, origin, direction)
     if not is_hit:
         return None
-    obj = obj.original
+    obj = original(obj)
     index = _in_instance(playback, depsgraph, obj, matrix)
     index = _owner(playback, obj) if index is None else index
     return (
@@ -23,17 +24,21 @@ def pick_body(context: Any, playback: Playback, origin: Any, direction: Any) -> 
     )
 
 
-def _owner(playback: Playback, obj: Any) -> int | None:
+def _owner(playback: Playback, obj: Object | None) -> int | None:
     while obj is not None and playback.body_index(obj) is None:
         obj = obj.parent
     return None if obj is None else playback.body_index(obj)
 
 
-def _in_instance(playback: Playback, depsgraph: Any, obj: Any, matrix: Any) -> int | None:
+def _in_instance(playback: Playback, depsgraph: Depsgraph, obj: Object, matrix: Matrix) -> int | None:
     """A ray names the original of an instance, and only its matrix tells which instance it was."""
-    if np.allclose(obj.evaluated_get(depsgraph).matrix_world, matrix, atol=1e-5):
+
+    def is_hit(candidate: Matrix) -> bool:
+        return np.allclose(np.array(candidate), np.array(matrix), atol=1e-5)
+
+    if is_hit(obj.evaluated_get(depsgraph).matrix_world):
         return None
-    for each in depsgraph.object_instances:
-        if each.is_instance and each.object.original == obj and np.allclose(each.matrix_world, matrix, atol=1e-5):
-            return _owner(playback, each.parent.original)
+    for each in instances_of(depsgraph):
+        if original(each.object) == obj and is_hit(each.matrix_world):
+            return _owner(playback, original(each.parent))
     return None

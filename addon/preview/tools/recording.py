@@ -3,10 +3,9 @@
 from contextlib import ExitStack
 from typing import Any
 
-import bpy
-
 from ....model.report import Report
 from ....model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
+from ...blender_types import Context
 from ...properties import live_state
 from ...scene.layer_context import LayerContext
 from ...scene.reader import read_scene
@@ -15,7 +14,7 @@ from ..playback import Playback
 from ..running import authored_pose
 
 
-def record_trajectory(context: bpy.types.Context, seconds: float, report: Report | None = None) -> dict[str, Any]:
+def record_trajectory(context: Context, seconds: float, report: Report | None = None) -> dict[str, Any]:
     """The poses of every dynamic and kinematic body, 60 times a second from the scene's first frame."""
     source, count, report = LayerContext(context), sample_count(seconds), Report() if report is None else report
     with authored_pose(), visiting_frames(source.scene) as visit, ExitStack() as afterwards:

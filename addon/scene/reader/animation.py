@@ -1,9 +1,9 @@
 """Keyframes, drivers and constraints, sampled over the scene's frame range."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ....model.asset import Joint, Node, Samples
 from ....model.settings import JointSettings
@@ -47,8 +47,8 @@ def sample_animation(reading: Reading, visit: Callable[[int], None]) -> None:
 
 
 def _may_move(node: Node, reading: Reading) -> bool:
-    """Against its parent node, which is not its Blender parent where that was left out."""
-    obj: Any = reading.result.objects[node]
+    """Whether the node may move relative to its parent node, which can lie several Blender parents above it."""
+    obj = reading.result.objects[node]
     above = reading.result.objects[node.parent] if node.parent else None
     if node in reading.result.instancers and obj.parent != above:
         if may_be_animated(obj):
@@ -61,7 +61,7 @@ def _may_move(node: Node, reading: Reading) -> bool:
     return False
 
 
-def _local_matrix(node: Node, objects: dict[Node, Any], world: WorldMatrices) -> Array:
+def _local_matrix(node: Node, objects: dict[Node, Object], world: WorldMatrices) -> Array:
     matrix = world.of(objects[node])
     return invert(world.of(objects[node.parent])) @ matrix if node.parent else matrix
 

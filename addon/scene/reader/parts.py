@@ -1,9 +1,8 @@
 """Bodies, colliders, materials, joints and groups, from the properties of their datablocks."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ....model.asset import Articulation, Body, Collider, Group, Joint, Material, Node
 from ....model.geometry.primitives import fitted
@@ -18,20 +17,21 @@ from ....model.settings import (
 from ....model.settings.collider import MESH_SHAPES
 from ....model.settings.joint import BLOCKS_IN_USE
 from ....model.transforms import as_vector, compose, decompose, rotation_from_euler
-from ...properties.access import has_part
+from ...properties.access import has_part, physics_of
 from ...properties.generated import to_model
+from ...properties.stored import StoredBody, StoredJoint
 from .context import Reading, source_of
 
 
 def read_parts(reading: Reading, *, unused_materials: bool) -> None:
     """`unused_materials` adds the imported physics materials that no collider uses, so that they go out again."""
     asset = reading.result.asset
-    materials: dict[Any, Material] = {}
+    materials: dict[bpy.types.Material, Material] = {}
     joints: dict[Node, Joint] = {}
     for node, obj in reading.result.objects.items():
         if not obj.is_property_set("physics_assets"):
             continue
-        physics = obj.physics_assets
+        physics = physics_of(obj)
         if has_part(obj, "body"):
             asset.bodies.append(_body(node, physics.body, reading))
         if has_part(obj, "collider"):
@@ -44,7 +44,7 @@ def read_parts(reading: Reading, *, unused_materials: bool) -> None:
         asset.filtered_pairs += [(node, other) for other in others if other]
     for node, joint in joints.items():
         if joint.settings.kind in ("GEAR", "RACK_AND_PINION"):
-            stored = reading.result.objects[node].physics_assets.joint
+            stored = physics_of(reading.result.objects[node]).joint
             found = [reading.find(each, node) for each in (stored.coupled0, stored.coupled1)]
             joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
     for datablock in bpy.data.materials if unused_materials else ():
@@ -56,7 +56,7 @@ def read_parts(reading: Reading, *, unused_materials: bool) -> None:
     asset.groups = _groups(reading)
 
 
-def _body(node: Node, stored: Any, reading: Reading) -> Body:
+def _body(node: Node, stored: StoredBody, reading: Reading) -> Body:
     settings = to_model(stored, BodySettings, reading.scale)
     if stored.use_spin_axis:
         spin = np.array(stored.spin_axis.normalized()) * stored.spin_speed
@@ -64,8 +64,8 @@ def _body(node: Node, stored: Any, reading: Reading) -> Body:
     return Body(node, settings)
 
 
-def _collider(node: Node, obj: Any, materials: dict[Any, Material], reading: Reading) -> Collider:
-    stored = obj.physics_assets.collider
+def _collider(node: Node, obj: Object, materials: dict[bpy.types.Material, Material], reading: Reading) -> Collider:
+    stored = physics_of(obj).collider
     collider = Collider(node, to_model(stored, ColliderSettings, reading.scale))
     is_mesh = collider.settings.shape in MESH_SHAPES
     mesh = reading.meshes.of(obj) if is_mesh or stored.fit else None
@@ -79,7 +79,7 @@ def _collider(node: Node, obj: Any, materials: dict[Any, Material], reading: Rea
         collider.settings.density = _inherited_density(obj)
 
     slots = [_material(slot.material, materials, reading) for slot in obj.material_slots]
-    if stored.material and not stored.material.physics_assets.enabled:
+    if stored.material and not physics_of(stored.material).enabled:
         reading.report.warn(obj.name, "material", f"{stored.material.name} has no physics, so it is not used")
     collider.material = _material(stored.material, materials, reading)
     used = [slots[slot] for slot in _used_slots(collider, len(slots))]
@@ -99,24 +99,27 @@ def _used_slots(collider: Collider, count: int) -> list[int]:
     return np.unique(mesh.material_slots).tolist()
 
 
-def _inherited_density(obj: Any) -> float | None:
+def _inherited_density(obj: Object) -> float | None:
     """From the nearest parent between the collider and its body."""
-    while not has_part(obj, "body") and (obj := obj.parent) is not None:
-        if obj.physics_assets.use_part_density and not has_part(obj, "body"):
-            return obj.physics_assets.part_density
+    while not has_part(obj, "body") and (parent := obj.parent) is not None:
+        obj = parent
+        if physics_of(obj).use_part_density and not has_part(obj, "body"):
+            return physics_of(obj).part_density
     return None
 
 
-def _material(datablock: Any, materials: dict[Any, Material], reading: Reading) -> Material | None:
-    if datablock is None or not datablock.physics_assets.enabled:
+def _material(
+    datablock: bpy.types.Material | None, materials: dict[bpy.types.Material, Material], reading: Reading
+) -> Material | None:
+    if datablock is None or not physics_of(datablock).enabled:
         return None
     if datablock not in materials:
-        settings = to_model(datablock.physics_assets, MaterialSettings, reading.scale)
+        settings = to_model(physics_of(datablock), MaterialSettings, reading.scale)
         materials[datablock] = Material(datablock.name, settings, source_of(datablock))
     return materials[datablock]
 
 
-def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
+def _joint(node: Node, stored: StoredJoint, reading: Reading) -> Joint | None:
     joint = Joint(node, to_model(stored, JointSettings, reading.scale, BLOCKS_IN_USE[stored.kind]))
     joint.frame0 = node.pose
     offset = np.array(stored.frame1_location) * reading.scale
@@ -126,7 +129,7 @@ def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
         setattr(joint, f"target{side}", found)
         if found or not (target or name):
             continue
-        if target and target.name in reading.depsgraph.view_layer.objects:
+        if target and (layer := reading.depsgraph.view_layer) and target.name in layer.objects:
             reading.report.dropped(node.name, f"body{side}", f"{target.name} is left out, and so is this joint")
             return None
         joint.missing_targets.append(target.name if target else name)
@@ -138,19 +141,18 @@ def _joint(node: Node, stored: Any, reading: Reading) -> Joint | None:
 
 
 def _groups(reading: Reading) -> list[Group]:
-    everything: Any = bpy.data.collections
     collections = [
-        each for each in everything if each.is_property_set("physics_assets") and each.physics_assets.enabled
+        each for each in bpy.data.collections if each.is_property_set("physics_assets") and physics_of(each).enabled
     ]
     if not collections:
         return []
-    nodes_of: dict[Any, list[Node]] = {}
+    nodes_of: dict[Object | None, list[Node]] = {}
     for node, obj in reading.result.objects.items():
         nodes_of.setdefault(obj, []).append(node)
     in_scene = set(reading.scene.collection.children_recursive)
     groups = {}
     for collection in collections:
-        stored = collection.physics_assets
+        stored = physics_of(collection)
         members = sorted(collection.all_objects, key=lambda obj: obj.name_full)
         includes = [node for obj in members for node in nodes_of.get(obj, ())]
         if includes or (collection in in_scene and not members):
@@ -158,5 +160,5 @@ def _groups(reading: Reading) -> list[Group]:
             settings = to_model(stored, GroupSettings, 1)
             groups[collection] = Group(collection.name, settings, includes, excludes, source=source_of(collection))
     for collection, group in groups.items():
-        group.filtered = [groups[each.group] for each in collection.physics_assets.filtered if each.group in groups]
+        group.filtered = [groups[each.group] for each in physics_of(collection).filtered if each.group in groups]
     return list(groups.values())

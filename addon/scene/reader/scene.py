@@ -1,13 +1,15 @@
 """The steps of reading a scene, in order."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ....model.report import AssetError, Report
 from ....model.settings import MaterialSettings, SceneSettings
 from ....model.transforms import as_vector
+from ...blender_types import SceneContext
+from ...properties.access import physics_of
 from ...properties.format_version import newer_warning
 from ...properties.generated import to_model
 from ..meshes import MeshReader
@@ -20,8 +22,8 @@ from .scope import needed_for_physics, read_nodes, with_compounds
 
 
 def read_scene(
-    context: Any,
-    objects: Iterable[Any] | None = None,
+    context: SceneContext,
+    objects: Iterable[Object] | None = None,
     report: Report | None = None,
     *,
     physics_only: bool = False,
@@ -64,7 +66,7 @@ def _refuse_broken_transforms(reading: Reading) -> None:
 def _read_scene_settings(reading: Reading) -> None:
     asset, scene = reading.result.asset, reading.scene
     asset.gravity = as_vector(np.array(scene.gravity) * reading.scale * scene.use_gravity)
-    asset.settings = to_model(scene.physics_assets, SceneSettings, reading.scale)
-    asset.default_material = to_model(scene.physics_assets.default_material, MaterialSettings, reading.scale)
+    asset.settings = to_model(physics_of(scene), SceneSettings, reading.scale)
+    asset.default_material = to_model(physics_of(scene).default_material, MaterialSettings, reading.scale)
     asset.frames_per_second = frames_per_second(scene)
     asset.source = source_of(scene)

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -25,13 +25,13 @@ TEXTURE_SLOTS: dict[Channel, str] = {
 
 class MaterialMaker:
     def __init__(self) -> None:
-        self._materials: dict[Look, Any] = {}
-        self._images: dict[Texture, Any] = {}
+        self._materials: dict[Look, bpy.types.Material] = {}
+        self._images: dict[Texture, bpy.types.Image] = {}
 
-    def material(self, look: Look) -> Any:
+    def material(self, look: Look) -> bpy.types.Material:
         if look in self._materials:
             return self._materials[look]
-        material: Any = bpy.data.materials.new(look.name)
+        material = bpy.data.materials.new(look.name)
         self._materials[look] = material
         shader: Any = PrincipledBSDFWrapper(material, is_readonly=False)  # pyright: ignore[reportCallIssue]
         shader.base_color, shader.alpha, shader.roughness = look.color, look.alpha, look.roughness
@@ -39,26 +39,28 @@ class MaterialMaker:
         if any(look.emission) or "emission" in look.textures:
             shader.emission_color, shader.emission_strength = look.emission, 1.0
         tree = material.node_tree
+        assert tree is not None
         for channel, texture in look.textures.items():
             slot = getattr(shader, TEXTURE_SLOTS[channel])
             slot.image = self._image(texture)
             if look.uv_map:
-                uv_map = tree.nodes.new("ShaderNodeUVMap")
+                uv_map = cast(bpy.types.ShaderNodeUVMap, tree.nodes.new("ShaderNodeUVMap"))
                 uv_map.uv_map, uv_map.location = uv_map_name(look.uv_map), slot.node_image.location - Vector((250, 0))
+                assert uv_map.outputs is not None
                 tree.links.new(uv_map.outputs["UV"], slot.node_image.inputs["Vector"])
         if "color" in look.textures:  # The solid view shows the active image node.
             tree.nodes.active = shader.base_color_texture.node_image
         return material
 
-    def _image(self, texture: Texture) -> Any:
+    def _image(self, texture: Texture) -> bpy.types.Image:
         if texture not in self._images:
             self._images[texture] = _load_image(texture)
         return self._images[texture]
 
 
-def _load_image(texture: Texture) -> Any:
+def _load_image(texture: Texture) -> bpy.types.Image:
     """An image from an archive is packed into the .blend, and a missing one keeps its path for Find Missing Files."""
-    image: Any = bpy.data.images.new(texture.file_name, 1, 1)
+    image = bpy.data.images.new(texture.file_name, 1, 1)
     if texture.data:
         image.pack(data=texture.data, data_len=len(texture.data))
     image.filepath_raw = str(texture.path) if texture.path else f"//textures/{texture.file_name}"
@@ -79,16 +81,16 @@ _UNWRITTEN_WEIGHTS = ("Metallic", "Transmission Weight", "Subsurface Weight", "C
 class LookReader:
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._looks: dict[Any, Look] = {}
-        self._textures: dict[Any, Texture] = {}
+        self._looks: dict[bpy.types.Material, Look] = {}
+        self._textures: dict[bpy.types.Image, Texture] = {}
 
-    def of(self, material: Any, mesh: Any) -> Look:
+    def of(self, material: bpy.types.Material, mesh: bpy.types.Mesh) -> Look:
         """The first mesh that a material is asked for with decides the number of its UV map."""
         if material not in self._looks:
             self._looks[material] = self._read(material, mesh)
         return self._looks[material]
 
-    def _read(self, material: Any, mesh: Any) -> Look:
+    def _read(self, material: bpy.types.Material, mesh: bpy.types.Mesh) -> Look:
         shader: Any = PrincipledBSDFWrapper(material, is_readonly=True)  # pyright: ignore[reportCallIssue]
         if not (principled := shader.node_principled_bsdf):
             if material.node_tree and material.node_tree.links:
@@ -109,14 +111,14 @@ class LookReader:
                 self._report.dropped(material.name, socket.name, "this format's shading has no such value")
         return look
 
-    def _uv_map(self, material: Any, image_node: Any, mesh: Any) -> int:
-        link = next(iter(image_node.inputs["Vector"].links), None)
-        if link and link.from_socket.name != "UV":
+    def _uv_map(self, material: bpy.types.Material, image_node: bpy.types.Node, mesh: bpy.types.Mesh) -> int:
+        link = next(iter(image_node.inputs["Vector"].links or ()), None)
+        if link and link.from_socket and link.from_socket.name != "UV":
             self._report.dropped(material.name, "Vector", "an image is written with plain UVs, not its own mapping")
         named = mesh.uv_layers.find(getattr(link.from_node, "uv_map", "")) if link else -1
         return named if named >= 0 else next((i for i, layer in enumerate(mesh.uv_layers) if layer.active_render), 0)
 
-    def _texture(self, image: Any) -> Texture:
+    def _texture(self, image: bpy.types.Image) -> Texture:
         if image not in self._textures:
             name = bpy.path.basename(image.filepath.replace("\\", "/")) or image.name
             if image.source == "GENERATED" or image.is_dirty:
@@ -129,13 +131,14 @@ class LookReader:
         return self._textures[image]
 
 
-def _as_png(image: Any) -> bytes:
+def _as_png(image: bpy.types.Image) -> bytes:
     """Pixels that are in no file yet. They are saved from a copy, so that the image stays unsaved."""
-    copy: Any = bpy.data.images.new("Export", *image.size, alpha=True, float_buffer=image.is_float)
+    copy = bpy.data.images.new("Export", *image.size, alpha=True, float_buffer=image.is_float)
     try:
-        pixels = np.empty(len(copy.pixels), np.float32)
-        image.pixels.foreach_get(pixels)
-        copy.pixels.foreach_set(pixels)
+        source, target = (cast("bpy.types.bpy_prop_array[float]", each.pixels) for each in (image, copy))
+        pixels = np.empty(len(target), np.float32)
+        source.foreach_get(pixels)
+        target.foreach_set(pixels)
         with tempfile.TemporaryDirectory() as folder:
             copy.file_format, copy.filepath_raw = "PNG", str(Path(folder) / "image.png")
             copy.save()

@@ -1,14 +1,15 @@
 """Visuals as Blender's meshes, and back. Everything moves as whole arrays."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Literal
 
 import bpy
 import numpy as np
 
 from ....model.transforms import Array
 from ....model.visuals import Look, Visual
-from ..meshes import read_array
+from ...blender_types import find
+from ..meshes import read_array, values_of
 
 _MOST_UV_MAPS = 8
 _SAME_NORMAL = 2e-3
@@ -18,8 +19,8 @@ def uv_map_name(index: int) -> str:
     return f"UVMap.{index:03}" if index else "UVMap"
 
 
-def mesh_from_visual(visual: Visual, scale: float, material_of: Callable[[Look], Any]) -> Any:
-    mesh: Any = bpy.data.meshes.new(visual.name)
+def mesh_from_visual(visual: Visual, scale: float, material_of: Callable[[Look], bpy.types.Material]) -> bpy.types.Mesh:
+    mesh = bpy.data.meshes.new(visual.name)
     lines = np.unique(np.sort(visual.lines, axis=1), axis=0) if len(visual.lines) else visual.lines
     mesh.vertices.add(len(visual.positions))
     mesh.edges.add(len(lines))
@@ -49,12 +50,21 @@ def mesh_from_visual(visual: Visual, scale: float, material_of: Callable[[Look],
     return mesh
 
 
-def _store(mesh: Any, name: str, kind: str, domain: str, field: str, values: Array) -> None:
-    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
-    attribute.data.foreach_set(field, np.ascontiguousarray(values, np.int32 if kind == "INT" else np.float32).ravel())
+def _store(
+    mesh: bpy.types.Mesh,
+    name: str,
+    kind: Literal["INT", "FLOAT2", "FLOAT_VECTOR", "FLOAT_COLOR"],
+    domain: Literal["POINT", "CORNER", "FACE"],
+    field: str,
+    values: Array,
+) -> None:
+    attribute = find(mesh.attributes, name) or mesh.attributes.new(name, kind, domain)
+    values_of(attribute).foreach_set(
+        field, np.ascontiguousarray(values, np.int32 if kind == "INT" else np.float32).ravel()
+    )
 
 
-def _shade(mesh: Any, visual: Visual) -> None:
+def _shade(mesh: bpy.types.Mesh, visual: Visual) -> None:
     """Flat or smooth faces where those give the file's normals, since custom normals do not follow an edit."""
     normals = visual.normals
     if normals is None:
@@ -71,7 +81,9 @@ def _shade(mesh: Any, visual: Visual) -> None:
         _store(mesh, "custom_normal", "FLOAT_VECTOR", "CORNER", "vector", normals)
 
 
-def _are_same(normals: Array, computed: Any, indices: Array) -> bool:
+def _are_same(
+    normals: Array, computed: "bpy.types.bpy_prop_collection[bpy.types.MeshNormalValue]", indices: Array
+) -> bool:
     """Whether each corner has the one of Blender's normals at its index. A sample spares most meshes the whole test."""
     sample = slice(None, None, len(indices) // 16 + 1)
     if np.abs(normals[sample] - [computed[index].vector for index in indices[sample].tolist()]).max() > _SAME_NORMAL:
@@ -79,7 +91,7 @@ def _are_same(normals: Array, computed: Any, indices: Array) -> bool:
     return np.abs(normals - read_array(computed, "vector", 3, np.float32).take(indices, axis=0)).max() <= _SAME_NORMAL
 
 
-def visual_from_mesh(mesh: Any, name: str, scale: float, looks: list[Look | None]) -> Visual:
+def visual_from_mesh(mesh: bpy.types.Mesh, name: str, scale: float, looks: list[Look | None]) -> Visual:
     looks = looks or [None]
     corners = read_array(mesh.loops, "vertex_index", 1, np.int32)
     visual = Visual(
@@ -92,8 +104,8 @@ def visual_from_mesh(mesh: Any, name: str, scale: float, looks: list[Look | None
         read_array(mesh.corner_normals, "vector", 3, np.float32),
         [read_array(layer.uv, "vector", 2, np.float32) for layer in mesh.uv_layers],
     )
-    if colors := mesh.color_attributes.get(mesh.color_attributes.default_color_name or ""):
-        values = read_array(colors.data, "color", 4, np.float32)
+    if colors := find(mesh.color_attributes, mesh.color_attributes.default_color_name or ""):
+        values = read_array(values_of(colors), "color", 4, np.float32)
         visual.colors = values[corners] if colors.domain == "POINT" else values
     loose = np.ones(len(mesh.edges), bool)
     loose[read_array(mesh.loops, "edge_index", 1, np.int32)] = False

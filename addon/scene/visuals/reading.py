@@ -1,12 +1,14 @@
 """Reads a scene with its visuals."""
 
 from collections.abc import Iterable
-from typing import Any
+
+from bpy.types import ID, Depsgraph, Object
 
 from ....model.asset import Asset
 from ....model.report import Report
 from ....model.visuals import Visual
-from ..meshes import MESH_LIKE, evaluated_mesh, is_plain
+from ...blender_types import Context, instances_of, original
+from ..meshes import MESH_LIKE, evaluated_mesh, is_plain, mesh_of
 from ..placement import unit_scale
 from ..reader import SceneAsset, read_scene
 from ..timeline import may_be_animated, visiting_frames
@@ -14,7 +16,7 @@ from .materials import LookReader
 from .meshes import visual_from_mesh
 
 
-def read_with_visuals(context: Any, objects: Iterable[Any] | None, report: Report) -> Asset:
+def read_with_visuals(context: Context, objects: Iterable[Object] | None, report: Report) -> Asset:
     """`objects`, or the whole view layer, as it is on the scene's first frame."""
     scene = context.scene
     with visiting_frames(scene) as visit:
@@ -25,14 +27,14 @@ def read_with_visuals(context: Any, objects: Iterable[Any] | None, report: Repor
     return read.asset
 
 
-def _may_change(obj: Any) -> bool:
+def _may_change(obj: Object) -> bool:
     return may_be_animated(obj) or (obj.type in MESH_LIKE and not is_plain(obj))
 
 
-def _add_visuals(context: Any, read: SceneAsset, report: Report) -> None:
+def _add_visuals(context: Context, read: SceneAsset, report: Report) -> None:
     depsgraph, scale, looks = context.evaluated_depsgraph_get(), unit_scale(context.scene), LookReader(report)
     colliding = {collider.node for collider in read.asset.colliders}
-    visuals: dict[tuple[Any, ...], list[Visual]] = {}
+    visuals: dict[tuple[ID | None, ...], list[Visual]] = {}
     for node, obj in read.objects.items():
         if obj.type not in (*MESH_LIKE, "EMPTY"):
             report.dropped(obj.name, "data", f"this format gets meshes only, so this {obj.type.lower()} is a bare node")
@@ -44,17 +46,17 @@ def _add_visuals(context: Any, read: SceneAsset, report: Report) -> None:
         if key not in visuals:
             with evaluated_mesh(obj, depsgraph) as mesh:
                 slots = (obj if is_plain(obj) else obj.evaluated_get(depsgraph)).material_slots
-                shown = [looks.of(slot.material.original, mesh) if slot.material else None for slot in slots if mesh]
-                visuals[key] = [visual_from_mesh(mesh, obj.data.name, scale, shown)] if mesh else []
+                shown = [looks.of(original(slot.material), mesh) if slot.material else None for slot in slots if mesh]
+                visuals[key] = [visual_from_mesh(mesh, obj.data.name, scale, shown)] if mesh and obj.data else []
         node.visuals = visuals[key]
-        if obj.type == "MESH" and (obj.data.shape_keys or obj.find_armature()):
+        if (stored := mesh_of(obj)) and (stored.shape_keys or obj.find_armature()):
             report.dropped(obj.name, "deformation", "skins and shape keys are written as the shape that they now give")
     _report_bare_instances(depsgraph, read, report)
 
 
-def _report_bare_instances(depsgraph: Any, read: SceneAsset, report: Report) -> None:
+def _report_bare_instances(depsgraph: Depsgraph, read: SceneAsset, report: Report) -> None:
     """Geometry that a modifier instances is neither an object nor part of the modified mesh."""
     suspects = {obj for obj in read.objects.values() if any(each.type == "NODES" for each in obj.modifiers)}
-    for instance in depsgraph.object_instances if suspects else ():
-        if instance.is_instance and (obj := instance.parent.original) in suspects and obj == instance.object.original:
+    for instance in instances_of(depsgraph) if suspects else ():
+        if (obj := original(instance.parent)) in suspects and obj == original(instance.object):
             report.dropped(obj.name, "instances", "its modifier's instances are left out; add a Realize Instances node")

@@ -1,23 +1,23 @@
 """Writes an asset into the scene with its visuals."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Object
 
 from ....model.asset import Asset, Material, Node
 from ....model.report import Report
 from ....model.visuals import Look, Visual, join_visuals
+from ...blender_types import Context
 from ..placement import unit_scale
 from ..writer import write_asset
 from .materials import MaterialMaker
 from .meshes import mesh_from_visual
 
 
-def write_with_visuals(context: Any, asset: Asset, report: Report) -> list[Any]:
+def write_with_visuals(context: Context, asset: Asset, report: Report) -> list[Object]:
     """Add the asset's objects to the active collection, and return them."""
     maker, scale = MaterialMaker(), unit_scale(context.scene)
-    meshes: dict[tuple[Visual, ...], Any] = {}
-    objects: dict[Node, Any] = {}
+    meshes: dict[tuple[Visual, ...], bpy.types.Mesh] = {}
+    objects: dict[Node, Object] = {}
     for node in asset.nodes:
         if not (key := tuple(node.visuals)):
             continue

@@ -1,10 +1,11 @@
 """An object for each node: made where the importer gave none, then named, parented and placed."""
 
 import re
-from typing import Any
+from collections.abc import Hashable
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
 from ....model.asset import Asset, Collider, Node
@@ -13,6 +14,7 @@ from ....model.report import Report
 from ....model.settings import ColliderSettings
 from ....model.settings.collider import PRIMITIVE_SHAPES
 from ....model.transforms import SHEAR_TOLERANCE, Array, compose, decompose, invert, shear
+from ...blender_types import current_context
 from ..meshes import new_mesh
 from ..placement import in_metres
 
@@ -21,7 +23,7 @@ SIZE_SAMPLES = 50
 SMOOTH_ANGLE = 0.6
 
 
-def as_primitive(mesh: Any, settings: ColliderSettings, scale: float) -> Any:
+def as_primitive(mesh: bpy.types.Mesh, settings: ColliderSettings, scale: float) -> bpy.types.Mesh:
     """Replace the mesh's geometry, and return the mesh."""
     vertices, faces = primitive_mesh(settings)
     mesh.clear_geometry()
@@ -45,13 +47,13 @@ def _typical_size(asset: Asset) -> float:
 
 
 def make_objects(
-    asset: Asset, given: dict[Node, Any], collection: Any, scale: float, report: Report
-) -> dict[Node, Any]:
+    asset: Asset, given: dict[Node, Object], collection: bpy.types.Collection, scale: float, report: Report
+) -> dict[Node, Object]:
     colliders = {collider.node: collider for collider in asset.colliders}
     joints = {joint.node for joint in asset.joints}
     made = _new_objects([node for node in asset.nodes if given.get(node) is None], colliders, scale)
     objects, hidden = {}, {obj for node, obj in made.items() if node in colliders}
-    scene: Any = bpy.context.scene
+    scene = current_context().scene
     empty_size = _typical_size(asset) / 3
     linked = set(scene.objects)
     for node in asset.nodes:
@@ -71,7 +73,7 @@ def make_objects(
     return objects
 
 
-def _new_objects(nodes: list[Node], colliders: dict[Node, Collider], scale: float) -> dict[Node, Any]:
+def _new_objects(nodes: list[Node], colliders: dict[Node, Collider], scale: float) -> dict[Node, Object]:
     """A collider gets a mesh to see and select it by.
 
     Blender keeps objects sorted by name, and looks for a new one's place from the end: out of order, making them
@@ -82,12 +84,12 @@ def _new_objects(nodes: list[Node], colliders: dict[Node, Collider], scale: floa
         stem = re.sub(r"\.\d+$", "", node.name)
         return stem.lower(), stem == node.name
 
-    meshes: dict[Any, Any] = {}
+    meshes: dict[Hashable, bpy.types.Mesh] = {}
     data = {node: _collider_mesh(colliders[node], meshes, scale) for node in nodes if node in colliders}
     return {node: bpy.data.objects.new(node.name, data.get(node)) for node in sorted(nodes, key=order)}
 
 
-def _hide_from_renders(objects: set[Any]) -> None:
+def _hide_from_renders(objects: set[Object]) -> None:
     if not objects:
         return
     # Each assignment to `hide_render` goes through the whole file, so set all at once, and one again to tell Blender.
@@ -97,7 +99,7 @@ def _hide_from_renders(objects: set[Any]) -> None:
         obj.display_type = "WIRE"
 
 
-def _collider_mesh(collider: Collider, meshes: dict[Any, Any], scale: float) -> Any:
+def _collider_mesh(collider: Collider, meshes: dict[Hashable, bpy.types.Mesh], scale: float) -> bpy.types.Mesh:
     settings, mesh = collider.settings, collider.mesh
     key = mesh or (
         settings.shape,
@@ -118,7 +120,7 @@ def _collider_mesh(collider: Collider, meshes: dict[Any, Any], scale: float) -> 
     return meshes[key]
 
 
-def _place(obj: Any, node: Node, scale: float, report: Report) -> None:
+def _place(obj: Object, node: Node, scale: float, report: Report) -> None:
     local = invert(node.parent.matrix) @ node.matrix if node.parent else node.matrix
     basis, parent_inverse = local, np.eye(4)
     if shear(local) > SHEAR_TOLERANCE:
@@ -136,6 +138,6 @@ def _place(obj: Any, node: Node, scale: float, report: Report) -> None:
     obj.matrix_basis = as_matrix(basis, scale)
 
 
-def as_matrix(matrix: Array, scale: float) -> Any:
+def as_matrix(matrix: Array, scale: float) -> Matrix:
     """A model's transform in Blender units."""
     return Matrix(in_metres(matrix, 1 / scale).tolist())

@@ -1,20 +1,21 @@
 """Bodies, colliders, materials, joints and groups, into the properties of their datablocks."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import ID, Object
 
-from ....model.asset import Asset, Collider, Group, Joint, Material, Node, Source
+from ....model.asset import Asset, Collider, Joint, Material, Node, Source
 from ....model.report import Report
 from ....model.transforms import euler_from_rotation, invert_pose
+from ...properties.access import physics_of
 from ...properties.generated import from_model
-from ..meshes import read_array
+from ...properties.stored import StoredPart
+from ..meshes import mesh_of, read_array
 
 
-def store_source(datablock: Any, source: Source) -> None:
+def store_source(datablock: ID, source: Source) -> None:
     if source.path:
-        usd = datablock.physics_assets.usd
+        usd = physics_of(datablock).usd
         usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
         # Blender copies what is stored each time that the object moves, so what is empty stays unset.
         for name in ("purpose", "foreign", "ignored_material"):
@@ -22,40 +23,44 @@ def store_source(datablock: Any, source: Source) -> None:
                 setattr(usd, name, text)
     # USD's text has been stored in `usd.foreign` since the first release.
     for name in source.kept.keys() - {"usd"}:
-        kept = datablock.physics_assets.kept
+        kept = physics_of(datablock).kept
         item = kept.get(name) or kept.add()
         item.name, item.text = name, source.kept[name]
 
 
-def _enable(group: Any, settings: Any, scale: float) -> None:
+def _enable(group: StoredPart, settings: object, scale: float) -> None:
     group.enabled = True
     from_model(group, settings, scale)
 
 
-def write_materials(asset: Asset, given: dict[Material, Any]) -> dict[Material, Any]:
+def write_materials(asset: Asset, given: dict[Material, bpy.types.Material]) -> dict[Material, bpy.types.Material]:
     used = {material for collider in asset.colliders for material in (collider.material, *collider.face_materials)}
     materials = {}
     for material in asset.materials:
-        datablock: Any = given.get(material) or bpy.data.materials.new(material.name)
+        datablock = given.get(material) or bpy.data.materials.new(material.name)
         materials[material] = datablock
-        _enable(datablock.physics_assets, material.settings, 1)
+        _enable(physics_of(datablock), material.settings, 1)
         store_source(datablock, material.source)
         datablock.use_fake_user = material not in used
     return materials
 
 
 def write_parts(
-    asset: Asset, objects: dict[Node, Any], materials: dict[Material, Any], scale: float, report: Report
+    asset: Asset,
+    objects: dict[Node, Object],
+    materials: dict[Material, bpy.types.Material],
+    scale: float,
+    report: Report,
 ) -> None:
     for node, obj in objects.items():
         store_source(obj, node.source)
         if node.instanced:
-            obj.physics_assets.usd.instanced = True
+            physics_of(obj).usd.instanced = True
     for body in asset.bodies:
-        _enable(objects[body.node].physics_assets.body, body.settings, scale)
+        _enable(physics_of(objects[body.node]).body, body.settings, scale)
     for collider in asset.colliders:
         obj = objects[collider.node]
-        stored = obj.physics_assets.collider
+        stored = physics_of(obj).collider
         _enable(stored, collider.settings, scale)
         stored.fit = collider.mesh is not None
         if collider.material:
@@ -65,13 +70,13 @@ def write_parts(
     for joint in asset.joints:
         _write_joint(joint, objects, scale)
     for articulation in asset.articulations:
-        _enable(objects[articulation.node].physics_assets.articulation, articulation.settings, scale)
+        _enable(physics_of(objects[articulation.node]).articulation, articulation.settings, scale)
     for first, second in asset.filtered_pairs:
-        objects[first].physics_assets.filtered.add().object = objects[second]
+        physics_of(objects[first]).filtered.add().object = objects[second]
 
 
-def _write_joint(joint: Joint, objects: dict[Node, Any], scale: float) -> None:
-    stored = objects[joint.node].physics_assets.joint
+def _write_joint(joint: Joint, objects: dict[Node, Object], scale: float) -> None:
+    stored = physics_of(objects[joint.node]).joint
     _enable(stored, joint.settings, scale)
     missing = list(joint.missing_targets)
     for name, target in (("body0", joint.target0), ("body1", joint.target1)):
@@ -88,10 +93,12 @@ def _write_joint(joint: Joint, objects: dict[Node, Any], scale: float) -> None:
         stored.frame1_rotation = euler_from_rotation(offset)
 
 
-def _write_face_materials(obj: Any, collider: Collider, materials: dict[Material, Any], report: Report) -> None:
+def _write_face_materials(
+    obj: Object, collider: Collider, materials: dict[Material, bpy.types.Material], report: Report
+) -> None:
     """Slots give per-face physics, so a face's look and its physics have to be one Blender material."""
-    assert collider.mesh is not None and collider.mesh.material_slots is not None
-    mesh = obj.data
+    mesh = mesh_of(obj)
+    assert mesh is not None and collider.mesh is not None and collider.mesh.material_slots is not None
     triangles = read_array(mesh.polygons, "loop_total", 1, np.int32) - 2
     if triangles.sum() != len(collider.mesh.triangles):
         report.dropped(
@@ -109,17 +116,17 @@ def _write_face_materials(obj: Any, collider: Collider, materials: dict[Material
                 obj.name, "face_materials", f"{look.name} and {physics.name} are joined into one material"
             )
             look = look.copy()
-            look.physics_assets.property_unset("usd")
-            _enable(look.physics_assets, physics.settings, 1)
+            physics_of(look).property_unset("usd")
+            _enable(physics_of(look), physics.settings, 1)
         mesh.materials.append(look or (materials[physics] if physics else None))
     mesh.polygons.foreach_set("material_index", slots.ravel().astype(np.int32))
 
 
-def write_groups(asset: Asset, objects: dict[Node, Any], parent: Any) -> None:
-    collections: dict[Group, Any] = {group: bpy.data.collections.new(group.name) for group in asset.groups}
+def write_groups(asset: Asset, objects: dict[Node, Object], parent: bpy.types.Collection) -> None:
+    collections = {group: bpy.data.collections.new(group.name) for group in asset.groups}
     for group, collection in collections.items():
         parent.children.link(collection)
-        stored = collection.physics_assets
+        stored = physics_of(collection)
         _enable(stored, group.settings, 1)
         store_source(collection, group.source)
         for node in dict.fromkeys(group.includes):

@@ -1,15 +1,18 @@
 """The steps of writing an asset into the scene, in order."""
 
 import math
-from typing import Any
 
+import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ....model.asset import Asset, Material, Node
 from ....model.report import Report
 from ....model.settings import JointSettings, MaterialSettings, SceneSettings
 from ....model.settings.declaration import same_value, settings_of, walk_settings
 from ....model.transforms import as_vector
+from ...blender_types import Context
+from ...properties.access import physics_of
 from ...properties.format_version import stamp
 from ...properties.generated import SCALED_UNITS, from_model, to_model
 from ..keyframes import write_curve, write_transforms
@@ -21,12 +24,12 @@ from .parts import store_source, write_groups, write_materials, write_parts
 
 
 def write_asset(
-    context: Any,
+    context: Context,
     asset: Asset,
-    objects: dict[Node, Any],
+    objects: dict[Node, Object],
     report: Report,
-    materials: dict[Material, Any] | None = None,
-) -> dict[Node, Any]:
+    materials: dict[Material, bpy.types.Material] | None = None,
+) -> dict[Node, Object]:
     """Add the asset to the active collection, select it, and return each node's object.
 
     `objects` and `materials` hold what the importer has made already, with geometry in Blender units.
@@ -54,21 +57,21 @@ def write_asset(
     return objects
 
 
-def _write_scene_settings(scene: Any, asset: Asset, scale: float) -> None:
+def _write_scene_settings(scene: Scene, asset: Asset, scale: float) -> None:
     scene.use_gravity = True
-    scene.gravity = np.array(asset.gravity) / scale
-    from_model(scene.physics_assets, asset.settings, scale)
-    from_model(scene.physics_assets.default_material, asset.default_material, scale)
+    scene.gravity = [each / scale for each in asset.gravity]
+    from_model(physics_of(scene), asset.settings, scale)
+    from_model(physics_of(scene).default_material, asset.default_material, scale)
     store_source(scene, asset.source)
     stamp(scene)
 
 
-def _fit_into(scene: Any, asset: Asset, scale: float, report: Report) -> None:
+def _fit_into(scene: Scene, asset: Asset, scale: float, report: Report) -> None:
     """A scene that already has physics keeps its settings; the asset keeps its friction."""
     kept = "the scene already has physics, and keeps its own value; the file's is"
     if not same_value(as_vector(np.array(scene.gravity) * scale * scene.use_gravity), asset.gravity):
         report.dropped(scene.name, "gravity", f"{kept} ({', '.join(f'{each:g}' for each in asset.gravity)})")
-    current = to_model(scene.physics_assets, SceneSettings, scale)
+    current = to_model(physics_of(scene), SceneSettings, scale)
     for name in settings_of(SceneSettings):
         if not same_value(getattr(current, name), getattr(asset.settings, name)):
             report.dropped(scene.name, name, f"{kept} {getattr(asset.settings, name)}")
@@ -76,7 +79,7 @@ def _fit_into(scene: Any, asset: Asset, scale: float, report: Report) -> None:
         report.dropped(
             scene.name, "foreign", "the scene already has physics, so the file's other scene schemas are left out"
         )
-    default = to_model(scene.physics_assets.default_material, MaterialSettings, scale)
+    default = to_model(physics_of(scene).default_material, MaterialSettings, scale)
     asset.default_material.density = default.density = None
     unbound = [collider for collider in asset.colliders if collider.material is None]
     if unbound and not all(
@@ -88,7 +91,7 @@ def _fit_into(scene: Any, asset: Asset, scale: float, report: Report) -> None:
             collider.material = asset.materials[-1]
 
 
-def _write_animation(scene: Any, asset: Asset, objects: dict[Node, Any], scale: float, *, set_rate: bool) -> None:
+def _write_animation(scene: Scene, asset: Asset, objects: dict[Node, Object], scale: float, *, set_rate: bool) -> None:
     tracks = [node.animation for node in asset.nodes if node.animation]
     tracks += [samples for joint in asset.joints for samples in joint.animation.values()]
     if not tracks:
