@@ -1,10 +1,11 @@
 """Adding, copying and removing bodies and colliders."""
 
-from typing import Any
+from collections.abc import Mapping
 
-import bpy
 from bpy.props import EnumProperty, FloatProperty
+from bpy.types import Object
 
+from ..addon.blender_types import Context, Operator
 from ..addon.properties.access import has_part
 from ..model.report import AssetError
 from ..model.settings.body import BODY_KINDS
@@ -22,25 +23,25 @@ PARTS = {
 }
 
 
-def _kind() -> Any:
+def _kind() -> object:
     return EnumProperty(name="Type", description="What moves the body", items=enum_items(BODY_KINDS), options=UNSAVED)
 
 
-def _shape(*choices: Any) -> Any:
+def _shape(*choices: Mapping[str, tuple[str, str]]) -> object:
     items = enum_items(*choices or (AUTOMATIC, PRIMITIVE_SHAPES, MESH_SHAPES))
     return EnumProperty(name="Shape", description="The geometry that collides", items=items, options=UNSAVED)
 
 
-def _no_joints(objects: list[Any]) -> list[Any]:
+def _no_joints(objects: list[Object]) -> list[Object]:
     """Joints are easily caught in a box selection."""
     return [obj for obj in objects if not has_part(obj, "joint")] or objects
 
 
-def _set_up(colliding: list[Any]) -> str:
+def _set_up(colliding: list[Object]) -> str:
     return f"The selection has {counted(len(colliding), 'collider')}"
 
 
-class PHYSICS_ASSETS_OT_add_body(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_body(Edit, Operator):
     """Make each selected object a rigid body. It moves as one with the colliders on and below it"""
 
     bl_idname = "physics_assets.add_body"
@@ -49,14 +50,14 @@ class PHYSICS_ASSETS_OT_add_body(Edit, bpy.types.Operator):
     kind: _kind()
     selected: selected_switch(True)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.bodies import add_body
 
         for obj in _no_joints(self.objects(context)):
             add_body(obj, self.kind)
 
 
-class PHYSICS_ASSETS_OT_add_collider(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_collider(Edit, Operator):
     """Give each selected object a collider that is fitted to its mesh"""
 
     bl_idname = "physics_assets.add_collider"
@@ -65,7 +66,7 @@ class PHYSICS_ASSETS_OT_add_collider(Edit, bpy.types.Operator):
     shape: _shape()
     selected: selected_switch(True)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.colliders import add_collider
         from ..addon.authoring.objects import Geometry
 
@@ -76,7 +77,7 @@ class PHYSICS_ASSETS_OT_add_collider(Edit, bpy.types.Operator):
             add_collider(obj, self.shape, geometry)
 
 
-class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, Operator):
     """Make each selected parent a rigid body, with a collider on every mesh at or below it"""
 
     bl_idname = "physics_assets.add_body_with_colliders"
@@ -85,13 +86,13 @@ class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, bpy.types.Operator):
     kind: _kind()
     shape: _shape(AUTOMATIC, SOLIDS, MESH_SHAPES)
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.bodies import add_compounds
 
         return _set_up(add_compounds(self.objects(context), self.kind, self.shape))
 
 
-class PHYSICS_ASSETS_OT_add_static_colliders(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_static_colliders(Edit, Operator):
     """Give every mesh at or below the selected objects a collider that stands still"""
 
     bl_idname = "physics_assets.add_static_colliders"
@@ -99,13 +100,13 @@ class PHYSICS_ASSETS_OT_add_static_colliders(Edit, bpy.types.Operator):
 
     shape: _shape()
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.bodies import add_compounds
 
         return _set_up(add_compounds(self.objects(context), None, self.shape))
 
 
-class PHYSICS_ASSETS_OT_add_ground_plane(ObjectModeEdit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_ground_plane(ObjectModeEdit, Operator):
     """Add an endless floor"""
 
     bl_idname = "physics_assets.add_ground_plane"
@@ -117,13 +118,13 @@ class PHYSICS_ASSETS_OT_add_ground_plane(ObjectModeEdit, bpy.types.Operator):
         name="Size", description="The edge of the square that shows the floor", default=10, min=1e-4, unit="LENGTH"
     )
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.bodies import add_ground_plane
 
         select_only(context, [add_ground_plane(self.height, self.size)])
 
 
-class PHYSICS_ASSETS_OT_fit_collider(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_fit_collider(Edit, Operator):
     """Make the collider the primitive that fits the mesh best, turned to lie along it"""
 
     bl_idname = "physics_assets.fit_collider"
@@ -132,7 +133,7 @@ class PHYSICS_ASSETS_OT_fit_collider(Edit, bpy.types.Operator):
     shape: _shape(BEST, SOLIDS)
     selected: selected_switch(False)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.colliders import fit_collider
         from ..addon.authoring.objects import Geometry
 
@@ -141,7 +142,7 @@ class PHYSICS_ASSETS_OT_fit_collider(Edit, bpy.types.Operator):
             fit_collider(obj, self.shape, geometry)
 
 
-class PHYSICS_ASSETS_OT_add_collision_child(ObjectModeEdit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_collision_child(ObjectModeEdit, Operator):
     """Give each selected object a simple child that collides in its place and is hidden from renders"""
 
     bl_idname = "physics_assets.add_collision_child"
@@ -149,19 +150,19 @@ class PHYSICS_ASSETS_OT_add_collision_child(ObjectModeEdit, bpy.types.Operator):
 
     shape: _shape(BEST, SOLIDS, {"CONVEX_HULL": MESH_SHAPES["CONVEX_HULL"]})
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.collision_meshes import add_collision_child
 
         select_only(context, [add_collision_child(obj, self.shape) for obj in _no_joints(self.objects(context))])
 
 
-class PHYSICS_ASSETS_OT_adopt_collision_meshes(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_adopt_collision_meshes(Edit, Operator):
     """Make colliders of the UCX_, UBX_, USP_ and UCP_ meshes that are selected, or are named after a selected object"""
 
     bl_idname = "physics_assets.adopt_collision_meshes"
     bl_label = "Adopt UCX Meshes"
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.collision_meshes import adopt_named_meshes
 
         if not (adopted := adopt_named_meshes(self.objects(context))):
@@ -169,13 +170,13 @@ class PHYSICS_ASSETS_OT_adopt_collision_meshes(Edit, bpy.types.Operator):
         return f"Adopted {counted(len(adopted), 'collider')}"
 
 
-class PHYSICS_ASSETS_OT_copy_physics(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_copy_physics(Edit, Operator):
     """Copy the active object's body and collider, or its joint's settings, to the other selected objects"""
 
     bl_idname = "physics_assets.copy_physics"
     bl_label = "Copy to Selected"
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.bodies import copy_physics
 
         if context.object is None:
@@ -183,7 +184,7 @@ class PHYSICS_ASSETS_OT_copy_physics(Edit, bpy.types.Operator):
         return f"Copied to {counted(len(copy_physics(context.object, self.objects(context))), 'object')}"
 
 
-class PHYSICS_ASSETS_OT_remove_physics(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_remove_physics(Edit, Operator):
     """Remove physics. The objects themselves stay"""
 
     bl_idname = "physics_assets.remove_physics"
@@ -192,7 +193,7 @@ class PHYSICS_ASSETS_OT_remove_physics(Edit, bpy.types.Operator):
     part: EnumProperty(name="Remove", description="What to remove", items=enum_items(PARTS), options=UNSAVED)
     selected: selected_switch(True)
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.bodies import remove_physics
 
         return f"Removed from {counted(len(remove_physics(self.objects(context), self.part)), 'object')}"

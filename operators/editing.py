@@ -4,30 +4,32 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bpy.props import BoolProperty
+from bpy.types import Object
 
 from ..addon import preview
+from ..addon.blender_types import Context, OperatorMixin, OperatorResult
 from ..model.report import AssetError
 
-UNSAVED: Any = {"SKIP_SAVE"}
+UNSAVED: set[Any] = {"SKIP_SAVE"}  # The stubs give each kind of property its own type of flag.
 AUTOMATIC = {
     "AUTO": ("Automatic", "A primitive if the mesh is one; else its triangles if static, or one or more hulls")
 }
 
 
-def enum_items(*choices: Mapping[str, tuple[str, str]]) -> list[Any]:
+def enum_items(*choices: Mapping[str, tuple[str, str]]) -> list[tuple[str, str, str]]:
     return [(key, *texts) for group in choices for key, texts in group.items()]
 
 
-def selected_switch(default: bool) -> Any:
+def selected_switch(default: bool) -> object:
     return BoolProperty(
         name="Whole Selection",
         description="Act on every selected object, and not on the active one alone",
         default=default,
-        options=UNSAVED | {"HIDDEN"},
+        options={*UNSAVED, "HIDDEN"},
     )
 
 
-def select_only(context: Any, objects: Iterable[Any]) -> None:
+def select_only(context: Context, objects: Iterable[Object]) -> None:
     """The last becomes the active object. Those that are hidden or in another scene are passed over."""
     context.view_layer.update()
     for obj in context.selected_objects:
@@ -42,21 +44,24 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun.removesuffix('y')}{'ies' if noun[-1] == 'y' else 's'}"
 
 
-class Edit:
+class Edit(OperatorMixin):
     """An undoable operator. Its `edit` sees the authored pose, and may return a line for the status bar."""
 
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
-    def poll(cls: Any, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Select an object first")
         return bool(context.object or context.selected_objects)
 
-    def execute(self: Any, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         with preview.authored_pose():
             return self.run(context)
 
-    def run(self: Any, context: Any) -> Any:
+    def edit(self, context: Context) -> str | None:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> OperatorResult:
         try:
             summary = self.edit(context)
         except AssetError as error:
@@ -66,7 +71,7 @@ class Edit:
             self.report({"INFO"}, summary)
         return {"FINISHED"}
 
-    def objects(self: Any, context: Any) -> list[Any]:
+    def objects(self, context: Context) -> list[Object]:
         """The active object first. Linked ones cannot be changed, and are left out with a word."""
         chosen = context.selected_objects if getattr(self, "selected", True) else [context.object]
         chosen = sorted(filter(None, chosen), key=lambda obj: (obj != context.object, obj.name))
@@ -85,7 +90,7 @@ class ObjectModeEdit(Edit):
     needs_selection = True
 
     @classmethod
-    def poll(cls: Any, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         if context.mode != "OBJECT":
             cls.poll_message_set("Switch to Object Mode first")
             return False

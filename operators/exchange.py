@@ -3,22 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Event, Object
 from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
 
 from ..addon import exchange
+from ..addon.blender_types import Context, Operator, OperatorMixin, OperatorResult
 from ..io.formats import FORMATS, Format, Option
 from ..model.report import AssetError, Report
 from .editing import enum_items
 
 MENU_LABELS = {kind.name: f"{kind.title} Physics ({kind.suffix_label})" for kind in FORMATS}
-UNSAVED: Any = {"HIDDEN", "SKIP_SAVE"}
+UNSAVED: set[Any] = {"HIDDEN", "SKIP_SAVE"}
 
 
-def run_reported(operator: Any, title: str, job: Callable[[Report], Any]) -> bool:
+def run_reported(operator: Operator, title: str, job: Callable[[Report], object]) -> bool:
     """Run an import or export, and tell the user all that it reported."""
     report = Report()
     try:
@@ -35,11 +37,10 @@ def run_reported(operator: Any, title: str, job: Callable[[Report], Any]) -> boo
     return True
 
 
-# Blender's stubs give its helpers and its operators signatures that disagree.
-# pyright: reportIncompatibleMethodOverride=false
-
-
-class Importer(ImportHelper):
+# The stubs of Blender's helpers give `check` and `invoke` other signatures than an operator's.
+class Importer(ImportHelper, OperatorMixin):  # pyright: ignore[reportIncompatibleMethodOverride]
+    if TYPE_CHECKING:  # At run time, this annotation would hide the helper's property.
+        filepath: str
     kind: Format
 
     directory: StringProperty(subtype="DIR_PATH", options=UNSAVED, description="The folder of the files")
@@ -47,10 +48,10 @@ class Importer(ImportHelper):
         type=bpy.types.OperatorFileListElement, options=UNSAVED, description="The files to import"
     )
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        return self.invoke_popup(context)
+    def invoke(self, context: Context, event: Event) -> OperatorResult:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return cast(OperatorResult, self.invoke_popup(context))
 
-    def execute(self: Any, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         folder = bpy.path.abspath(self.directory)
         paths = [Path(folder, each.name) for each in self.files if each.name] or [Path(bpy.path.abspath(self.filepath))]
         options = {each.name: getattr(self, each.name) for each in self.kind.import_options}
@@ -59,23 +60,24 @@ class Importer(ImportHelper):
         return {"FINISHED"} if any(done) else {"CANCELLED"}
 
 
-class Exporter(ExportHelper):
+class Exporter(ExportHelper, OperatorMixin):  # pyright: ignore[reportIncompatibleMethodOverride]
     bl_options = {"PRESET"}
     kind: Format
+    filename_ext: str
 
     selected_only: BoolProperty(
         name="Selection Only", description="Export the selected objects, with all their bodies' colliders"
     )
     collection: StringProperty(name="Collection", description="Export this collection only", options=UNSAVED)
 
-    def check(self: Any, context: Any) -> bool:
+    def check(self, context: Context) -> bool:  # pyright: ignore[reportIncompatibleMethodOverride]
         """Unlike Blender's helper, leave alone any of the format's suffixes."""
         if not Path(self.filepath).name or self.filepath.lower().endswith(self.kind.suffixes):
             return False
         self.filepath = bpy.path.ensure_ext(self.filepath, self.filename_ext)
         return True
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         if context.space_data and context.space_data.type == "FILE_BROWSER":
@@ -83,7 +85,7 @@ class Exporter(ExportHelper):
         for option in self.kind.export_options:
             layout.prop(self, option.name)
 
-    def execute(self: Any, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         path = Path(bpy.path.abspath(self.filepath))
 
         def job(report: Report) -> None:
@@ -94,7 +96,7 @@ class Exporter(ExportHelper):
 
         return {"FINISHED"} if run_reported(self, f"Export of {path.name}", job) else {"CANCELLED"}
 
-    def chosen_objects(self: Any, context: Any) -> list[Any] | None:
+    def chosen_objects(self, context: Context) -> list[Object] | None:
         if self.collection:
             if self.collection not in bpy.data.collections:
                 raise AssetError(f"{self.collection}: there is no such collection")
@@ -106,8 +108,8 @@ class Exporter(ExportHelper):
 
 class DropsIntoScene:
     @classmethod
-    def poll_drop(cls, context: Any) -> Any:
-        return poll_file_object_drop(context)
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        return bool(poll_file_object_drop(context))
 
 
 def _property(option: Option) -> object:
@@ -135,7 +137,7 @@ def _operator(base: type, verb: str, kind: Format, options: tuple[Option, ...], 
         "kind": kind,
         "__annotations__": properties,
     }
-    return type(f"PHYSICS_ASSETS_OT_{verb}_{kind.name}", (base, bpy.types.Operator), members)
+    return type(f"PHYSICS_ASSETS_OT_{verb}_{kind.name}", (base, Operator), members)
 
 
 def _classes_of(kind: Format) -> tuple[type, ...]:

@@ -2,17 +2,22 @@
 
 import math
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
+from ..addon.blender_types import GizmoGroup, ViewportContext
 from ..addon.overlays.handlers import are_shown, never_raising, sheet_of
 from ..addon.overlays.palette import palette
+from ..addon.properties.access import physics_of
 from ..addon.scene.placement import unit_scale
 from .gizmos_drag import PHYSICS_ASSETS_OT_drag_handle
 from .grab import is_tool_active
+
+if TYPE_CHECKING:
+    from ..addon.overlays.handles import Handle
 
 LOOKS = {"limits": ("CIRCLE", 0.075, 0), "drives": ("PLANE", 0.065, math.pi / 4), "colliders": ("PLANE", 0.055, 0)}
 """By overlay: shape, size and turn."""
@@ -20,24 +25,24 @@ LEAST_SPREAD = 30
 """Pixels across a collider's handles."""
 
 
-class PHYSICS_ASSETS_GGT_handles(bpy.types.GizmoGroup):
+class PHYSICS_ASSETS_GGT_handles(GizmoGroup):
     bl_label = "Physics Handles"
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
     bl_options = {"3D", "PERSISTENT"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: ViewportContext) -> bool:
         obj = context.active_object
         if context.mode != "OBJECT" or obj is None or not obj.is_property_set("physics_assets"):
             return False
         is_in_reach = obj.select_get() and obj.visible_get(viewport=context.space_data) and obj.is_editable
-        return is_in_reach and are_shown(context) and context.scene.physics_assets.overlays.show_gizmos
+        return is_in_reach and are_shown(context) and physics_of(context.scene).overlays.show_gizmos
 
-    def setup(self, context: Any) -> None:
-        self.by_name: dict[str, Any] = {}
+    def setup(self, context: ViewportContext) -> None:
+        self.by_name: dict[str, bpy.types.Gizmo] = {}
 
-    def draw_prepare(self, context: Any) -> None:
+    def draw_prepare(self, context: ViewportContext) -> None:
         # A gizmo that is being dragged must not be removed, so those not needed now are only hidden.
         unused = dict(self.by_name)
         with never_raising():
@@ -57,7 +62,7 @@ class PHYSICS_ASSETS_GGT_handles(bpy.types.GizmoGroup):
         for gizmo in unused.values():
             gizmo.hide = True
 
-    def _shows_sizes(self, context: Any, places: list[Vector]) -> bool:
+    def _shows_sizes(self, context: ViewportContext, places: list[Vector]) -> bool:
         """Not where they would be one heap, nor where a press on the body means to grab it."""
         if any(gizmo.is_modal for gizmo in self.by_name.values()):
             return True
@@ -65,7 +70,7 @@ class PHYSICS_ASSETS_GGT_handles(bpy.types.GizmoGroup):
         gaps = [(one - other).length if one and other else math.inf for one, other in combinations(pixels, 2)]
         return max(gaps, default=0) > LEAST_SPREAD * context.preferences.system.ui_scale and not is_tool_active(context)
 
-    def _add(self, handle: Any) -> Any:
+    def _add(self, handle: "Handle") -> bpy.types.Gizmo:
         gizmo: Any = self.gizmos.new("GIZMO_GT_primitive_3d")
         gizmo.draw_style, gizmo.scale_basis, turn = LOOKS[handle.overlay]
         gizmo.matrix_offset = Matrix.Rotation(turn, 4, "Z")

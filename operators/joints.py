@@ -1,12 +1,12 @@
 """Adding joints, and setting their drives."""
 
 import math
-from typing import Any
 
-import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
+from bpy.types import Event, Object, OperatorProperties
 
-from ..addon.properties.access import has_part, has_physics
+from ..addon.blender_types import Context, Operator, OperatorResult
+from ..addon.properties.access import has_part, has_physics, physics_of
 from ..model.report import AssetError
 from ..model.settings.joint import JOINT_KINDS
 from .editing import UNSAVED, Edit, ObjectModeEdit, counted, enum_items, select_only, selected_switch
@@ -20,7 +20,7 @@ AXES = {"AUTO": ("Auto", "From the shapes: along the seam for a hinge, along the
 }
 
 
-class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, Operator):
     """Join the selected part to the active one, or one part to the world. For a gear or a rack, select two joints"""
 
     bl_idname = "physics_assets.add_joint"
@@ -36,13 +36,13 @@ class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, bpy.types.Operator):
     selected: selected_switch(True)
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         usage = "Select the moving part, then what holds it; one part alone is joined to the world"
         if properties.kind in ("GEAR", "RACK_AND_PINION"):
             usage = "Select the two joints"
         return f"{JOINT_KINDS[properties.kind][1]}.\n{usage}"
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         # A linked object cannot be changed, but can be held by a joint.
         objects = sorted(
             context.selected_objects if self.selected else [context.object], key=lambda obj: obj != context.object
@@ -53,14 +53,14 @@ class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, bpy.types.Operator):
         select_only(context, [joint])
         return summary
 
-    def _couple(self, context: Any, joints: list[Any]) -> tuple[Any, str]:
+    def _couple(self, context: Context, joints: list[Object]) -> tuple[Object, str]:
         from ..addon.authoring.joints import couple_joints
 
         if len(joints) != 2:
             raise AssetError(f"select the two joints to couple; {len(joints)} are selected")
-        return couple_joints(*joints), ""
+        return couple_joints(joints[0], joints[1]), ""
 
-    def _join(self, context: Any, objects: list[Any]) -> tuple[Any, str]:
+    def _join(self, context: Context, objects: list[Object]) -> tuple[Object, str]:
         from ..addon.authoring.joints import add_joint, make_jointable
         from ..addon.authoring.objects import body_of
 
@@ -70,14 +70,14 @@ class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, bpy.types.Operator):
             raise AssetError(f"select two parts, or one to join to the world; {len(objects)} are selected")
         bare = [obj for obj in objects if not has_physics(obj)]
         first, second = make_jointable(*[None, *objects][-2:])
-        location = context.scene.cursor.location if self.placement == "CURSOR" else None
+        location = context.scene.cursor.location[:] if self.placement == "CURSOR" else None
         made = [
-            f"{obj.name} is now a {obj.physics_assets.body.kind.lower()} body" for obj in bare if has_part(obj, "body")
+            f"{obj.name} is now a {physics_of(obj).body.kind.lower()} body" for obj in bare if has_part(obj, "body")
         ]
         return add_joint(first, second, self.kind, location, self.axis), "; ".join(made)
 
 
-class PHYSICS_ASSETS_OT_hold_pose(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_hold_pose(Edit, Operator):
     """Set drives that hold the pose now shown: of this joint, or of every joint in this body's rig"""
 
     bl_idname = "physics_assets.hold_pose"
@@ -95,17 +95,17 @@ class PHYSICS_ASSETS_OT_hold_pose(Edit, bpy.types.Operator):
     )
     selected: selected_switch(False)
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         # Unlike other edits, this one is about the pose that the preview shows.
         return self.run(context)
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.drives import hold_pose
 
         return f"Set the drives of {counted(len(hold_pose(self.objects(context), self.sag)), 'joint')}"
 
 
-class PHYSICS_ASSETS_OT_tune_spring(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_tune_spring(Edit, Operator):
     """Set stiffness and damping from a frequency and a damping ratio, for the masses that the joint moves"""
 
     bl_idname = "physics_assets.tune_spring"
@@ -114,7 +114,7 @@ class PHYSICS_ASSETS_OT_tune_spring(Edit, bpy.types.Operator):
     block: StringProperty(
         name="Axis",
         description="angular, linear, linear_x to angular_z, slerp or distance; when empty, the first that can move",
-        options=UNSAVED | {"HIDDEN"},
+        options={*UNSAVED, "HIDDEN"},
     )
     frequency: FloatProperty(
         name="Frequency (Hz)", description="Swings in a second, without damping", default=2, min=1e-3, soft_max=30
@@ -127,10 +127,10 @@ class PHYSICS_ASSETS_OT_tune_spring(Edit, bpy.types.Operator):
         soft_max=2,
     )
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         return context.window_manager.invoke_props_dialog(self)
 
-    def edit(self, context: Any) -> str:
+    def edit(self, context: Context) -> str:
         from ..addon.authoring.drives import tune_spring
 
         if context.object is None:

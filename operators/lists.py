@@ -1,10 +1,10 @@
 """The add and remove buttons of the lists in the panels, and the button that forgets imported USD data."""
 
-from typing import Any
-
-import bpy
 from bpy.props import EnumProperty, IntProperty
 
+from ..addon.blender_types import Context, ObjectContext, Operator, OperatorMixin, OperatorResult, PropertyGroup
+from ..addon.properties.access import physics_of
+from ..addon.properties.stored import Entries
 from ..addon.runtime import notify_edit
 
 LISTS = [
@@ -14,33 +14,36 @@ LISTS = [
 ]
 
 
-class ListOperator:
+class ListOperator(OperatorMixin):
     bl_options = {"UNDO", "INTERNAL"}
 
     list: EnumProperty(name="List", description="The list to change", items=LISTS)
 
-    def execute(self: Any, context: Any) -> Any:
+    def change(self, entries: "Entries[PropertyGroup]") -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> OperatorResult:
         kind, name = self.list.lower().split("_")
         owner = context.object if kind == "object" else context.collection
         if owner is None or not owner.is_editable:
             self.report({"ERROR"}, f"There is no active {kind} that can be edited")
             return {"CANCELLED"}
-        self.change(getattr(owner.physics_assets, name))
-        notify_edit(owner.physics_assets, name)
+        self.change(getattr(physics_of(owner), name))
+        notify_edit(physics_of(owner), name)
         return {"FINISHED"}
 
 
-class PHYSICS_ASSETS_OT_add_list_entry(ListOperator, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_list_entry(ListOperator, Operator):
     """Add a row to this list"""
 
     bl_idname = "physics_assets.add_list_entry"
     bl_label = "Add"
 
-    def change(self, entries: Any) -> None:
+    def change(self, entries: "Entries[PropertyGroup]") -> None:
         entries.add()
 
 
-class PHYSICS_ASSETS_OT_remove_list_entry(ListOperator, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_remove_list_entry(ListOperator, Operator):
     """Remove this row"""
 
     bl_idname = "physics_assets.remove_list_entry"
@@ -48,11 +51,11 @@ class PHYSICS_ASSETS_OT_remove_list_entry(ListOperator, bpy.types.Operator):
 
     index: IntProperty(name="Row", description="The row to remove, from zero", min=0)
 
-    def change(self, entries: Any) -> None:
+    def change(self, entries: "Entries[PropertyGroup]") -> None:
         entries.remove(self.index)
 
 
-class PHYSICS_ASSETS_OT_discard_foreign(bpy.types.Operator):
+class PHYSICS_ASSETS_OT_discard_foreign(Operator):
     """Forget the imported USD schemas and properties that are only kept, so that they are not exported"""
 
     bl_idname = "physics_assets.discard_foreign"
@@ -60,11 +63,11 @@ class PHYSICS_ASSETS_OT_discard_foreign(bpy.types.Operator):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return context.object is not None and context.object.is_editable
 
-    def execute(self, context: Any) -> Any:
-        context.object.physics_assets.usd.foreign = ""
+    def execute(self, context: ObjectContext) -> OperatorResult:
+        physics_of(context.object).usd.foreign = ""
         return {"FINISHED"}
 
 

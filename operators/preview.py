@@ -1,12 +1,13 @@
 """Starting and stopping the preview, Bake to Keyframes and Apply Pose."""
 
 import time
-from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty
+from bpy.types import Event, OperatorProperties
 
 from ..addon import exchange, preview
+from ..addon.blender_types import Context, Menu, Operator, OperatorMixin, OperatorResult, WindowContext, current_context
 from ..addon.preview.tools.jobs import Job, finish
 from ..addon.runtime import cooker, state
 from ..model.report import AssetError, Report
@@ -18,18 +19,18 @@ SLICE = 0.1
 VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
 
 
-def set_playing(context: Any, playing: bool) -> None:
+def set_playing(context: Context, playing: bool) -> None:
     if context.screen and context.screen.is_animation_playing != playing:
         bpy.ops.screen.animation_play()
 
 
-def start_from_window(operator: Any, context: Any) -> bool:
+def start_from_window(operator: Operator, context: Context) -> bool:
     """From the first frame, and with slow cooking in the background."""
     context.scene.frame_set(context.scene.frame_start)
     return _start(operator, context, wait=False)
 
 
-def _start(operator: Any, context: Any, *, wait: bool) -> bool:
+def _start(operator: Operator, context: Context, *, wait: bool) -> bool:
     try:
         session = preview.start(context, wait=wait)
     except AssetError as error:
@@ -42,36 +43,36 @@ def _start(operator: Any, context: Any, *, wait: bool) -> bool:
     return True
 
 
-class PHYSICS_ASSETS_OT_preview_start(bpy.types.Operator):
+class PHYSICS_ASSETS_OT_preview_start(Operator):
     """Simulate the scene as the timeline plays. The authored pose is kept, and comes back when the preview stops"""
 
     bl_idname = "physics_assets.preview_start"
     bl_label = "Start Preview"
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: WindowContext, event: Event) -> OperatorResult:
         preview.stop(context.scene)
         return {"FINISHED"} if start_from_window(self, context) else {"CANCELLED"}
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         return {"FINISHED"} if _start(self, context, wait=True) else {"CANCELLED"}
 
 
-class PHYSICS_ASSETS_OT_preview_stop(bpy.types.Operator):
+class PHYSICS_ASSETS_OT_preview_stop(Operator):
     """End the preview, and put every object back where it was authored"""
 
     bl_idname = "physics_assets.preview_stop"
     bl_label = "Stop Preview"
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: WindowContext, event: Event) -> OperatorResult:
         set_playing(context, False)
         return self.execute(context)
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         preview.stop(context.scene)
         return {"FINISHED"}
 
 
-class PHYSICS_ASSETS_OT_preview_cancel(bpy.types.Operator):
+class PHYSICS_ASSETS_OT_preview_cancel(Operator):
     """Stop waiting for the preview: cancel its cooking, or go back to the last frame that is simulated"""
 
     bl_idname = "physics_assets.preview_cancel"
@@ -79,11 +80,11 @@ class PHYSICS_ASSETS_OT_preview_cancel(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         session = preview.current(context.scene)
         return bool(session and session.is_behind) or cooker().is_busy
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         set_playing(context, False)
         session = preview.current(context.scene)
         if session and session.is_behind and session.frame:
@@ -96,18 +97,21 @@ class PHYSICS_ASSETS_OT_preview_cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class LongJob:
+class LongJob(OperatorMixin):
     """Runs `job` at once from a script, and from the window with progress in the status bar and Esc to cancel."""
 
     bl_options = {"REGISTER", "UNDO"}
     done: str
 
+    def job(self, context: Context, report: Report) -> Job:
+        raise NotImplementedError
+
     @classmethod
-    def poll(cls: Any, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode first")
         return context.mode == "OBJECT"
 
-    def execute(self: Any, context: Any) -> Any:
+    def execute(self, context: Context) -> OperatorResult:
         self._report = Report()
         try:
             return self._succeed(finish(self.job(context, self._report)))
@@ -115,25 +119,25 @@ class LongJob:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
 
-    def _succeed(self: Any, count: int) -> Any:
+    def _succeed(self, count: int) -> OperatorResult:
         exchange.remember_report(self.bl_label, self._report)
         for entry in self._report:
             self.report({"WARNING"}, str(entry))
         self.report({"INFO"}, f"{self.done} {counted(count, 'body')}")
         return {"FINISHED"}
 
-    def invoke(self: Any, context: Any, event: Any) -> Any:
+    def invoke(self, context: WindowContext, event: Event) -> OperatorResult:
         if bpy.app.background:
             return self.execute(context)
         set_playing(context, False)
         self._report = Report()
-        self._job = self.job(bpy.context, self._report)
+        self._job = self.job(current_context(), self._report)
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.progress_begin(0, 1)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self: Any, context: Any, event: Any) -> Any:
+    def modal(self, context: WindowContext, event: Event) -> OperatorResult:
         if event.type == "ESC":
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} was cancelled; nothing has changed")
@@ -152,13 +156,13 @@ class LongJob:
             return {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
-    def _work(self: Any, context: Any) -> None:
+    def _work(self, context: WindowContext) -> None:
         deadline = time.monotonic() + SLICE
         doing, share = next(self._job)
         while time.monotonic() < deadline:
             doing, share = next(self._job)
 
-        def draw_status(header: Any, _context: Any) -> None:
+        def draw_status(header: Menu, _context: Context) -> None:
             row = header.layout.row()
             row.ui_units_x = 12
             row.progress(factor=share, text=f"{doing}  {share:.0%}")
@@ -167,7 +171,7 @@ class LongJob:
         context.workspace.status_text_set(draw_status)
         context.window_manager.progress_update(share)
 
-    def cancel(self: Any, context: Any) -> None:
+    def cancel(self, context: WindowContext) -> None:
         context.window_manager.event_timer_remove(self._timer)
         context.window_manager.progress_end()
         if context.workspace:
@@ -175,20 +179,20 @@ class LongJob:
         self._job.close()
 
 
-class PHYSICS_ASSETS_OT_bake(LongJob, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_bake(LongJob, Operator):
     """Simulate the scene's frame range, and key the bodies on every frame. Their old keyframes are replaced"""
 
     bl_idname = "physics_assets.bake"
     bl_label = "Bake to Keyframes"
     done = "Baked"
 
-    def job(self, context: Any, report: Report) -> Job:
+    def job(self, context: Context, report: Report) -> Job:
         from ..addon.preview.tools.baking import bake
 
         return bake(context, report)
 
 
-class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_apply_pose(LongJob, Operator):
     """Make the pose that the preview shows the authored one. With no preview under way, let the bodies settle first"""
 
     bl_idname = "physics_assets.apply_pose"
@@ -208,10 +212,10 @@ class PHYSICS_ASSETS_OT_apply_pose(LongJob, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         return "Apply Pose to the selected bodies only" if properties.selected_only else cls.__doc__ or ""
 
-    def job(self, context: Any, report: Report) -> Job:
+    def job(self, context: Context, report: Report) -> Job:
         from ..addon.preview.tools.applying import apply_pose
 
         return apply_pose(context, report, self.seconds, set(context.selected_objects) if self.selected_only else None)
@@ -228,7 +232,7 @@ CLASSES = (
 
 def _new_escape_key() -> tuple[bpy.types.KeyMap, bpy.types.KeyMapItem] | None:
     """The operator's poll leaves the key to others unless there is something to cancel."""
-    context: Any = bpy.context
+    context = current_context()
     if (keys := context.window_manager.keyconfigs.addon) is None:
         return None
     keymap = keys.keymaps.new("Screen")

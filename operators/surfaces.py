@@ -2,9 +2,11 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Event, Scene
 
+from ..addon.blender_types import Context, Operator, OperatorResult
+from ..addon.properties.access import physics_of
 from ..model.settings.presets import MATERIAL_PRESETS, preset_label
 from .editing import UNSAVED, Edit
 
@@ -19,7 +21,7 @@ PRESET_ITEMS = [
 ]
 
 
-class PHYSICS_ASSETS_OT_apply_material_preset(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_apply_material_preset(Edit, Operator):
     """Take density, friction and bounce from a common material"""
 
     bl_idname = "physics_assets.apply_material_preset"
@@ -28,10 +30,10 @@ class PHYSICS_ASSETS_OT_apply_material_preset(Edit, bpy.types.Operator):
     preset: EnumProperty(name="Preset", description="The material", items=PRESET_ITEMS)
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return getattr(context, "material", None) is not None or super().poll(context)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.materials import give_preset, set_preset
 
         if material := getattr(context, "material", None):
@@ -40,11 +42,12 @@ class PHYSICS_ASSETS_OT_apply_material_preset(Edit, bpy.types.Operator):
             give_preset(self.objects(context), self.preset)
 
 
-def _group_names(_operator: Any, context: Any, _typed: str) -> list[str]:
-    return [each.name for each in context.scene.collection.children_recursive if each.physics_assets.enabled]
+def _group_names(_operator: object, context: Any, _typed: str) -> list[str]:
+    scene: Scene = context.scene
+    return [each.name for each in scene.collection.children_recursive if physics_of(each).enabled]
 
 
-class PHYSICS_ASSETS_OT_add_to_group(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_add_to_group(Edit, Operator):
     """Put the selected objects in a collision group, new or existing, and take them out of any other"""
 
     bl_idname = "physics_assets.add_to_group"
@@ -55,16 +58,16 @@ class PHYSICS_ASSETS_OT_add_to_group(Edit, bpy.types.Operator):
     )
     self_collision: BoolProperty(name="Members Collide", description="Let the members touch each other")
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         return context.window_manager.invoke_props_dialog(self)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.filters import add_to_group
 
         add_to_group(self.objects(context), self.name, self_collision=self.self_collision)
 
 
-class PHYSICS_ASSETS_OT_filter_pair(Edit, bpy.types.Operator):
+class PHYSICS_ASSETS_OT_filter_pair(Edit, Operator):
     """Make the selected objects, with all below them, pass through each other"""
 
     bl_idname = "physics_assets.filter_pair"
@@ -72,7 +75,7 @@ class PHYSICS_ASSETS_OT_filter_pair(Edit, bpy.types.Operator):
 
     collide: BoolProperty(name="Collide Again", description="Remove the filter instead", options=UNSAVED)
 
-    def edit(self, context: Any) -> None:
+    def edit(self, context: Context) -> None:
         from ..addon.authoring.filters import filter_pairs
 
         filter_pairs(self.objects(context), collide=self.collide)
