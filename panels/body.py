@@ -1,28 +1,29 @@
 """The Rigid Body panel."""
 
-from typing import Any
+from bpy.types import UILayout
 
-import bpy
-
+from ..addon.blender_types import ObjectContext, Panel
 from ..addon.checking.inspection import computed
+from ..addon.properties.access import physics_of
+from ..addon.properties.stored import StoredBody
 from .fields import draw_section, draw_settings, draw_with_unit
 from .live_state import draw_live_state
 from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout
 from .text import draw_text, fixed, significant
 
 
-class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, Panel):
     bl_label = "Physics Body"
     bl_order = 2
     part = "body"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ObjectContext) -> None:
         layout, obj = split_layout(self.layout), context.object
-        body = obj.physics_assets.body
+        body = physics_of(obj).body
         draw_settings(layout, body, "kind")
         if body.kind == "DYNAMIC":
             _draw_mass(layout, context, body)
-        draw_live_state(layout, context, "body")
+        draw_live_state(layout, context.scene, obj, "body")
         if body.kind != "STATIC":
             _draw_velocity(layout, body)
         if body.kind == "DYNAMIC":
@@ -73,7 +74,7 @@ class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, bpy.types.Panel):
         )
 
 
-def _draw_mass(layout: Any, context: Any, body: Any) -> None:
+def _draw_mass(layout: UILayout, context: ObjectContext, body: StoredBody) -> None:
     draw_settings(layout, body, "mass", "density", *["mass_distribution"] * body.use_mass)
     if (result := computed(context, context.object)) is None:
         return
@@ -88,18 +89,17 @@ def _draw_mass(layout: Any, context: Any, body: Any) -> None:
         draw_text(layout, "With no collider, it touches nothing", "INFO")
 
 
-def _draw_velocity(layout: Any, body: Any) -> None:
-    if not (
-        layout := section(layout, "velocity", "Initial Velocity" if body.kind == "DYNAMIC" else "Surface Velocity")
-    ):
+def _draw_velocity(layout: UILayout, body: StoredBody) -> None:
+    title = "Initial Velocity" if body.kind == "DYNAMIC" else "Surface Velocity"
+    if not (inside := section(layout, "velocity", title)):
         return
-    draw_settings(layout, body, "local_velocity", "linear_velocity")
-    labelled_row(layout).prop(body, "use_spin_axis")
+    draw_settings(inside, body, "local_velocity", "linear_velocity")
+    labelled_row(inside).prop(body, "use_spin_axis")
     if body.use_spin_axis:
-        layout.prop(body, "spin_axis")
-        draw_with_unit(layout, body, "spin_speed", "/s")
+        inside.prop(body, "spin_axis")
+        draw_with_unit(inside, body, "spin_speed", "/s")
     else:
-        draw_settings(layout, body, "angular_velocity")
+        draw_settings(inside, body, "angular_velocity")
 
 
 CLASSES = (PHYSICS_ASSETS_PT_body,)

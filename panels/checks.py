@@ -1,26 +1,30 @@
 """The sidebar's list of mistakes, rule by rule."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-import bpy
+from bpy.types import UILayout
 
+from ..addon.blender_types import Context, Icon, Panel
 from ..addon.checking.results import last_results
 from .text import draw_hint, draw_text, sentence
 
+if TYPE_CHECKING:
+    from ..model.checks import Finding
+
 TRIAL_SECONDS = 5
 MOST_ROWS = 5
-"""For each rule."""
-ICONS = {"error": "CANCEL", "warning": "ERROR"}
+"""The most findings that are listed for one rule."""
+ICONS: dict[str, Icon] = {"error": "CANCEL", "warning": "ERROR"}
 
 
-class PHYSICS_ASSETS_PT_check(bpy.types.Panel):
+class PHYSICS_ASSETS_PT_check(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Physics"
     bl_label = "Check"
     bl_order = 20
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         row = self.layout.row(align=True)
         row.operator("physics_assets.check", text="Check", icon="VIEWZOOM")
         row.operator("physics_assets.check", text="Test Run", icon="PLAY").seconds = TRIAL_SECONDS
@@ -30,14 +34,14 @@ class PHYSICS_ASSETS_PT_check(bpy.types.Panel):
             self.layout.label(text="Edited since this check", icon="FILE_REFRESH")
         elif not last.findings:
             self.layout.label(text="It holds and settles" if last.seconds else "No mistakes found", icon="CHECKMARK")
-        by_code: dict[str, list[Any]] = {}
+        by_code: dict[str, list[Finding]] = {}
         for finding in last.findings:
             by_code.setdefault(finding.code, []).append(finding)
         for findings in by_code.values():
             _draw_rule(self.layout.box(), findings)
 
 
-def _draw_rule(box: Any, findings: list[Any]) -> None:
+def _draw_rule(box: UILayout, findings: "list[Finding]") -> None:
     first = findings[0]
     draw_text(box, first.title, ICONS[first.level])
     if first.consequence:
@@ -51,7 +55,7 @@ def _draw_rule(box: Any, findings: list[Any]) -> None:
         _draw_row(box, f"All {len(findings)}", findings, "", "")
 
 
-def _draw_row(layout: Any, label: str, findings: list[Any], subject: str, problem: str) -> None:
+def _draw_row(layout: UILayout, label: str, findings: "list[Finding]", subject: str, problem: str) -> None:
     """A button that selects, what is wrong, and a button that fixes it."""
     from ..addon.checking.fixes import FIXES
 

@@ -2,11 +2,13 @@
 
 import dataclasses
 import math
-from typing import Any
 
-import bpy
+from bpy.types import Object, UILayout
 
+from ..addon.blender_types import ObjectContext, Panel
 from ..addon.checking.inspection import computed
+from ..addon.properties.access import physics_of
+from ..addon.properties.stored import StoredCollider
 from ..model.settings.collider import PRIMITIVE_SHAPES
 from .fields import draw_section, draw_settings
 from .material import draw_material
@@ -42,14 +44,14 @@ TUNING = {
 }
 
 
-class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, Panel):
     bl_label = "Physics Collider"
     bl_order = 3
     part = "collider"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ObjectContext) -> None:
         layout, obj = split_layout(self.layout), context.object
-        collider = obj.physics_assets.collider
+        collider = physics_of(obj).collider
         draw_settings(layout, collider, "shape")
         if collider.shape in PRIMITIVE_SHAPES:
             _draw_primitive(layout, context, collider)
@@ -86,13 +88,13 @@ class PHYSICS_ASSETS_PT_collider(PhysicsTabPanel, bpy.types.Panel):
         )
 
 
-def _has_mesh(obj: Any) -> bool:
+def _has_mesh(obj: Object) -> bool:
     from ..addon.scene.meshes import MESH_LIKE
 
     return obj.type in MESH_LIKE
 
 
-def _draw_primitive(layout: Any, context: Any, collider: Any) -> None:
+def _draw_primitive(layout: UILayout, context: ObjectContext, collider: StoredCollider) -> None:
     sizes = SIZES.get(collider.shape, ROUND_SIZES)
     if collider.shape not in ("BOX", "SPHERE"):
         draw_settings(layout, collider, "axis")
@@ -110,7 +112,7 @@ def _draw_primitive(layout: Any, context: Any, collider: Any) -> None:
     draw_section(layout, "placement", "Placement", collider, *([] if is_fitted else ["offset"]), "rotation")
 
 
-def _draw_real_size(layout: Any, context: Any, word: str) -> None:
+def _draw_real_size(layout: UILayout, context: ObjectContext, word: str) -> None:
     if not (result := computed(context, context.object)) or result.shape is None:
         return
     sizes = dataclasses.asdict(result.shape)
@@ -120,20 +122,20 @@ def _draw_real_size(layout: Any, context: Any, word: str) -> None:
         draw_readings(layout, {f"{word} {name.title()}": f"{significant(size, 4)} m" for name, size in sizes.items()})
 
 
-def _draw_material(layout: Any, obj: Any, collider: Any) -> None:
+def _draw_material(layout: UILayout, obj: Object, collider: StoredCollider) -> None:
     row = labelled_row(layout, "Material")
     row.prop(collider, "material", text="", placeholder="Automatic")
     row.operator_menu_enum("physics_assets.apply_material_preset", "preset", text="", icon="PRESET")
-    slots = (slot.material for slot in obj.material_slots if slot.material and slot.material.physics_assets.enabled)
+    slots = (slot.material for slot in obj.material_slots if slot.material and physics_of(slot.material).enabled)
     material = collider.material or next(slots, None)
     if material is None:
         draw_hint(layout, "Uses the scene's default material")
-    elif not material.physics_assets.enabled:
-        layout.prop(material.physics_assets, "enabled")
+    elif not physics_of(material).enabled:
+        layout.prop(physics_of(material), "enabled")
     else:
         if not collider.material:
             draw_hint(layout, f"Uses {material.name}, from the material slots")
-        draw_material(layout, material.physics_assets, "collider")
+        draw_material(layout, physics_of(material), "collider")
 
 
 CLASSES = (PHYSICS_ASSETS_PT_collider,)

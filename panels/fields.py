@@ -1,9 +1,12 @@
 """Draws settings from their declarations: the switch, the unit, and the mark for what the preview ignores."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from bpy.types import UILayout
+
+from ..addon.blender_types import PropertyGroup
 from ..addon.properties.generated import BLENDER_UNITS, NOT_SIMULATED
+from ..addon.properties.stored import SettingsGroup
 from ..model.settings.declaration import Setting, settings_of
 from ..model.settings.units import Unit
 from .sections import LABEL_SHARE, label_share, labelled_row, section
@@ -15,13 +18,13 @@ DOT_WIDTH = 28
 LEAST_FIELD_WIDTH = 60
 
 
-def draw_section(layout: Any, name: str, title: str, group: Any, *settings: str) -> None:
+def draw_section(layout: UILayout, name: str, title: str, group: SettingsGroup, *settings: str) -> None:
     if body := section(layout, name, title):
         draw_settings(body, group, *settings)
 
 
 def draw_settings(
-    layout: Any, group: Any, *names: str, units: Mapping[str, str] = {}, labels: Mapping[str, str] = {}
+    layout: UILayout, group: SettingsGroup, *names: str, units: Mapping[str, str] = {}, labels: Mapping[str, str] = {}
 ) -> None:
     """`units` and `labels` replace the declared ones, by the setting's name."""
     chosen = {name: settings_of(group.settings_class)[name] for name in names}
@@ -43,7 +46,14 @@ def draw_settings(
 
 
 def _draw_row(
-    layout: Any, group: Any, name: str, declared: Setting, text: str, symbol: str, share: float, tail: float
+    layout: UILayout,
+    group: SettingsGroup,
+    name: str,
+    declared: Setting,
+    text: str,
+    symbol: str,
+    share: float,
+    tail: float,
 ) -> None:
     has_tail = bool(symbol) or declared.animatable
     room = panel_width() * (1 - share) - tail - UNIT_WIDTH * declared.has_switch
@@ -86,11 +96,11 @@ def _labels(text: str, declared: Setting, *, after_switch: bool = False) -> tupl
     return f"{text} X", "Y", "Z"
 
 
-def _is_off(group: Any, name: str, declared: Setting) -> bool:
+def _is_off(group: SettingsGroup, name: str, declared: Setting) -> bool:
     return declared.has_switch and not getattr(group, f"use_{name}")
 
 
-def _draw_value(row: Any, group: Any, name: str, declared: Setting) -> None:
+def _draw_value(row: UILayout, group: SettingsGroup, name: str, declared: Setting) -> None:
     value = declared.example
     if declared.has_switch and not _is_vector(declared):
         row.prop(group, f"use_{name}", text="")
@@ -109,13 +119,13 @@ def _tail_width(symbol: str, animatable: bool = False) -> float:
     return (text_width(symbol) + UNIT_PADDING if symbol else 0) + DOT_WIDTH * animatable
 
 
-def _split_tail(row: Any, width: float, share: float) -> tuple[Any, Any]:
+def _split_tail(row: UILayout, width: float, share: float) -> tuple[UILayout, UILayout]:
     """Left to itself, a row would shrink the unit along with the field."""
     split = row.split(factor=max(1 - width / max(panel_width() * (1 - share), 1), 0.3), align=True)
     return split.row(align=True), split.row(align=True)
 
 
-def _draw_tail(row: Any, group: Any, name: str, declared: Setting, symbol: str) -> None:
+def _draw_tail(row: UILayout, group: SettingsGroup, name: str, declared: Setting, symbol: str) -> None:
     if symbol:
         column = row.column(align=True)
         column.active = not _is_off(group, name, declared)
@@ -127,7 +137,7 @@ def _draw_tail(row: Any, group: Any, name: str, declared: Setting, symbol: str) 
         dot.prop_decorator(group, name)
 
 
-def draw_with_unit(layout: Any, group: Any, name: str, symbol: str) -> None:
+def draw_with_unit(layout: UILayout, group: PropertyGroup, name: str, symbol: str) -> None:
     """For a number that is no declared setting."""
     row = labelled_row(layout, group.bl_rna.properties[name].name)
     field, after = _split_tail(row, _tail_width(symbol), LABEL_SHARE)

@@ -1,18 +1,17 @@
 """File > Import and File > Export."""
 
-from typing import Any
-
 import bpy
 
+from ..addon.blender_types import Context, Menu
 from ..operators.exchange import MENU_LABELS
 
 
-def _draw_import(menu: Any, _context: Any) -> None:
+def _draw_import(menu: Menu, _context: Context) -> None:
     for name, label in MENU_LABELS.items():
         menu.layout.operator(f"physics_assets.import_{name}", text=label)
 
 
-def _draw_export(menu: Any, _context: Any) -> None:
+def _draw_export(menu: Menu, _context: Context) -> None:
     for name, label in MENU_LABELS.items():
         menu.layout.operator(f"physics_assets.export_{name}", text=label)
 

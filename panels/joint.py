@@ -1,9 +1,7 @@
 """The Joint panel."""
 
-from typing import Any
-
-import bpy
-
+from ..addon.blender_types import ObjectContext, Panel
+from ..addon.properties.access import physics_of
 from .fields import draw_section, draw_settings
 from .joint_kinds import DRAW_KIND
 from .live_state import draw_live_state
@@ -13,21 +11,21 @@ from .text import draw_hint, draw_text
 MASS_SCALES = ("inverse_mass_scale0", "inverse_inertia_scale0", "inverse_mass_scale1", "inverse_inertia_scale1")
 
 
-class PHYSICS_ASSETS_PT_joint(PhysicsTabPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_joint(PhysicsTabPanel, Panel):
     bl_label = "Physics Joint"
     bl_order = 4
     part = "joint"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ObjectContext) -> None:
         layout, obj = split_layout(self.layout), context.object
-        joint = obj.physics_assets.joint
+        joint = physics_of(obj).joint
         draw_settings(layout, joint, "kind")
         for side in ("body0", "body1"):
             layout.prop(joint, side, placeholder="World")
             if not getattr(joint, side) and (name := getattr(joint, f"{side}_name")):
                 draw_text(layout, f"{name} is gone, so the joint is inactive", "ERROR")
         DRAW_KIND.get(joint.kind, lambda *_: None)(layout, joint)
-        draw_live_state(layout, context, "joint")
+        draw_live_state(layout, context.scene, obj, "joint")
         if body := section(layout, "joint_options", "Options"):
             units = {"armature": "kg"} if joint.kind == "PRISMATIC" else {}
             draw_settings(body, joint, "active", "collide", "exclude_from_articulation", "armature", units=units)

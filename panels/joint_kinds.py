@@ -1,7 +1,8 @@
 """The part of the Joint panel that depends on the kind of joint: motions, limits and drives."""
 
-from typing import Any
+from bpy.types import UILayout
 
+from ..addon.properties.stored import SettingsGroup, StoredJoint
 from ..model.settings.joint import ANGULAR_AXES, D6_AXES
 from .fields import draw_section, draw_settings
 from .sections import section, split_layout, switched_section
@@ -15,14 +16,14 @@ SWINGS = ANGULAR_AXES[1:]
 AXIS_TITLES = {name: f"{'Turn' if name in ANGULAR_AXES else 'Slide'} {name[-1].upper()}" for name in D6_AXES}
 
 
-def _draw_one_axis(layout: Any, joint: Any) -> None:
+def _draw_one_axis(layout: UILayout, joint: StoredJoint) -> None:
     draw_settings(layout, joint, "axis")
     name = "angular" if joint.kind == "REVOLUTE" else "linear"
     draw_settings(layout, getattr(joint, name), "motion")
     _draw_axis(layout, joint, name)
 
 
-def _draw_axis(layout: Any, joint: Any, name: str) -> None:
+def _draw_axis(layout: UILayout, joint: StoredJoint, name: str) -> None:
     axis = getattr(joint, name)
     if axis.motion == "LOCKED":
         draw_hint(layout, "Locked: it has no limits, and cannot be driven")
@@ -42,7 +43,7 @@ def _draw_axis(layout: Any, joint: Any, name: str) -> None:
     )
 
 
-def _draw_limits(layout: Any, joint: Any, name: str) -> None:
+def _draw_limits(layout: UILayout, joint: StoredJoint, name: str) -> None:
     axis = getattr(joint, name)
     is_swing = name in SWINGS and all(getattr(joint, each).motion == "LIMITED" for each in SWINGS)
     is_cone = is_swing and joint.swing_shape == "CONE"
@@ -64,7 +65,7 @@ def _title(text: str, name: str) -> str:
     return f"{AXIS_TITLES[name]}: {text}" if name in AXIS_TITLES else text
 
 
-def _draw_drive(layout: Any, drive: Any, name: str) -> None:
+def _draw_drive(layout: UILayout, drive: SettingsGroup, name: str) -> None:
     if body := switched_section(layout, f"{name}_drive", _title("Drive", name), drive):
         _draw_gains(body, drive)
         draw_settings(body, drive, *TARGETS)
@@ -73,21 +74,21 @@ def _draw_drive(layout: Any, drive: Any, name: str) -> None:
         row.operator("physics_assets.hold_pose")
 
 
-def _draw_gains(layout: Any, drive: Any) -> None:
+def _draw_gains(layout: UILayout, drive: SettingsGroup) -> None:
     units = ACCELERATION_UNITS if drive.mode == "ACCELERATION" else {}
     draw_settings(layout, drive, "mode", "stiffness", "damping", units=units)
     draw_settings(layout, drive, "max_force")
 
 
-def _draw_tuning(layout: Any, block: str) -> None:
+def _draw_tuning(layout: UILayout, block: str) -> None:
     layout.operator("physics_assets.tune_spring", text="From Frequency...").block = block
 
 
-def _turns_every_way(joint: Any) -> bool:
+def _turns_every_way(joint: StoredJoint) -> bool:
     return all(getattr(joint, name).motion != "LOCKED" for name in ANGULAR_AXES)
 
 
-def _draw_d6(layout: Any, joint: Any) -> None:
+def _draw_d6(layout: UILayout, joint: StoredJoint) -> None:
     for name, title in AXIS_TITLES.items():
         axis = getattr(joint, name)
         header, body = layout.panel(f"physics_assets_{name}", default_closed=True)
@@ -112,7 +113,7 @@ def _draw_d6(layout: Any, joint: Any) -> None:
         draw_settings(column, joint.distance, *RESPONSE)
 
 
-def _draw_spherical(layout: Any, joint: Any) -> None:
+def _draw_spherical(layout: UILayout, joint: StoredJoint) -> None:
     draw_settings(layout, joint, "axis")
     first, second = ("XYZ"[("XYZ".index(joint.axis) + step) % 3] for step in (1, 2))
     labels = {"angle0": f"Cone About {first}", "angle1": f"About {second}"}
@@ -122,7 +123,7 @@ def _draw_spherical(layout: Any, joint: Any) -> None:
     draw_section(layout, "cone_limit", RESPONSE_TITLE, joint.cone, *RESPONSE)
 
 
-def _draw_distance(layout: Any, joint: Any) -> None:
+def _draw_distance(layout: UILayout, joint: StoredJoint) -> None:
     draw_settings(layout, joint.distance, "minimum", "maximum")
     if body := switched_section(layout, "spring", "Spring", joint.distance, "spring"):
         draw_settings(body, joint.distance, "spring_stiffness", "spring_damping")
@@ -132,7 +133,7 @@ def _draw_distance(layout: Any, joint: Any) -> None:
         draw_settings(body, joint.distance, "stiffness", "damping")
 
 
-def _draw_coupling(layout: Any, joint: Any) -> None:
+def _draw_coupling(layout: UILayout, joint: StoredJoint) -> None:
     is_gear = joint.kind == "GEAR"
     layout.prop(joint, "coupled0", text="First Hinge" if is_gear else "Pinion Hinge")
     layout.prop(joint, "coupled1", text="Second Hinge" if is_gear else "Rack Slider")

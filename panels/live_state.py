@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+
+from bpy.types import Object, Scene, UILayout
 
 from ..addon import preview
-from ..addon.properties.access import has_part
+from ..addon.properties.access import has_part, physics_of
+from ..addon.properties.stored import ObjectPhysics
 from ..addon.scene.placement import unit_scale
 from .sections import draw_readings, section
 from .text import draw_hint, fixed
@@ -13,16 +15,16 @@ from .text import draw_hint, fixed
 DEGREES = math.degrees(1)
 
 
-def draw_live_state(layout: Any, context: Any, part: str, title: str = "Live State") -> None:
-    """A sub-panel for the active object's "body" or "joint", if it has one that can move."""
-    physics = context.object.physics_assets
-    if not has_part(context.object, part) or (part == "body" and physics.body.kind == "STATIC"):
+def draw_live_state(layout: UILayout, scene: Scene, obj: Object, part: str, title: str = "Live State") -> None:
+    """A sub-panel for the object's "body" or "joint", if it has one that can move."""
+    physics = physics_of(obj)
+    if not has_part(obj, part) or (part == "body" and physics.body.kind == "STATIC"):
         return
     if not (body := section(layout, f"live_{part}", title)):
         return
-    if preview.is_running(context.scene):
+    if preview.is_running(scene):
         read = _body_readings if part == "body" else _joint_readings
-        draw_readings(body, read(physics, unit_scale(context.scene)))
+        draw_readings(body, read(physics, unit_scale(scene)))
     else:
         draw_hint(body, "Shown while the preview runs")
 
@@ -31,9 +33,9 @@ def _scaled(values: Iterable[float], factor: float) -> list[str]:
     return fixed(each * factor for each in values)
 
 
-def _body_readings(physics: Any, metres: float) -> dict[str, Any]:
+def _body_readings(physics: ObjectPhysics, metres: float) -> dict[str, str | list[str]]:
     state = physics.state
-    readings = {
+    readings: dict[str, str | list[str]] = {
         "Position (m)": _scaled(state.position, metres),
         "Rotation (°)": _scaled(state.rotation, DEGREES),
         "Velocity (m/s)": _scaled(state.linear_velocity, metres),
@@ -44,10 +46,12 @@ def _body_readings(physics: Any, metres: float) -> dict[str, Any]:
     return readings | {"Drag (m)": _scaled(state.drag_offset, metres), "Status": "Asleep" if state.asleep else "Awake"}
 
 
-def _joint_readings(physics: Any, metres: float) -> dict[str, Any]:
+def _joint_readings(physics: ObjectPhysics, metres: float) -> dict[str, str | list[str]]:
     state, kind = physics.state, physics.joint.kind
     is_broken = state.joint_broken or physics.joint.broken
-    readings: dict[str, Any] = {"Status": "Broken" if is_broken else "Holding" if physics.joint.active else "Inactive"}
+    readings: dict[str, str | list[str]] = {
+        "Status": "Broken" if is_broken else "Holding" if physics.joint.active else "Inactive"
+    }
     if kind in ("REVOLUTE", "PRISMATIC", "DISTANCE"):
         label, factor, unit = ("Angle", DEGREES, "°") if kind == "REVOLUTE" else ("Position", metres, " m")
         readings[label] = _scaled([state.joint_position], factor)[0] + unit

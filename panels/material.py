@@ -1,14 +1,15 @@
 """The Physics Material panel, in the Material tab."""
 
-from typing import Any
+from bpy.types import UILayout
 
-import bpy
-
+from ..addon.blender_types import MaterialContext, Panel
+from ..addon.properties.access import physics_of
+from ..addon.properties.stored import SettingsGroup
 from .fields import draw_section, draw_settings
 from .sections import split_layout
 
 
-def draw_material(layout: Any, material: Any, place: str, *, with_density: bool = True) -> None:
+def draw_material(layout: UILayout, material: SettingsGroup, place: str, *, with_density: bool = True) -> None:
     draw_settings(layout, material, "static_friction", "dynamic_friction", "restitution", *["density"] * with_density)
     draw_section(
         layout,
@@ -24,7 +25,7 @@ def draw_material(layout: Any, material: Any, place: str, *, with_density: bool 
     )
 
 
-class PHYSICS_ASSETS_PT_material(bpy.types.Panel):
+class PHYSICS_ASSETS_PT_material(Panel):
     bl_label = "Physics Material"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
@@ -32,14 +33,14 @@ class PHYSICS_ASSETS_PT_material(bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: MaterialContext) -> bool:
         return context.material is not None
 
-    def draw_header(self: Any, context: Any) -> None:
-        self.layout.prop(context.material.physics_assets, "enabled", text="")
+    def draw_header(self, context: MaterialContext) -> None:
+        self.layout.prop(physics_of(context.material), "enabled", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, material = split_layout(self.layout), context.material.physics_assets
+    def draw(self, context: MaterialContext) -> None:
+        layout, material = split_layout(self.layout), physics_of(context.material)
         layout.operator_menu_enum("physics_assets.apply_material_preset", "preset", text="Preset", icon="PRESET")
         if material.enabled:
             draw_material(layout, material, "material")

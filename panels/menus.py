@@ -1,12 +1,11 @@
 """Object > Physics Assets, and Add > Physics Assets."""
 
-from typing import Any
-
 import bpy
 
+from ..addon.blender_types import Context, Icon, Menu
 from ..model.settings.joint import JOINT_KINDS
 
-JOINT_ICONS = {
+JOINT_ICONS: dict[str, Icon] = {
     "FIXED": "LOCKED",
     "REVOLUTE": "DRIVER_ROTATIONAL_DIFFERENCE",
     "PRISMATIC": "ARROW_LEFTRIGHT",
@@ -18,24 +17,24 @@ JOINT_ICONS = {
 }
 
 
-class PHYSICS_ASSETS_MT_joints(bpy.types.Menu):
+class PHYSICS_ASSETS_MT_joints(Menu):
     """Join the selected part to the active one, or one part to the world"""
 
     bl_label = "Joint"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         for kind, (label, _) in JOINT_KINDS.items():
             if kind == "GEAR":
                 self.layout.separator()
             self.layout.operator("physics_assets.add_joint", text=label, icon=JOINT_ICONS[kind]).kind = kind
 
 
-class PHYSICS_ASSETS_MT_add(bpy.types.Menu):
+class PHYSICS_ASSETS_MT_add(Menu):
     """Add objects that carry physics"""
 
     bl_label = "Physics Assets"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator("physics_assets.add_ground_plane", icon="MESH_PLANE")
         layout.operator_menu_enum("physics_assets.add_collision_child", "shape", icon="SHADING_WIRE")
@@ -43,12 +42,12 @@ class PHYSICS_ASSETS_MT_add(bpy.types.Menu):
         layout.operator("physics_assets.add_ragdoll", icon="ARMATURE_DATA")
 
 
-class PHYSICS_ASSETS_MT_object(bpy.types.Menu):
+class PHYSICS_ASSETS_MT_object(Menu):
     """Set up physics on the selection"""
 
     bl_label = "Physics Assets"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("physics_assets.add_body_with_colliders", icon="RIGID_BODY")
@@ -73,12 +72,12 @@ class PHYSICS_ASSETS_MT_object(bpy.types.Menu):
         layout.operator("physics_assets.remove_physics", icon="X")
 
 
-def _draw_object_entry(menu: Any, _context: Any) -> None:
+def _draw_object_entry(menu: Menu, _context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("PHYSICS_ASSETS_MT_object")
 
 
-def _draw_add_entry(menu: Any, _context: Any) -> None:
+def _draw_add_entry(menu: Menu, _context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("PHYSICS_ASSETS_MT_add", icon="PHYSICS")
 

@@ -1,11 +1,13 @@
 """The Physics tab: which parts the object has, its filtering, its articulation root, and kept USD data."""
 
 import re
-from typing import Any
 
-import bpy
+from bpy.types import UILayout
 
+from ..addon.blender_types import Icon, ObjectContext, Panel
+from ..addon.properties.access import physics_of
 from ..addon.properties.format_version import newer_warning
+from ..addon.properties.stored import UsdSource
 from .fields import draw_settings, draw_with_unit
 from .sections import PhysicsTabPanel, draw_list, section, split_layout, switched_section
 from .text import draw_hint, draw_text
@@ -14,20 +16,20 @@ FOREIGN_NAMES = re.compile(r"^\s*(?:\w+ )*[\w\[\]]+ ([\w:]+)(?: =|\.| \(|$)", re
 MAX_FOREIGN_LINES = 12
 
 
-class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, Panel):
     bl_label = "Physics Assets"
     bl_order = 1
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ObjectContext) -> None:
         layout, obj = split_layout(self.layout), context.object
-        physics = obj.physics_assets
+        physics = physics_of(obj)
         if warning := newer_warning(obj):
             draw_text(layout, f"This object was {warning}.", "ERROR")
         row = layout.row()
         _draw_toggle(row, physics.body.enabled, "Body", "BODY", "add_body", "RIGID_BODY")
         _draw_toggle(row, physics.collider.enabled, "Collider", "COLLIDER", "add_collider", "MESH_ICOSPHERE")
         if physics.joint.enabled:
-            _draw_toggle(layout, True, "Joint", "JOINT", "", "")
+            _draw_toggle(layout, True, "Joint", "JOINT", "", "NONE")
         else:
             layout.operator_menu_enum(
                 "physics_assets.add_joint", "kind", text="Add Joint", icon="RIGID_BODY_CONSTRAINT"
@@ -51,7 +53,7 @@ class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, bpy.types.Panel):
             _draw_source(body, physics.usd)
 
 
-def _draw_toggle(layout: Any, is_on: bool, label: str, part: str, add: str, icon: str) -> None:
+def _draw_toggle(layout: UILayout, is_on: bool, label: str, part: str, add: str, icon: Icon) -> None:
     if is_on:
         button = layout.operator("physics_assets.remove_physics", text=label, icon="X")
         button.part = part
@@ -60,7 +62,7 @@ def _draw_toggle(layout: Any, is_on: bool, label: str, part: str, add: str, icon
     button.selected = False
 
 
-def _draw_source(layout: Any, usd: Any) -> None:
+def _draw_source(layout: UILayout, usd: UsdSource) -> None:
     draw_text(layout, f"{usd.prim_type or 'Prim'} {usd.path}")
     layout.prop(usd, "instanced")
     if not usd.foreign:

@@ -1,11 +1,12 @@
 """The overlays' switches, in the viewport's Overlays popover and in the sidebar."""
 
-from typing import Any
+from bpy.types import UILayout
 
-import bpy
-
+from ..addon.blender_types import Panel, PanelMixin, ViewportContext
 from ..addon.overlays.handlers import sheet_of
 from ..addon.overlays.palette import BODY_INKS
+from ..addon.properties.access import physics_of
+from ..addon.properties.stored import OverlayOptions
 from .sections import section
 from .text import draw_text
 
@@ -17,28 +18,28 @@ GROUPS = {
 }
 
 
-class OverlayPanel:
+class OverlayPanel(PanelMixin):
     bl_space_type = "VIEW_3D"
 
-    def draw_header(self: Any, context: Any) -> None:
+    def draw_header(self, context: ViewportContext) -> None:
         self.layout.active = context.space_data.overlay.show_overlays
-        self.layout.prop(context.scene.physics_assets.overlays, "show", text="")
+        self.layout.prop(physics_of(context.scene).overlays, "show", text="")
 
-    def body(self: Any, context: Any) -> tuple[Any, Any]:
+    def body(self, context: ViewportContext) -> tuple[UILayout, OverlayOptions]:
         """The layout, greyed while nothing is drawn, and the switches."""
-        layout, switches = self.layout, context.scene.physics_assets.overlays
+        layout, switches = self.layout, physics_of(context.scene).overlays
         layout.active = switches.show and context.space_data.overlay.show_overlays
         if problem := sheet_of(context).tracker.problem:
             draw_text(layout, problem, "ERROR")
         return layout, switches
 
 
-class PHYSICS_ASSETS_PT_overlay_popover(OverlayPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_overlay_popover(OverlayPanel, Panel):
     bl_region_type = "HEADER"
     bl_parent_id = "VIEW3D_PT_overlay"
     bl_label = "Physics"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ViewportContext) -> None:
         layout, switches = self.body(context)
         grid = layout.grid_flow(columns=2, even_columns=True, align=True)
         for names in GROUPS.values():
@@ -46,14 +47,14 @@ class PHYSICS_ASSETS_PT_overlay_popover(OverlayPanel, bpy.types.Panel):
                 grid.prop(switches, name)
 
 
-class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
+class PHYSICS_ASSETS_PT_overlays(OverlayPanel, Panel):
     bl_region_type = "UI"
     bl_category = "Physics"
     bl_label = "Overlays"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 90
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: ViewportContext) -> None:
         layout, switches = self.body(context)
         for names in GROUPS.values():
             column = layout.column(align=True)
@@ -68,7 +69,7 @@ class PHYSICS_ASSETS_PT_overlays(OverlayPanel, bpy.types.Panel):
         _section(layout, "Colors", switches, tuple(f"color_{ink}" for ink in BODY_INKS))
 
 
-def _section(layout: Any, title: str, switches: Any, names: tuple[str, ...]) -> None:
+def _section(layout: UILayout, title: str, switches: OverlayOptions, names: tuple[str, ...]) -> None:
     if body := section(layout, f"overlay_{title.lower()}", title):
         column = body.column()
         for name in names:

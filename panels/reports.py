@@ -1,14 +1,15 @@
 """The rows of a report: a box for each object, with what happened to it."""
 
-from typing import Any
+from bpy.types import UILayout
 
+from ..addon.blender_types import Icon
 from ..model.report import Entry
 from .text import draw_hint, draw_text, sentence
 
-ICONS = {"dropped": "TRASH", "approximated": "MOD_SMOOTH", "warning": "ERROR"}
+ICONS: dict[str, Icon] = {"dropped": "TRASH", "approximated": "MOD_SMOOTH", "warning": "ERROR"}
 
 
-def draw_entries(layout: Any, entries: list[Entry], most: int) -> None:
+def draw_entries(layout: UILayout, entries: list[Entry], most: int) -> None:
     by_subject: dict[str, list[Entry]] = {}
     for entry in entries[:most]:
         by_subject.setdefault(entry.subject, []).append(entry)

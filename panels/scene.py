@@ -1,11 +1,12 @@
 """The scene's physics and the last report, in the Scene tab; a collision group, in the Collection tab."""
 
-from typing import Any
-
-import bpy
+from bpy.types import UILayout
 
 from ..addon import exchange
+from ..addon.blender_types import Context, Panel
+from ..addon.properties.access import physics_of
 from ..addon.properties.format_version import newer_warning
+from ..model.report import Report
 from .fields import draw_section, draw_settings
 from .material import draw_material
 from .reports import draw_entries
@@ -15,15 +16,15 @@ from .text import draw_hint, draw_text
 MAX_REPORT_ROWS = 50
 
 
-class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
+class PHYSICS_ASSETS_PT_scene(Panel):
     bl_label = "Physics Assets"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "scene"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, scene = split_layout(self.layout), context.scene
-        physics = scene.physics_assets
+        physics = physics_of(scene)
         if warning := newer_warning(scene):
             draw_text(layout, f"This scene was {warning}.", "ERROR")
         labelled_row(layout, "Gravity").prop(scene, "use_gravity", text="")
@@ -42,31 +43,31 @@ class PHYSICS_ASSETS_PT_scene(bpy.types.Panel):
             _draw_report(body, *last)
 
 
-def _draw_report(layout: Any, title: str, report: Any) -> None:
+def _draw_report(layout: UILayout, title: str, report: Report) -> None:
     entries = list(report)
     draw_text(layout, title if entries else f"{title}: nothing was dropped or approximated", "INFO")
     draw_entries(layout, entries, MAX_REPORT_ROWS)
 
 
-class PHYSICS_ASSETS_PT_group(bpy.types.Panel):
+class PHYSICS_ASSETS_PT_group(Panel):
     bl_label = "Collision Group"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "collection"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return context.collection != context.scene.collection
 
-    def draw_header(self: Any, context: Any) -> None:
-        self.layout.prop(context.collection.physics_assets, "enabled", text="")
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(physics_of(context.collection), "enabled", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, group = split_layout(self.layout), context.collection.physics_assets
+    def draw(self, context: Context) -> None:
+        layout, group = split_layout(self.layout), physics_of(context.collection)
         if not group.enabled:
             draw_hint(layout, "Lets the objects in this collection pass through those of other groups")
             return
-        inverted = (group.invert and not group.keep_flags) != context.scene.physics_assets.invert_group_filter
+        inverted = (group.invert and not group.keep_flags) != physics_of(context.scene).invert_group_filter
         layout.label(text="Collides only with:" if inverted else "Passes through:")
         draw_list(layout, group.filtered, "group", "GROUP_FILTERED", "Add Group")
         if body := section(layout, "group_members", "Members"):

@@ -1,12 +1,15 @@
 """What the panels are made of: sub-panels, rows with a label, computed values and lists."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
+from bpy.types import UILayout
+
+from ..addon.blender_types import Context, PanelMixin, PropertyGroup
+from ..addon.properties.access import physics_of
 from .text import BOX_MARGIN, draw_hint, panel_width, text_width
 
 LABEL_SHARE = 0.4
-"""Of a row, in Blender's own split properties."""
+"""The share of a row that its label takes in Blender's own split properties."""
 MAX_LABEL_SHARE = 0.6
 LABEL_PADDING = 10
 CELL_PADDING = 8
@@ -14,20 +17,22 @@ USUAL_NUMBER = "-0.000"
 """Room is always left for this, so that a table of changing values keeps its form."""
 
 
-def split_layout(layout: Any) -> Any:
+def split_layout(layout: UILayout) -> UILayout:
     layout.use_property_split = True
     layout.use_property_decorate = False
     return layout
 
 
-def section(layout: Any, name: str, title: str, *, closed: bool = True) -> Any:
+def section(layout: UILayout, name: str, title: str, *, closed: bool = True) -> UILayout | None:
     """A sub-panel's body, or None while it is closed."""
     header, body = layout.panel(f"physics_assets_{name}", default_closed=closed)
     header.label(text=title)
     return body and split_layout(body)
 
 
-def switched_section(layout: Any, name: str, title: str, group: Any, switch: str = "enabled") -> Any:
+def switched_section(
+    layout: UILayout, name: str, title: str, group: PropertyGroup, switch: str = "enabled"
+) -> UILayout | None:
     """A sub-panel with a checkbox in its header; its body is greyed while that is off."""
     is_on = getattr(group, switch)
     header, body = layout.panel(f"physics_assets_{name}", default_closed=not is_on)
@@ -41,12 +46,12 @@ def switched_section(layout: Any, name: str, title: str, group: Any, switch: str
 
 
 def label_share(labels: Iterable[str], margin: float = 0) -> float:
-    """Blender's own, unless that would cut one of the labels off."""
+    """The share of a row to give to these labels: Blender's own, or more if that would cut one of them off."""
     needed = (max(map(text_width, labels), default=0) + LABEL_PADDING) / max(panel_width() - margin, 1)
     return min(max(needed, LABEL_SHARE), MAX_LABEL_SHARE)
 
 
-def labelled_row(layout: Any, *labels: str, share: float = LABEL_SHARE) -> Any:
+def labelled_row(layout: UILayout, *labels: str, share: float = LABEL_SHARE) -> UILayout:
     """The right-hand side of a row that lines up with Blender's own split properties. Each label is a line."""
     split = layout.split(factor=share, align=True)
     split.use_property_split = False
@@ -56,13 +61,13 @@ def labelled_row(layout: Any, *labels: str, share: float = LABEL_SHARE) -> Any:
     return split.row(align=True)
 
 
-def _right_aligned(layout: Any, text: str) -> None:
+def _right_aligned(layout: UILayout, text: str) -> None:
     row = layout.row()
     row.alignment = "RIGHT"
     row.label(text=text)
 
 
-def draw_readings(layout: Any, readings: Mapping[str, str | Sequence[str]]) -> None:
+def draw_readings(layout: UILayout, readings: Mapping[str, str | Sequence[str]]) -> None:
     """Computed values, which cannot be edited, by their labels. Vectors come last, beside their labels if they fit."""
     column, share = layout.box().column(align=True), label_share(readings, BOX_MARGIN)
     vectors = {}
@@ -81,14 +86,14 @@ def draw_readings(layout: Any, readings: Mapping[str, str | Sequence[str]]) -> N
         _draw_cells(labelled_row(column, label, share=share) if is_beside else column, texts)
 
 
-def _draw_cells(layout: Any, texts: Sequence[str]) -> Any:
+def _draw_cells(layout: UILayout, texts: Sequence[str]) -> UILayout:
     cells = layout.split(align=True)
     for text in texts:
         cells.label(text=text, translate=False)
     return cells
 
 
-def draw_list(layout: Any, entries: Iterable[Any], field: str, identifier: str, add_label: str) -> None:
+def draw_list(layout: UILayout, entries: Iterable[PropertyGroup], field: str, identifier: str, add_label: str) -> None:
     column = layout.column(align=True)
     for index, entry in enumerate(entries):
         row = column.row(align=True)
@@ -98,7 +103,7 @@ def draw_list(layout: Any, entries: Iterable[Any], field: str, identifier: str, 
     column.operator("physics_assets.add_list_entry", text=add_label, icon="ADD").list = identifier
 
 
-class PhysicsTabPanel:
+class PhysicsTabPanel(PanelMixin):
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "physics"
@@ -106,6 +111,6 @@ class PhysicsTabPanel:
     """The panel shows while the object has this part."""
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         obj = context.object
-        return obj is not None and (not cls.part or getattr(obj.physics_assets, cls.part).enabled)
+        return obj is not None and (not cls.part or getattr(physics_of(obj), cls.part).enabled)

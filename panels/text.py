@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import blf
-import bpy
+from bpy.types import UILayout
+
+from ..addon.blender_types import Icon, current_context
 
 # Widths are in pixels at an interface scale of 1.
 UNIT_WIDTH = 20
-"""Of an icon, and of one of `UILayout.ui_units_x`."""
+"""The width of an icon, which is also the unit of `UILayout.ui_units_x`."""
 MARGINS = {"WINDOW": 32, "UI": 56}
 """What a panel leaves of its region; the sidebar's has the tabs too."""
 BOX_MARGIN = 14
@@ -17,14 +18,14 @@ POPOVER_WIDTH = 240
 
 
 def text_width(text: str) -> float:
-    preferences: Any = bpy.context.preferences
+    preferences = current_context().preferences
     scale = preferences.system.ui_scale or 1
     blf.size(0, preferences.ui_styles[0].widget.points * scale)
     return blf.dimensions(0, text)[0] / scale
 
 
 def panel_width() -> float:
-    context: Any = bpy.context
+    context = current_context()
     if context.region is None or context.region.type not in MARGINS:
         return POPOVER_WIDTH
     return context.region.width / (context.preferences.system.ui_scale or 1) - MARGINS[context.region.type]
@@ -46,7 +47,7 @@ def wrap(text: str, width: float) -> list[str]:
     return lines
 
 
-def draw_text(layout: Any, text: str, icon: str = "NONE") -> None:
+def draw_text(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
     width = panel_width() - BOX_MARGIN - (0 if icon == "NONE" else 1.3 * UNIT_WIDTH)
     column = layout.column(align=True)
     column.scale_y = 0.85
@@ -54,7 +55,7 @@ def draw_text(layout: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
-def draw_hint(layout: Any, text: str) -> None:
+def draw_hint(layout: UILayout, text: str) -> None:
     """A greyed explanation."""
     column = layout.column()
     column.active = False

@@ -1,20 +1,19 @@
 """The sidebar's buttons for setting physics up on the selection."""
 
-from typing import Any
+from bpy.types import UILayout
 
-import bpy
-
+from ..addon.blender_types import Context, Panel
 from .sections import section
 
 
-class PHYSICS_ASSETS_PT_set_up(bpy.types.Panel):
+class PHYSICS_ASSETS_PT_set_up(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Physics"
     bl_label = "Set Up"
     bl_order = 5
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
         column.operator("physics_assets.add_body_with_colliders", icon="RIGID_BODY")
         column.operator("physics_assets.add_static_colliders", icon="MESH_ICOSPHERE")
@@ -27,7 +26,7 @@ class PHYSICS_ASSETS_PT_set_up(bpy.types.Panel):
             _draw_more(more)
 
 
-def _draw_more(layout: Any) -> None:
+def _draw_more(layout: UILayout) -> None:
     column = layout.column(align=True)
     column.operator("physics_assets.fit_collider").selected = True
     column.operator("physics_assets.add_collision_child")
