@@ -191,7 +191,7 @@ class Sheet:
                     points, normals = session.frame.contacts
                     figures += body_figures.contacts(points, normals, shown.normal_length * scale)
                 else:
-                    session.refresh_soon()
+                    session.ask_for_contacts()
             if ends:
                 line = segments(np.multiply(ends[0], scale), np.multiply(ends[1], scale))
                 figures += [

@@ -121,8 +121,10 @@ class Session:
         """Take the timeline back to the frame that is shown."""
         self.go_to(self.scene.frame_start + self._tick)
 
-    def refresh_soon(self) -> None:
-        self._later.run_in(0)
+    def ask_for_contacts(self) -> None:
+        """Their overlay was just switched on, and the frame that is shown was made without them."""
+        if self.playback and not self.playback.cache.with_contacts:
+            self._later.run_in(0)
 
     def _after_edit(self) -> None:
         if self._watcher and self._watcher.has_edits():
