@@ -101,7 +101,7 @@ RULES = _rules("error", {
     "ignored-usd": ("USD data with no effect", "PhysX ignores it; it is written back as it came"),
     "file-warning": ("Mistake in the file", ""),
     "left-out": ("Left out or changed on reading", ""),
-    "two-simulations": ("Also a Blender rigid body", "Both simulations move it; only ours is exported", "remove_native_body"),
+    "two-simulations": ("Also a Blender rigid body", "Both move it, and only ours is exported", "remove_native_body"),
     "constrained-body": ("Dynamic body with a constraint", "PhysX ignores the constraint", "make_kinematic"),
     "breaks": ("Joint breaks", "PhysX is likely to break it too"),
     "falls": ("Body falls for ever", "PhysX lets it fall too"),
