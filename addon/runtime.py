@@ -99,9 +99,11 @@ def register_packages(*packages: ModuleType) -> None:
     except BaseException:
         unregister_packages()
         raise
-    # The bpy 4.5 module hangs at exit while property groups are still registered.
-    atexit.register(unregister_packages)
-    _runtime.undo.callback(atexit.unregister, unregister_packages)
+    # The bpy 4.5 module hangs at exit while property groups are still registered. The Blender program has freed its
+    # windows and data by the time that Python exits, so there nothing may be touched.
+    if bpy.app.module:
+        atexit.register(unregister_packages)
+        _runtime.undo.callback(atexit.unregister, unregister_packages)
 
 
 def unregister_packages() -> None:

@@ -31,13 +31,16 @@ class Deferred:
             bpy.app.timers.unregister(self._timer)
 
     def _on_timer(self) -> float | None:
-        if self._due is not None and (time.monotonic() < self._due or _is_blender_busy()):
+        if self._due is not None and (
+            time.monotonic() < self._due or bpy.app.is_job_running("RENDER") or is_transforming()
+        ):
             return POLL
         self._due = None
         self._work()
         return None if self._due is None else max(self._due - time.monotonic(), 0)
 
 
-def _is_blender_busy() -> bool:
-    operators = (each.bl_idname for window in windows() for each in window.modal_operators)
-    return bpy.app.is_job_running("RENDER") or any(name.startswith("TRANSFORM_OT") for name in operators)
+def is_transforming() -> bool:
+    """Whether the user is moving something. Shift+D and its like are macros whose last part does that."""
+    running = (each for window in windows() for each in window.modal_operators)
+    return any(part.bl_idname.startswith("TRANSFORM_OT") for each in running for part in (each, *each.macros))

@@ -1,6 +1,6 @@
 """Connects the previews to Blender's events: frames, edits, saving, loading and undo."""
 
-import inspect
+import traceback
 from contextlib import ExitStack
 
 import bpy
@@ -22,8 +22,8 @@ def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     if sessions() and (session := running.current(scene)):
         # A script that changes the frame reads the poses next, and so must wait for them; the user must not face a
         # frozen window. Blender gives both the same event, context and flags. Only the Python stack differs.
-        here = inspect.currentframe()
-        by_user = here is not None and here.f_back is None
+        # No frame object may be kept: through it, Cycles' engine would outlive its render.
+        by_user = len(traceback.extract_stack(limit=2)) == 1
         session.on_frame(depsgraph, by_user=by_user)
 
 
@@ -62,6 +62,17 @@ def _after_new_data(*_: object) -> None:
     running.stop_all()
 
 
+def _after_undo(*_: object) -> None:
+    if not any(map(authored.is_previewing, bpy.data.objects)):
+        running.stop_all()
+        return
+    from .edits import adopting
+
+    corrections = adopting.corrections_for_undo_step()
+    running.stop_all()
+    adopting.apply_corrections(corrections)
+
+
 def _after_append(imported: bpy.types.BlendImportContext) -> None:
     """The other file may be an autosave from the middle of a preview."""
     authored.restore(item.id for item in imported.import_items if isinstance(item.id, Object))
@@ -78,8 +89,8 @@ HANDLERS = {
     "undo_pre": _before_new_data,
     "redo_pre": _before_new_data,
     "load_pre": _before_new_data,
-    "undo_post": _after_new_data,
-    "redo_post": _after_new_data,
+    "undo_post": _after_undo,
+    "redo_post": _after_undo,
     "load_post": _after_new_data,
     "blend_import_post": _after_append,
 }
@@ -88,14 +99,14 @@ HANDLERS = {
 def register() -> None:
     # The open file may have been recovered while we were disabled. Blender hides it while it enables extensions.
     if hasattr(bpy.data, "objects"):
-        authored.restore()
+        running.restore_file()
     else:
         bpy.app.timers.register(_restore_opened_file)
 
 
 def _restore_opened_file() -> None:
     if not sessions():
-        authored.restore()
+        running.restore_file()
 
 
 def unregister() -> None:

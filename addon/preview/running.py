@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+import bpy
 from bpy.types import Object, Scene
 
 from ...model.report import AssetError, Report
 from ..blender_types import Context
 from ..runtime import state
 from ..scene import authored
+from . import render_lock
 
 if TYPE_CHECKING:
     from .drag import Drag
@@ -64,7 +66,14 @@ def stop(scene: Scene) -> None:
 def stop_all() -> None:
     for session in list(sessions().values()):
         end(session)
+    restore_file()
+
+
+def restore_file() -> None:
+    """Put right a file, or an undo step, that was stored in the middle of a preview."""
     authored.restore()
+    for scene in bpy.data.scenes:
+        render_lock.unlock(scene)
 
 
 def end(session: "Session") -> None:

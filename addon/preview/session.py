@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import bpy
 from bpy.types import Depsgraph, Object
@@ -20,10 +20,11 @@ from ..scene.layer_context import LayerContext
 from ..scene.placement import unit_scale
 from ..scene.reader import SceneAsset, read_scene
 from ..scene.timeline import current_frame, frames_per_second, is_visiting, visiting_frames
-from .deferred import Deferred
+from . import render_lock
+from .deferred import Deferred, is_transforming
 from .drag import Drag
-from .edits import tuning
-from .edits.adopting import keeping_edits
+from .edits import adopting, tuning
+from .edits.ledger import Ledger
 from .edits.watcher import EditWatcher
 from .playback import Playback
 
@@ -56,6 +57,8 @@ class Session:
         """Normally, going back to the first frame forgets them."""
         self._source = LayerContext(context)
         self._watcher: EditWatcher | None = None
+        self._ledger: Ledger | None = None
+        self._has_edit_to_adopt = False
         self._read: SceneAsset | None = None
         self._was_tuned = False
         self._is_busy = False
@@ -108,13 +111,15 @@ class Session:
             self._after_edit()
 
     def on_update(self, depsgraph: Depsgraph) -> None:
+        if not (self._pauses or self.error):
+            render_lock.lock(self.scene)
         if (
             self._watcher
             and not self._is_busy
             and (layer := depsgraph.view_layer)
             and layer.name == self._source.view_layer.name
         ):
-            self._watcher.on_update(depsgraph, by_time=False)
+            self._note_edits(depsgraph, by_time=False)
             self._after_edit()
 
     def stop_catching_up(self) -> None:
@@ -127,15 +132,18 @@ class Session:
             self._later.run_in(0)
 
     def _after_edit(self) -> None:
-        if self._watcher and self._watcher.has_edits():
+        if self._has_edit_to_adopt or (self._watcher and self._watcher.has_edits()):
             self._later.run_in(AFTER_EDIT)
 
     def on_frame(self, depsgraph: Depsgraph, *, by_user: bool) -> None:
         if self._is_busy or self.error:
             return
+        if render_lock.is_unsafe():
+            self.report.warn(self.scene.name, "", "a render without Lock Interface shows the preview standing still")
+            return
         is_viewport = depsgraph == self._source.depsgraph
         if is_viewport and self._watcher:
-            self._watcher.on_update(depsgraph, by_time=True)
+            self._note_edits(depsgraph, by_time=True)
         # A change of frame updates each view layer, and a render or an exporter brings a depsgraph of its own.
         is_other_layer = not is_viewport and any(depsgraph == each.depsgraph for each in self.scene.view_layers)
         if not (is_other_layer or self._pauses or is_visiting()):
@@ -180,6 +188,11 @@ class Session:
             self._is_busy = False
 
     def _update(self, depsgraph: Depsgraph | None, *, wait: bool) -> None:
+        if self._has_edit_to_adopt:
+            if is_transforming():
+                return
+            self._discard()
+        render_lock.lock(self.scene)
         moment = max(current_frame(self.scene) - self.scene.frame_start, 0)
         self._act_on_edits(math.floor(moment))
         if self.playback is None:
@@ -236,7 +249,7 @@ class Session:
                 if not (wait or self.cooking.wait(0)):
                     return
             self.playback = Playback(self._source, self._read, self.report, frames_per_second(self.scene))
-            self.cooking = None
+            self._ledger, self.cooking = Ledger(self.scene, self.playback.writer), None
             self._watcher.watch_animation(self.playback.inputs.objects())
 
     def _discard(self) -> None:
@@ -246,23 +259,41 @@ class Session:
         finally:
             if self.playback:
                 self.playback.close()
-        self.playback = self.cooking = self._drag = self._watcher = self._read = None
+        self.playback = self.cooking = self._drag = self._watcher = self._ledger = self._read = None
         self._was_tuned = self.was_dragged = self.is_behind = False
         self._tick = 0
 
-    def _put_back(self) -> None:
-        # Not through the writer: its objects may have been deleted, or duplicated.
-        with self._keeping_edits():
+    def _put_back(self, *, by_time: bool = False) -> None:
+        """Every object returns to its authored pose, with any edits that were made on the simulated one."""
+        corrections = []
+        try:
+            if self._ledger and self.playback and self.playback.writer.has_moved_any and not self.is_gone():
+                corrections = adopting.corrections_for(self.scene, self._ledger, by_time=by_time)
+        finally:
+            # Not through the writer: its objects may have been deleted, or duplicated.
             authored.restore(obj for obj in bpy.data.objects if not self._is_shown_elsewhere(obj))
-        if self.playback:
-            self.playback.note_put_back()
+            if self.playback:
+                self.playback.note_put_back()
+        adopting.apply_corrections(corrections)
+        adopting.remember(corrections)
+        if corrections and self._watcher:
+            self._watcher.ask_for_rebuild()
+        self._has_edit_to_adopt = False
         self.revision += 1
         live_state.tag_watched()
 
-    def _keeping_edits(self) -> AbstractContextManager[None]:
-        if self.playback is None or self._watcher is None or self.error or self.is_gone():
-            return nullcontext()
-        return keeping_edits(self._source, self.playback, self._watcher.is_reshaped)
+    def _note_edits(self, depsgraph: Depsgraph, *, by_time: bool) -> None:
+        """An edit that starts from the simulated pose pauses the preview, so the next finds the authored pose."""
+        assert self._watcher is not None
+        touched = self._watcher.on_update(depsgraph, by_time=by_time)
+        if self._ledger and touched and not self._has_edit_to_adopt:
+            self._has_edit_to_adopt = self._ledger.needs_adopting(touched, by_time=by_time)
+        # A transform in progress writes the pose that it started from again at each move of the mouse.
+        if self._has_edit_to_adopt and not is_transforming():
+            with self._working():
+                self._put_back(by_time=by_time)
+                self._discard()
+            self._later.run_in(AFTER_EDIT)
 
     def _is_shown_elsewhere(self, obj: Object) -> bool:
         return any(each is not self and each.playback and each.playback.moves(obj) for each in self._peers.values())
@@ -282,6 +313,7 @@ class Session:
         try:
             with self._working():
                 self._put_back()
+                render_lock.unlock(self.scene)
                 self._source.view_layer.update()
             yield
         finally:
@@ -296,5 +328,6 @@ class Session:
         # A cook that nobody else waits for is stopped.
         cooker().work(0)
         if not self.is_gone():
+            render_lock.unlock(self.scene)
             self._source.view_layer.update()
         redraw()

@@ -17,6 +17,9 @@ class PhysicsAssetsAuthoredPose(bpy.types.PropertyGroup):
     """`object.physics_assets.authored`: see `addon.scene.authored`."""
 
     previewing: bpy.props.BoolProperty(name="Previewing", description="The preview has moved this object", **_KEPT)
+    original: bpy.props.IntProperty(
+        name="Original", description="Tells a duplicate which object it was copied from", **_KEPT
+    )
     location: bpy.props.FloatVectorProperty(name="Location", description="The location as authored", **_KEPT)
     rotation: bpy.props.FloatVectorProperty(name="Rotation", description="The rotation as authored", size=4, **_KEPT)
     rotation_mode: bpy.props.StringProperty(name="Rotation Mode", description="The mode of that rotation", **_KEPT)
@@ -77,6 +80,9 @@ class PhysicsAssetsLiveState(bpy.types.PropertyGroup):
 class PhysicsAssetsPreview(bpy.types.PropertyGroup):
     """`scene.physics_assets.preview`"""
 
+    has_locked_interface: bpy.props.BoolProperty(
+        name="Has Locked Interface", description="The preview has switched Lock Interface on for renders", **_KEPT
+    )
     cache_size: bpy.props.IntProperty(
         name="Cache (MB)",
         description="Memory for scrubbing, in megabytes. When it is full fewer frames are kept, and the rest are "

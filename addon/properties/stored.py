@@ -90,6 +90,7 @@ class StoredJoint(StoredPart, Protocol):
 
 class AuthoredPose(PropertyGroup, Protocol):
     previewing: bool
+    original: int
     location: Vector
     rotation: Sequence[float]
     rotation_mode: RotationMode
@@ -116,6 +117,7 @@ class LiveState(PropertyGroup, Protocol):
 
 class PreviewOptions(PropertyGroup, Protocol):
     cache_size: int
+    has_locked_interface: bool
 
 
 class OverlayOptions(PropertyGroup, Protocol):

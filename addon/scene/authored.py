@@ -3,7 +3,7 @@
 It lies in the object itself, so that it travels with every copy of it: an undo step, an autosave, a duplicate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import bpy
 from bpy.types import Object
@@ -35,8 +35,14 @@ def store(obj: Object) -> None:
     stored.location = obj.location
     stored.rotation = (*getattr(obj, rotation_path(mode)), 0)[:4]
     stored.rotation_mode = mode
+    stored.original = obj.session_uid
     stored.previewing = True
     match_groups(obj)
+
+
+def original_of(obj: Object) -> int:
+    """The `session_uid` of the object that the preview moved, which for a duplicate is another one."""
+    return physics_of(obj).authored.original if is_previewing(obj) else obj.session_uid
 
 
 def store_parent_inverse(obj: Object) -> None:
@@ -75,10 +81,6 @@ def forget(obj: Object) -> None:
         physics_of(obj).property_unset("authored")
 
 
-def keep_location(obj: Object) -> None:
-    physics_of(obj).authored.location = obj.location
-
-
 def _rotation(stored: AuthoredPose) -> list[float]:
     return list(stored.rotation[: 4 if stored.rotation_mode in _ROTATION_PATHS else 3])
 
@@ -106,7 +108,10 @@ def channels(obj: Object) -> dict[str, list[float]]:
 
 def rotations(obj: Object, values: dict[str, list[float]]) -> tuple[Matrix, Matrix]:
     """The delta rotation and the object's own, as 3x3 matrices, from its channels."""
-    mode = rotation_mode(obj)
+    return rotations_in_mode(rotation_mode(obj), values)
+
+
+def rotations_in_mode(mode: RotationMode, values: Mapping[str, Sequence[float]]) -> tuple[Matrix, Matrix]:
     paths = (f"delta_{rotation_path(mode)}", rotation_path(mode))
     if mode == "AXIS_ANGLE":
         angle, *axis = values["rotation_axis_angle"]

@@ -54,7 +54,7 @@ def run_in_window(script, folder, size=(900, 600), seconds=400):
             os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
             output = process.communicate()[0] + f"\nStopped after {seconds} s"
     faults = [line for line in output.splitlines() if "Traceback" in line or line.startswith(("rna_ui", "RNA_"))]
-    assert FINISHED in output and not faults, output
+    assert FINISHED in output and not faults and process.returncode == 0, output
 
 
 @functools.cache

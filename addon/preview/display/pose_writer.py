@@ -40,7 +40,6 @@ class PoseWriter:
         self._carried = np.flatnonzero(self._carrier_motion != WORLD)
         self._channels = ChannelWriter(scene, self.objects)
         self._rows = {obj.session_uid: row for row, obj in enumerate(self.objects)}
-        self._parent_objects = [obj.parent and obj.parent.session_uid for obj in self.objects]
         self._modes = np.array([obj.rotation_mode for obj in self.objects])
         self._mode_names = sorted(set(self._modes.tolist()))
         self._keyed = np.array([obj.animation_data is not None for obj in self.objects], bool)
@@ -51,8 +50,8 @@ class PoseWriter:
         self._parent_inverses, self.parents, self._start, self._undo_deltas = np.tile(np.eye(4), (4, count, 1, 1))
         for row, obj in enumerate(self.objects):
             self._start[row] = self._read_channels(row)
+            self._parent_inverses[row] = in_metres(obj.matrix_parent_inverse, self._scale)
             if obj.parent:
-                self._parent_inverses[row] = in_metres(obj.matrix_parent_inverse, self._scale)
                 self.parents[row] = start.above(obj) @ self._parent_inverses[row]
         self._has_deltas = bool(self._keyed_deltas or (self._undo_deltas != np.eye(4)).any())
         self._into_parents = _inverses(self.parents)
@@ -60,22 +59,25 @@ class PoseWriter:
         self._levers = self.parents @ self._start
         self.bases = self._start
         """Each object's basis without its scale, as last shown."""
-        self.motions = np.tile(np.eye(4), (count, 1, 1))
-        """Each object's motion in the world, as last shown."""
         self.reset()
 
     def row_of(self, obj: Object) -> int | None:
         return self._rows.get(obj.session_uid)
 
-    def was_overwritten(self, row: int) -> bool:
-        """Whether something besides keyframes has changed the object's parent, or its place under that."""
-        obj = self.objects[row]
-        if (obj.parent and obj.parent.session_uid) != self._parent_objects[row]:
-            return True
-        local = obj.matrix_parent_inverse @ obj.matrix_basis if obj.parent else obj.matrix_basis
-        written = self._parent_inverses[row] @ self._written[row] * (*(obj.scale * obj.delta_scale), 1)
-        difference = np.abs(in_metres(local, self._scale) - written).max()
-        return not self._keyed[row] and bool(difference > SKEW * max(np.abs(written).max(), 1))
+    def last_written(self, identity: int) -> tuple[Vector, Matrix, Matrix] | None:
+        """The location, 3x3 rotation and parent inverse last given to the object of this `session_uid`, if any."""
+        row = self._rows.get(identity)
+        if row is None or not self._stored[row]:
+            return None
+        basis, parent_inverse = self._written[row], self._parent_inverses[row]
+        if self._skewed[row]:
+            basis, parent_inverse = self._start[row], parent_inverse @ basis @ invert(self._start[row])
+        (location,), (rotation,) = self.without_deltas([row], basis[None])
+        return (
+            Vector(location.tolist()),
+            Matrix(rotation.tolist()),
+            Matrix(in_metres(parent_inverse, 1 / self._scale).tolist()),
+        )
 
     def _read_channels(self, row: int) -> Array:
         """Note the object's delta transform, and return its basis without scale."""
@@ -96,11 +98,9 @@ class PoseWriter:
         authored.restore(self.objects[row] for row in np.flatnonzero(self._stored))
         self.reset()
 
-    def has_written(self, location: Vector) -> bool:
-        """Whether some object was last given this location."""
-        written = np.where(self._skewed[:, None, None], self._start, self._written)
-        locations = self.without_deltas(np.arange(len(written)), written)[0]
-        return bool((locations.astype(np.float32) == np.array(location, np.float32)).all(1).any())
+    @property
+    def has_moved_any(self) -> bool:
+        return bool(self._stored.any())
 
     def write_all_next(self) -> None:
         """Make the next write cover resting objects too: something else moved them, or a depsgraph missed a move."""
@@ -130,9 +130,8 @@ class PoseWriter:
         `depsgraph` is the one whose frame is being changed, if any.
         """
         self._look_at(now)
-        self.motions = motion = motions.take(self._motion, 0)
+        motion = motions.take(self._motion, 0)
         if len(self._carried):
-            motion = motion.copy()
             motion[self._carried] = _pose_inverses(motions[self._carrier_motion[self._carried]]) @ motion[self._carried]
         self.bases = bases = self._into_parents @ motion @ self._levers
         change = np.abs(bases - self._written).max((1, 2), initial=0)

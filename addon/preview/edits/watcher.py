@@ -49,7 +49,6 @@ class EditWatcher:
         self._in_file, self._in_layer = identities(bpy.data.objects), identities(source.view_layer.objects)
         self._scene, self._gravity = fingerprints.of_scene(scene, self._filtering), self._read_gravity()
         self._objects = {obj.session_uid: self._fingerprint(obj) for obj in objects.values()}
-        self._at_start = dict(self._objects)
         self._restless, self._deforming = _updated_by_time(lambda: visit(scene.frame_start))
         self._geometry: dict[int, int] = {}
         known: dict[ID, int] = {}
@@ -74,13 +73,8 @@ class EditWatcher:
         self._animated = objects
         self._animation = fingerprints.of_animation(objects, self._source.scene.frame_start)
 
-    def is_reshaped(self, obj: Object) -> bool:
-        """Whether the object's mesh has changed since the scene was read, or the place of a child in it."""
-        before = self._geometry.get(obj.session_uid)
-        if before is not None and before != fingerprints.of_geometry(obj, self._source.depsgraph, {}):
-            return True
-        children = [each for each in obj.children if each.session_uid in self._at_start]
-        return any(self._at_start[each.session_uid] != self._fingerprint(each) for each in children)
+    def ask_for_rebuild(self) -> None:
+        self._edits.rebuild = True
 
     def has_edits(self) -> bool:
         return bool(self._edits)
@@ -108,14 +102,20 @@ class EditWatcher:
         if effect == "live":
             self._edits.tuned.add(datablock)
 
-    def on_update(self, depsgraph: Depsgraph, *, by_time: bool) -> None:
-        """`by_time` says that a change of frame caused the update, in which a script's edits may be mixed."""
+    def on_update(self, depsgraph: Depsgraph, *, by_time: bool) -> list[Object]:
+        """Returns the objects that may have been edited.
+
+        `by_time` says that a change of frame caused the update, in which a script's edits may be mixed.
+        """
         known: dict[ID, int] = {}
+        touched = []
         for update in updates_of(depsgraph):
             datablock = original(update.id)
             if datablock.id_type == "ACTION":
                 self._edits.animation |= not by_time and bool(self._animated)
             identity = datablock.session_uid
+            if isinstance(datablock, Object) and not (by_time and identity in self._restless):
+                touched.append(datablock)
             if identity in self._nodes and isinstance(datablock, Object) and not self._edits.rebuild:
                 if update.is_updated_geometry and identity not in self._deforming:
                     self._check_geometry(datablock, depsgraph, known)
@@ -127,6 +127,7 @@ class EditWatcher:
             self._check_objects()
             if not self._edits.rebuild:
                 self._check_scene()
+        return touched
 
     def _check_geometry(self, obj: Object, depsgraph: Depsgraph, known: dict[ID, int]) -> None:
         before = self._geometry.get(obj.session_uid)

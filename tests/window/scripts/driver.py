@@ -54,14 +54,16 @@ def run(script):
             next(remaining)
             return 0.01
         except StopIteration:
-            print(FINISHED)
+            print(FINISHED, flush=True)
+            with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+                bpy.ops.wm.quit_blender()
+            return None
         except Exception:
             traceback.print_exc()
         # The test may have been stopped, and its pipe closed; Blender must not stay behind then.
         with contextlib.suppress(OSError):
             sys.stdout.flush()
-        # Quitting in good order would ask about the unsaved file.
-        os._exit(0)
+        os._exit(1)
 
     bpy.app.timers.register(step, persistent=True)
 
