@@ -3,7 +3,7 @@
 A joint has six coordinates, which place its frame 1 in its frame 0: a translation, then a rotation vector.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -96,7 +96,9 @@ class JointTree:
     loop_joints: list[Joint] = field(default_factory=list)
     """Joints that close a loop although they are not excluded from the articulation."""
     fixed_base: bool = False
-    """The first joint is to the world. As in PhysX it is then a weld, whatever its kind."""
+    """The first joint is to the world or to something static. As in PhysX it is then a weld, whatever its kind."""
+    kinematic_joints: list[Joint] = field(default_factory=list)
+    """Joints from a link to a kinematic body that are not excluded from the articulation, which is a mistake."""
 
     @property
     def moving_links(self) -> list[Body]:
@@ -137,64 +139,110 @@ def as_weld(joint: Joint) -> Joint:
 
 def joint_trees(asset: Asset) -> list[JointTree]:
     """The trees of the active articulations. A root above several separate trees gives one for each."""
-    roots = {each.node: each for each in asset.articulations if each.settings.active}
+    roots = [each for each in asset.articulations if each.settings.active]
     if not roots:
         return []
-    owners = asset.owners()
+    graph = JointGraph(asset)
+    starts = [(root, *start) for root in roots for start in graph.bases(root.node)]
+    # Where roots compete for a tree, which is a mistake, one that names its base outranks one above it.
+    starts.sort(key=lambda start: (start[0].node is not start[1].node, start[2] is None))
+    trees: list[JointTree] = []
+    taken: set[Body] = set()
+    for root, base, anchor in starts:
+        # Where the base would hang on a kinematic body, PhysX makes no articulation at all.
+        if base not in taken and not (anchor and graph.holds_kinematic(anchor)):
+            trees.append(graph.grow(root, base, anchor))
+            taken.update(trees[-1].links)
+    return trees
 
-    solid = {collider.node for collider in asset.colliders}
 
-    def link(node: Node | None) -> Body | None:
-        body = owners[node]
-        return body if body and body.settings.kind == "DYNAMIC" else None
+class JointGraph:
+    """The dynamic bodies and the joints between them, from which PhysX makes articulations. All else is None."""
 
-    def root_above(node: Node) -> Articulation | None:
-        return next((roots[each] for each in node.lineage() if each in roots), None)
+    def __init__(self, asset: Asset) -> None:
+        self._owners = asset.owners()
+        self._bodies = {body.node: body for body in asset.bodies}
+        self._solid = {collider.node for collider in asset.colliders}
+        self._joints = {joint.node: joint for joint in asset.joints}
+        self._below: dict[Node, list[Body]] = defaultdict(list)
+        for body in asset.bodies:
+            for node in body.node.lineage() if self._link(body.node) else ():
+                self._below[node].append(body)
+        self._neighbours: dict[Body | None, list[tuple[Joint, Body | None]]] = defaultdict(list)
+        for joint in asset.joints:
+            settings, first, second = joint.settings, self._link(joint.target0), self._link(joint.target1)
+            can_join = settings.kind in D6_KINDS and settings.active and not settings.exclude_from_articulation
+            if can_join and first is not second:
+                self._neighbours[first].append((joint, second))
+                self._neighbours[second].append((joint, first))
 
-    neighbours: dict[Body | None, list[tuple[Joint, Body | None]]] = defaultdict(list)
-    for joint in asset.joints:
-        settings, first, second = joint.settings, link(joint.target0), link(joint.target1)
-        if (
-            settings.kind in D6_KINDS
-            and settings.active
-            and not settings.exclude_from_articulation
-            and first is not second
-        ):
-            neighbours[first].append((joint, second))
-            neighbours[second].append((joint, first))
+    def bases(self, root: Node) -> list[tuple[Body, Joint | None]]:
+        """The base of each tree that a root on this node asks for, with the joint that fixes it, if any."""
+        if root in self._bodies:
+            # The base floats even if it is jointed to the world. A root on any other kind of body is ignored.
+            return [(body, None)] if (body := self._link(root)) else []
+        if joint := self._joints.get(root):
+            for holder, end in ((joint.target0, joint.target1), (joint.target1, joint.target0)):
+                is_world = holder not in self._solid and self._owners[holder] is None
+                if is_world and (body := self._link(end)) and joint.settings.kind in D6_KINDS and joint.settings.active:
+                    return [(body, joint)]
+            return []
+        # Only the bodies below the root count. Where their joints lie in the hierarchy does not matter.
+        bases: list[tuple[Body, Joint | None]] = []
+        seen: set[Body] = set()
+        for body in self.bodies_below(root):
+            if body not in seen and self._neighbours[body]:
+                seen.update(links := self._jointed_to(body))
+                bases.append(self._anchor(links) or (body, None))
+        return bases
 
-    # PhysX ignores a root on a joint to a collider or a body that is not dynamic.
-    for joint, _ in neighbours[None]:
-        if any(not link(end) and (end in solid or owners[end]) for end in (joint.target0, joint.target1)):
-            roots.pop(joint.node, None)
+    def bodies_below(self, node: Node) -> list[Body]:
+        """The dynamic ones, by their paths."""
+        return sorted(self._below[node], key=_path)
 
-    # A root on a body makes that body the floating base, even if it is jointed to the world.
-    # Otherwise a joint to the world is the base.
-    starts: list[tuple[Articulation | None, Body, Joint | None]] = []
-    starts += [(roots.get(body.node), body, None) for body in asset.bodies if link(body.node)]
-    starts += [
-        (root_above(joint.node) or root_above(body.node), body, joint) for joint, body in neighbours[None] if body
-    ]
-    starts += [(root_above(body.node), body, None) for body in asset.bodies if neighbours[body]]
+    def holds_kinematic(self, joint: Joint) -> bool:
+        ends = (self._owners[joint.target0], self._owners[joint.target1])
+        return any(body and body.settings.kind == "KINEMATIC" for body in ends)
 
-    trees, taken = [], set()
-    for articulation, base, anchor in starts:
-        if articulation is None or base in taken:
-            continue
-        tree = JointTree(articulation, [base], [anchor] if anchor else [], fixed_base=anchor is not None)
-        taken.add(base)
-        seen, queue = {anchor}, deque([base])
-        while queue:
-            for joint, other in neighbours[queue.popleft()]:
-                if joint in seen or other is None:
+    def grow(self, root: Articulation, base: Body, anchor: Joint | None) -> JointTree:
+        tree = JointTree(root, [base], [anchor] if anchor else [], fixed_base=anchor is not None)
+        seen, reached = {anchor}, {base}
+        for link in tree.links:
+            for joint, other in self._neighbours[link]:
+                if joint in seen:
                     continue
                 seen.add(joint)
-                if other in taken:
+                if other is None:
+                    tree.kinematic_joints += [joint] * self.holds_kinematic(joint)
+                elif other in reached:
                     tree.loop_joints.append(joint)
                 else:
-                    taken.add(other)
-                    queue.append(other)
+                    reached.add(other)
                     tree.links.append(other)
                     tree.joints.append(joint)
-        trees.append(tree)
-    return trees
+        return tree
+
+    def _link(self, node: Node | None) -> Body | None:
+        body = self._owners[node]
+        return body if body and body.settings.kind == "DYNAMIC" else None
+
+    def _jointed_to(self, start: Body) -> list[Body]:
+        """In the order in which PhysX meets them: depth first, and by the joints' paths."""
+        links: dict[Body, None] = {}
+        pending = [start]
+        while pending:
+            if (link := pending.pop()) not in links:
+                links[link] = None
+                onward = sorted(self._neighbours[link], key=lambda pair: _path(pair[0]), reverse=True)
+                pending += [other for _, other in onward if other]
+        return list(links)
+
+    def _anchor(self, links: list[Body]) -> tuple[Body, Joint] | None:
+        """Of several joints to what is not dynamic, PhysX fixes one, and leaves the others as ordinary joints."""
+        anchors = {link: [joint for joint, other in self._neighbours[link] if other is None] for link in links}
+        base = max(links, key=lambda link: (len(anchors[link]), len(self._neighbours[link])))
+        return (base, max(anchors[base], key=_path)) if anchors[base] else None
+
+
+def _path(part: Body | Joint) -> list[str]:
+    return [node.name for node in part.node.lineage()][::-1]

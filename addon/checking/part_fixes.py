@@ -5,6 +5,7 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ...model.checks import Finding
+from ...model.checks.articulations import better_roots
 from ...model.report import AssetError
 from ...model.transforms import decompose
 from ..authoring import bodies, colliders, filters
@@ -14,6 +15,7 @@ from ..authoring.settings import assign, copy_group, reset
 from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
 from ..scene.meshes import mesh_of
+from ..scene.reader import read_scene
 from .subjects import at_fault, other_of
 
 
@@ -54,9 +56,18 @@ def remove_articulation(obj: Object, _: Finding) -> None:
     bodies.remove_physics([obj], "ARTICULATION")
 
 
-def root_on_body(obj: Object, finding: Finding) -> None:
-    """The articulation then floats, and an ordinary joint holds it."""
-    copy_group(physics_of(obj).articulation, editable_physics(other_of(finding)).articulation)
+def root_on_body(obj: Object, _: Finding) -> None:
+    """Each articulation then floats, and an ordinary joint holds it."""
+    found = read_scene(current_context(), physics_only=True, animation=False)
+    root = next((node for node, each in found.objects.items() if each == obj), None)
+    if root is None or not has_part(obj, "articulation"):
+        raise AssetError(f"{obj.name}: it is no articulation root any more; check again")
+    places = better_roots(found.asset, root)
+    roots = [editable_physics(found.objects[node]) for node, _ in places]
+    for physics in [editable_physics(found.objects[joint.node]) for _, joints in places for joint in joints]:
+        physics.joint.exclude_from_articulation = True
+    for physics in roots:
+        copy_group(physics_of(obj).articulation, physics.articulation)
     bodies.remove_physics([obj], "ARTICULATION")
 
 

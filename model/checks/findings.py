@@ -47,7 +47,8 @@ RULES = _rules("error", {
     "nested-articulation": ("Nested articulation roots", "PhysX rejects the inner root", "remove_articulation"),
     "articulation-loop": ("Loop in an articulation", "PhysX cuts the loop where it likes", "exclude_joint"),
     "articulation-joint": ("Joint unfit for an articulation", "PhysX locks its sliding axes", "exclude_joint"),
-    "articulation-link": ("Articulation on a fixed body", "PhysX takes only dynamic links", "remove_articulation"),
+    "articulation-link": ("Articulation on a fixed body", "PhysX ignores the root", "remove_articulation"),
+    "kinematic-link": ("Kinematic body in an articulation", "PhysX makes it a link, which falls", "exclude_joint"),
     "no-contacts": ("Colliders that cannot touch", "On the GPU, PhysX lets them pass through each other"),
     "file-error": ("Error in the file", ""),
     "comes-apart": ("Joint comes apart", "PhysX is likely to stretch it too"),
@@ -122,6 +123,8 @@ class Finding:
     """The name of the second object of a pair."""
     fixable: bool = True
     """False where the rule's fix does not suit this case."""
+    other_fix: str = ""
+    """The fix that suits this case in place of the rule's."""
 
     @property
     def level(self) -> Level:
@@ -137,7 +140,7 @@ class Finding:
 
     @property
     def fix(self) -> str:
-        return RULES[self.code].fix if self.fixable else ""
+        return (self.other_fix or RULES[self.code].fix) if self.fixable else ""
 
     @property
     def message(self) -> str:

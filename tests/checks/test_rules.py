@@ -382,6 +382,24 @@ def _(rig):
     rig.hinge.physics_assets.articulation.enabled = True
 
 
+@mistake("ignored-root", "Post")
+def _(rig):
+    rig.post.physics_assets.articulation.enabled = True
+
+
+@mistake("ignored-root", "Wrist")
+def _(rig):
+    chain(rig)
+    rig.arm.physics_assets.articulation.enabled = False
+    bpy.data.objects["Wrist"].physics_assets.articulation.enabled = True
+
+
+@mistake("kinematic-link", "Hinge")
+def _(rig):
+    chain(rig)
+    api.add_body(rig.post, "KINEMATIC")
+
+
 @mistake("articulation-link", "Crate")
 def _(rig):
     api.add_body(rig.crate, "KINEMATIC")
