@@ -9,9 +9,11 @@ A module takes part in registration by having any of these:
 
 import atexit
 import importlib
+import os
 import pkgutil
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -65,9 +67,19 @@ def _new_workers() -> "Workers":
 
 
 def _new_cooker() -> "Cooker":
+    from ..engines.cook_store import CookStore
     from ..engines.cooking import Cooker
 
-    return Cooker(workers())
+    return Cooker(workers(), CookStore(_cache_folder() / "cooked"))
+
+
+def _cache_folder() -> Path:
+    package = __name__.rsplit(".", 2)[0]
+    if chosen := os.environ.get("PHYSICS_ASSETS_CACHE"):
+        return Path(chosen)
+    if package.startswith("bl_ext."):
+        return Path(bpy.utils.extension_path_user(package))
+    return Path(bpy.utils.user_resource("DATAFILES", path=package))
 
 
 def notify_edit(group: PropertyGroup, name: str) -> None:

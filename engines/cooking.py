@@ -10,10 +10,9 @@ from ..model.asset import Asset
 from ..model.geometry.cache import slow_cooks
 from ..model.geometry.cooking import slow_cooks_of
 from ..model.geometry.slow_cooks import Outcome, Result, SlowCook, failure_of, outcome_of
+from .cook_store import CookStore
 from .worker import Call, Worker, WorkerError, Workers
 
-TIME_LIMIT = 120.0
-"""Seconds for one attempt."""
 POLL_SECONDS = 0.1
 
 
@@ -39,8 +38,8 @@ class _Job:
 
 
 class Cooker:
-    def __init__(self, workers: Workers) -> None:
-        self._workers = workers
+    def __init__(self, workers: Workers, store: CookStore | None = None) -> None:
+        self._workers, self._store = workers, store
         self._orders: WeakValueDictionary[Hashable, Order] = WeakValueDictionary()
         """The open ones, oldest first."""
         self._job: _Job | None = None
@@ -53,6 +52,8 @@ class Cooker:
         """It is cooked by later calls of `work`, unless it is cached."""
         if slow.key in slow_cooks:
             return Order(slow, outcome_of(slow))
+        if self._store and (outcome := self._store.load(slow.key)):
+            return Order(slow, slow_cooks.store(slow.key, outcome))
         return self._orders.setdefault(slow.key, Order(slow))
 
     def cook(self, slow: SlowCook) -> Outcome:
@@ -69,9 +70,9 @@ class Cooker:
         if job := self._job:
             if job.call.wait(seconds):
                 self._take_reply(job)
-            elif time.monotonic() > job.call.sent_at + TIME_LIMIT:
+            elif time.monotonic() > job.call.sent_at + job.slow.time_limit:
                 job.worker.close()
-                self._fail(job, f"took over {TIME_LIMIT:g} s")
+                self._fail(job, f"took over {job.slow.time_limit:g} s")
         if self._job is None and (order := next(iter(self._orders.values()), None)):
             self._start(order.slow, [])
 
@@ -103,6 +104,8 @@ class Cooker:
     def _finish(self, job: _Job, result: Result | None) -> None:
         self._end_job()
         outcome = slow_cooks.store(job.slow.key, Outcome(result, tuple(job.failures)))
+        if self._store:
+            self._store.save(job.slow.key, outcome)
         if order := self._orders.pop(job.slow.key, None):
             order.outcome = outcome
 

@@ -33,6 +33,20 @@ def are_same(a: Array, b: Array) -> bool:
     return a.shape == b.shape and a.tobytes() == b.tobytes()
 
 
+def connected_labels(pairs: Array, count: int) -> Array:
+    """For each of `count` items, the lowest index that the (2, k) pairs connect it to."""
+    label, (first, second) = np.arange(count), pairs
+    while len(first):
+        # Hook each root onto a lower one that it touches, then let every item jump to its root.
+        label[np.maximum(first, second)] = np.minimum(first, second)
+        while not are_same(jumped := label.take(label), label):
+            label = jumped
+        first, second = label.take(first), label.take(second)
+        apart = first != second
+        first, second = first[apart], second[apart]
+    return label
+
+
 def dot(a: Array, b: Array) -> Array:
     return einsum("...in,...in->...n", a, b)
 

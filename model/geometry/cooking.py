@@ -28,6 +28,7 @@ SURFACE_SHAPES = ("TRIANGLE_MESH", "SIMPLIFIED_MESH")
 CONCAVE_SHAPES = ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL")
 COARSEST_CLUSTER = 0.04
 """The size within which a simplified mesh of accuracy 0 merges vertices, as a share of its diagonal."""
+DECOMPOSITION_SECONDS = 40
 FIELD_TRIANGLES = 4000
 """A distance field's mesh with more triangles loses the detail that is finer than a cell."""
 
@@ -96,7 +97,9 @@ def _concave_pieces(collider: Collider, report: Report) -> list[Piece]:
         report.warn(name, "shape", f"collides as one convex hull, because its cooking {failures}")
         return []
     if outcome.failures:
-        report.warn(name, "shape", f"its cooking {outcome.failures[0]}, and succeeded with another setting")
+        report.warn(
+            name, "shape", f"its cooking {outcome.failures[0]}, and succeeded with another setting, which is coarser"
+        )
     if isinstance(cooked, DistanceField):
         _report_field(name, settings, mesh.surface(), report)
         return [Piece(cooked, mesh.pose)]
@@ -114,6 +117,8 @@ def _slow_cook(collider: Collider) -> SlowCook | str | None:
     settings = collider.settings
     if settings.shape not in CONCAVE_SHAPES or (mesh := scaled_mesh(collider)) is None:
         return None
+    if not np.isfinite(mesh.source.vertices).all():
+        return "a vertex of the mesh is not a number"
     if not len(mesh.surface().triangles):
         return "the mesh has no faces"
     if is_thin(mesh.surface().vertices, 0):
@@ -132,7 +137,7 @@ def _slow_cook(collider: Collider) -> SlowCook | str | None:
         return "convex decomposition needs the coacd package, which is not installed"
     detail = settings.max_hulls, settings.error_percentage
     attempts = (partial(_decomposition, mesh.source, *detail, is_retry=is_retry) for is_retry in (False, True))
-    return SlowCook(("decomposition", digest(mesh.source), detail), tuple(attempts))
+    return SlowCook(("decomposition", digest(mesh.source), detail), tuple(attempts), DECOMPOSITION_SECONDS)
 
 
 def _decomposition(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_retry: bool) -> list[Array]:

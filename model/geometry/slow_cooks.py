@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from ..report import AssetError
 from ..transforms import Array
 from .cache import slow_cooks
 from .distance_field import DistanceField
@@ -22,6 +23,8 @@ class SlowCook:
     """Equal for cooks that give the same result, in any process."""
     attempts: tuple[Callable[[], Result], ...]
     """Ways to cook it, best first. Each can be pickled."""
+    time_limit: float = 300
+    """Seconds for one attempt in the worker process. Our own bakes are bounded by their cells, and stay far below."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,7 @@ def _run_here(slow: SlowCook) -> Outcome:
 
 
 def failure_of(error: Exception) -> str:
-    return f"failed with {type(error).__name__}: {error}"
+    return f"failed: {error}" if isinstance(error, AssetError) else f"failed with {type(error).__name__}: {error}"
 
 
 _runner: ContextVar[Callable[[SlowCook], Outcome]] = ContextVar("runner", default=_run_here)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.algebra import are_same
+from ...model.algebra import are_same, connected_labels
 from ...model.transforms import Array
 
 
@@ -20,17 +20,7 @@ class Islands:
 
 def label_islands(pairs: Array, dynamic: Array) -> Array:
     """For each body, the lowest index in its island. Bodies that are not dynamic join nothing."""
-    label = np.arange(len(dynamic))
-    first, second = pairs.compress(dynamic.take(pairs).all(0), 1)
-    while len(first):
-        # Hook each root onto a lower one that it touches, then let every body jump to its root.
-        label[np.maximum(first, second)] = np.minimum(first, second)
-        while not are_same(jumped := label.take(label), label):
-            label = jumped
-        first, second = label.take(first), label.take(second)
-        apart = first != second
-        first, second = first[apart], second[apart]
-    return label
+    return connected_labels(pairs.compress(dynamic.take(pairs).all(0), 1), len(dynamic))
 
 
 def dynamic_end(pairs: Array, dynamic: Array) -> Array:
