@@ -23,7 +23,7 @@ from ..model.algebra import (
     turned,
     unrotate,
 )
-from ..model.asset import Asset, Body, Node
+from ..model.asset import Asset, Body, Collider, Node
 from ..model.mass import mass_properties
 from ..model.settings import BodySettings
 from ..model.transforms import Array, compose
@@ -73,12 +73,18 @@ def read_masses(asset: Asset) -> Masses:
     compounds = asset.colliders_by_body()
     masses, moments, frames = [1.0], [np.ones(3)], [np.eye(4)]
     for body in asset.bodies:
-        properties = mass_properties(body, compounds[body])
-        principal, axes = properties.principal()
-        masses.append(properties.mass)
-        moments.append(np.maximum(principal, 1e-9 * principal.max()))
-        frames.append(compose(properties.center, axes))
+        mass, principal, frame = principal_properties(body, compounds[body])
+        masses.append(mass)
+        moments.append(principal)
+        frames.append(frame)
     return Masses(np.array(masses), items_last(moments, 3), np.array(frames))
+
+
+def principal_properties(body: Body, colliders: list[Collider]) -> tuple[float, Array, Array]:
+    """Its mass, its principal moments, and its principal frame in its node's pose."""
+    properties = mass_properties(body, colliders)
+    principal, axes = properties.principal()
+    return properties.mass, np.maximum(principal, 1e-9 * principal.max()), compose(properties.center, axes)
 
 
 def read_bodies(asset: Asset, masses: Masses) -> Bodies:

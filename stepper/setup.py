@@ -78,7 +78,7 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     return Setup(asset, index_of, poses, bodies, trees, joints, couplings, enabled, colour)
 
 
-def start_state(setup: Setup) -> State:
+def start_state(setup: Setup, masses: Masses) -> State:
     asset, bodies = setup.asset, setup.bodies
     velocity = items_last([np.zeros((2, 3)), *(body.world_velocities() for body in asset.bodies)], 6)
     names = [asset.name, *(body.node.name for body in asset.bodies)]
@@ -102,7 +102,7 @@ def start_state(setup: Setup) -> State:
     motion.velocity *= awake
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))
-    return State(motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints, bodies.inertia.copy())
+    return State(masses, motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints, bodies.inertia.copy())
 
 
 def _start_tree(

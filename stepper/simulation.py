@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..model.settings.declaration import get_value, set_value
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
 from ..model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
 from ..model.transforms import Array, Numbers, invert_pose, transform_points
-from .bodies import Motion
+from .bodies import Motion, principal_properties
 from .constraints.grab import Grab
 from .constraints.joint_states import read_joint_states
 from .setup import read_setup
@@ -157,7 +158,10 @@ class Simulation:
             self._place(index, pose)
 
     def move_collider(self, collider: Collider, pose: Array) -> None:
-        """Put a collider's node at a pose in its body's node, or in the world if it has none. It adds no momentum."""
+        """Put a collider's node at a pose in its body's node, or in the world if it has none.
+
+        A dynamic body's centre of mass and inertia follow. Its velocities stay, so the move gives it no push.
+        """
         world, index = self._world, self._number[collider]
         pose = _finite(pose, collider.node.name, "pose")
         last = world.state.collider_poses.get(index)
@@ -166,6 +170,22 @@ class Simulation:
             world.disturb(body)
             world.detector.move_collider(collider, invert_pose(world.masses.frames[body]) @ pose)
             world.edit().collider_poses[index] = pose
+            if world.setup.bodies.dynamic[body]:
+                self._update_inertia(body)
+
+    def _update_inertia(self, index: int) -> None:
+        body, poses, placed = self.bodies[index - 1], self._world.state.collider_poses, []
+        for collider in self._compounds[body]:
+            if (pose := poses.get(self._number[collider])) is not None:
+                node = collider.node
+                moved = dataclasses.replace(node, matrix=body.node.pose @ pose @ invert_pose(node.pose) @ node.matrix)
+                collider = dataclasses.replace(collider, node=moved)
+            placed.append(collider)
+        self._world.set_inertia(index, *principal_properties(body, placed)[1:])
+
+    @cached_property
+    def _compounds(self) -> dict[Body | None, list[Collider]]:
+        return self._asset.colliders_by_body()
 
     def retune(self, asset: Asset) -> None:
         """Take gains, limits, targets, materials, damping and gravity from an asset with the same parts. All wake."""

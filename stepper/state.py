@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model.report import AssetError
 from ..model.transforms import Array
-from .bodies import Motion
+from .bodies import Masses, Motion
 from .collision import DetectorState, Manifolds
 from .constraints.contacts import ContactMemory
 from .constraints.grab import Grab
@@ -47,6 +47,8 @@ class Sleep(Table):
 
 @dataclass(eq=False)
 class State:
+    masses: Masses
+    """Replaced when a collider moves within its body, and never written to."""
     motion: Motion
     sleep: Sleep
     contacts: ContactMemory
@@ -88,7 +90,7 @@ class Snapshot:
     @property
     def nbytes(self) -> int:
         """The memory that it holds on to, at most."""
-        return _size_of(self)
+        return _size_of(self) - _size_of(self.state.masses)
 
     def equals(self, other: "Snapshot") -> bool:
         return _are_equal(self, other)

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from ..model.algebra import are_same, length, marked, rotation_of, split_poses
+from ..model.algebra import are_same, length, marked, multiply, rotate, rotation_of, split_poses
 from ..model.asset import Asset
 from ..model.report import Report
 from ..model.settings import MaterialSettings
-from ..model.transforms import Array
-from .bodies import Motion, read_masses
+from ..model.transforms import Array, invert_pose, transform_points
+from .bodies import Masses, Motion, read_masses
 from .collision import CollisionDetector, Manifolds
 from .constraints.contact_patches import combine_materials, read_patches
 from .constraints.projection import snap_joints
@@ -33,8 +33,9 @@ DEPENETRATION_TURN = 0.03
 class World:
     def __init__(self, asset: Asset, report: Report) -> None:
         self.masses = read_masses(asset)
+        """Those that `setup` was read with, which are the state's."""
         setup = read_setup(asset, self.masses, report)
-        self.state = start_state(setup)
+        self.state = start_state(setup, self.masses)
         """To be read only, except by a step and through `edit`."""
         self._is_shared = False
         body_index = {None: 0} | {body: index for index, body in enumerate(asset.bodies, 1)}
@@ -74,6 +75,39 @@ class World:
 
     def adopt(self, state: State) -> None:
         self.state, self._is_shared = state, True
+        self._follow_masses()
+
+    def _follow_masses(self) -> None:
+        if self.state.masses is not self.masses:
+            self.masses = self.state.masses
+            self.use(read_setup(self.setup.asset, self.masses, Report()))
+
+    def set_inertia(self, body: int, inertia: Array, frame: Array) -> None:
+        """Give a body new principal moments and a new principal frame. As in PhysX, its pose and velocities stay."""
+        masses = self.masses
+        if np.allclose(frame, masses.frames[body], 0, 1e-9) and np.allclose(inertia, masses.inertia[:, body], 1e-9, 0):
+            return
+        state, own, change = self.edit(), [body], invert_pose(masses.frames[body]) @ frame
+        state.masses = Masses(
+            masses.mass,
+            masses.inertia.copy(),
+            np.concatenate([masses.frames[:body], [frame], masses.frames[body + 1 :]]),
+        )
+        state.masses.inertia[:, body] = state.stabilised_inertia[:, body] = inertia
+        offset, turn = split_poses(change[None])
+
+        def carry(position: Array, orientation: Array) -> tuple[Array, Array]:
+            position, orientation = position.copy(), orientation.copy()
+            position[:, own] += rotate(rotation_of(orientation[:, own]), offset)
+            orientation[:, own] = multiply(orientation[:, own], turn)
+            return position, orientation
+
+        state.motion.position, state.motion.orientation = carry(state.motion.position, state.motion.orientation)
+        state.before = state.before and carry(*state.before)
+        if state.grab and state.grab.body == body:
+            state.grab.point = transform_points(invert_pose(change), state.grab.point[:, 0])[:, None]
+        self.detector.move_body_frame(body, invert_pose(change))
+        self._follow_masses()
 
     def edit(self) -> State:
         """The state, to write to."""

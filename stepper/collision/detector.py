@@ -88,6 +88,14 @@ class CollisionDetector:
         local.position[:, rows], local.rotation[..., rows] = moved.position, moved.rotation
         self._state = replace(self._state, local=local)
 
+    def move_body_frame(self, body: int, change: Array) -> None:
+        """A body's frame has moved within it. `change` is the old frame's pose in the new one."""
+        rows, local = (self._shapes.body == body).nonzero()[0], self._state.local
+        local = Poses(local.position.copy(), local.rotation.copy())
+        local.position[:, rows] = change[:3, :3] @ local.position[:, rows] + change[:3, 3:]
+        local.rotation[..., rows] = np.einsum("ij,jks->iks", change[:3, :3], local.rotation[..., rows])
+        self._state = replace(self._state, local=local)
+
     def release_joint(self, joint: Joint) -> None:
         """Let the bodies of a joint that has just broken collide."""
         self._state = replace(self._state, jointed=self._rules.without_joint(self._state.jointed, joint), fat=None)

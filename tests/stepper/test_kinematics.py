@@ -9,7 +9,7 @@ from pytest import approx
 from physics_assets.model.asset import Samples
 from physics_assets.model.report import AssetError, Report
 from physics_assets.stepper import Simulation
-from support.scenes import Scene, pose, run
+from support.scenes import Scene, drive, pose, run
 
 
 def keyed(*keys):
@@ -122,3 +122,38 @@ def test_a_dynamic_body_is_not_moved_by_keyframes_or_callers():
     assert run(simulation, 0.2)[-1] == approx(0) and "keyframes" in str(report)
     with pytest.raises(AssetError, match=body.node.name):
         simulation.move_body(body, pose())
+
+
+def dumbbell(gravity=0):
+    """Two balls of 1 kg, 0.2 m from the middle. The second slides out to 1 m in the first half second."""
+    scene = Scene(gravity)
+    body = scene.body(sleep_threshold=0)
+    for side in (-1, 1):
+        scene.collider(
+            end := scene.node("End", pose((0.2 * side, 0, 0)), body.node), shape="SPHERE", radius=0.05, mass=1
+        )
+    end.animation = keyed((0, pose((0.2, 0, 0))), (0.5, pose((1, 0, 0))))
+    return scene, body
+
+
+def test_an_animated_collider_updates_its_bodys_inertia():
+    scene, body = dumbbell()
+    hinge = scene.joint("REVOLUTE", None, body, (0, 0, 0), {"axis": "Z"} | drive("angular", damping=1e3, max_force=2))
+    simulation = Simulation(scene.asset)
+    simulation.advance(0.6)
+    assert simulation.positions() == pytest.approx(np.zeros((1, 3)), abs=1e-6)
+    simulation.set_joint_value(hinge, "angular.drive.target_velocity", 100)
+    simulation.advance(0.5)
+    inertia = 0.2**2 + 1**2 + 2 * 0.4 * 0.05**2
+    assert simulation.angular_velocities()[0, 2] == pytest.approx(2 * 0.5 / inertia, rel=0.01)
+
+
+def test_an_animated_collider_moves_the_centre_of_mass_and_going_back_undoes_that():
+    scene, body = dumbbell(9.81)
+    scene.joint("REVOLUTE", None, body, (0, 0, 0), {"axis": "Y"} | drive("angular", damping=2))
+    simulation = Simulation(scene.asset)
+    simulation.advance(0.1)
+    early, first = simulation.snapshot(), run(simulation, 4, simulation.orientations)
+    assert simulation.joint_states().position[0, 3] == pytest.approx(math.pi / 2, abs=0.1)
+    simulation.restore(early)
+    assert np.array_equal(run(simulation, 4, simulation.orientations), first)
