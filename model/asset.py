@@ -17,6 +17,7 @@ from .settings import (
     JointSettings,
     MaterialSettings,
     SceneSettings,
+    TendonSettings,
 )
 from .settings.collider import MESH_SHAPES
 from .settings.declaration import Vector
@@ -190,6 +191,9 @@ class Joint:
     """Names of targets that are gone or were left out. Such a joint is made inactive, not tied to the world."""
     animation: dict[str, Samples] = field(default_factory=dict)
     """Keyframed drive targets, by dotted path such as `angular.drive.target_position`."""
+    leader: "Joint | None" = None
+    """The joint that `settings.mimic` follows."""
+    tendons: list[TendonSettings] = field(default_factory=list)
 
 
 @dataclass(eq=False)

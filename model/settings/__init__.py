@@ -2,7 +2,7 @@
 
 from .body import BodySettings
 from .collider import ColliderSettings
-from .joint import ArticulationSettings, JointSettings
+from .joint import ArticulationSettings, JointSettings, TendonSettings
 from .scene import GroupSettings, MaterialSettings, SceneSettings
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "JointSettings",
     "MaterialSettings",
     "SceneSettings",
+    "TendonSettings",
 ]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .declaration import ZERO, Vector, setting
+from .declaration import ZERO, Vector, block, setting
 from .units import Unit
 
 BODY_KINDS = {
@@ -15,7 +15,28 @@ MASS_DISTRIBUTIONS = {
     "EVEN": ("Evenly", "Spread the body's mass evenly over the volume of its colliders"),
     "BY_DENSITY": ("By Density", "Keep the proportions that the colliders' masses and densities give"),
 }
+FORCE_MODES = {
+    "FORCE": ("Force", "A force and a torque, which move a heavier body less"),
+    "ACCELERATION": ("Acceleration", "Accelerations in m/s² and rad/s², whatever the mass"),
+}
 UNLOCKED = (False, False, False)
+
+
+@dataclass(slots=True)
+class ConstantForce:
+    enabled: bool = setting(False, "Constant Force", "Push the body all the time, as a thruster does")
+    mode: str = setting("FORCE", "Mode", "What the force and the torque give", choices=FORCE_MODES)
+    force: Vector = setting(ZERO, "Force", "Pushes at the object's origin", Unit.FORCE)
+    torque: Vector = setting(ZERO, "Torque", "Turns the body", Unit.TORQUE)
+    local: bool = setting(True, "Local Space", "The force and the torque turn with the body")
+
+
+@dataclass(slots=True)
+class SurfaceVelocity:
+    enabled: bool = setting(False, "Surface Velocity", "Carry what touches the body along, as a conveyor belt does")
+    linear: Vector = setting(ZERO, "Linear", "Velocity of the surface", Unit.VELOCITY)
+    angular: Vector = setting(ZERO, "Angular", "Spin of the surface, for a curve or a turntable", Unit.ANGULAR_VELOCITY)
+    local: bool = setting(True, "Local Space", "Give the velocities along the body's own axes")
 
 
 @dataclass(slots=True)
@@ -125,3 +146,7 @@ class BodySettings:
         False, "Query Next Pose", "Scene queries see a kinematic body at its next pose", simulated=False
     )
     visualization: bool = setting(True, "Debug Drawing", "Show the body in PhysX's debug view", simulated=False)
+
+    solve_contacts: bool = setting(True, "Solve Contacts", "When off, the body passes through all that it touches")
+    constant_force: ConstantForce = block(ConstantForce)
+    surface_velocity: SurfaceVelocity = block(SurfaceVelocity)

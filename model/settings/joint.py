@@ -71,6 +71,15 @@ class LinearDrive(Drive):
     target_velocity: float = setting(
         0.0, "Target Speed", "The speed that the drive aims for", Unit.VELOCITY, animatable=True
     )
+    no_load_speed: float = setting(
+        math.inf, "No-Load Speed", "An articulation's motor moves no faster", Unit.VELOCITY, minimum=0, when_on=1.0
+    )
+    speed_drop: float = setting(
+        0.0, "Speed Drop", "How much of its no-load speed the motor loses with force", Unit.SPEED_PER_FORCE, minimum=0
+    )
+    effort_drop: float = setting(
+        0.0, "Force Drop", "How much of its max force an articulation's motor loses with speed", Unit.DAMPING, minimum=0
+    )
 
 
 @dataclass(slots=True)
@@ -91,6 +100,24 @@ class AngularDrive(RotationDrive):
     target_position: float = setting(0.0, "Target", "The angle that the drive pulls to", Unit.ANGLE, animatable=True)
     target_velocity: float = setting(
         0.0, "Target Speed", "The spin that the drive aims for", Unit.ANGULAR_VELOCITY, animatable=True
+    )
+    no_load_speed: float = setting(
+        math.inf,
+        "No-Load Speed",
+        "An articulation's motor turns no faster",
+        Unit.ANGULAR_VELOCITY,
+        minimum=0,
+        when_on=math.tau,
+    )
+    speed_drop: float = setting(
+        0.0, "Speed Drop", "How much of its no-load speed the motor loses with torque", Unit.SPIN_PER_TORQUE, minimum=0
+    )
+    effort_drop: float = setting(
+        0.0,
+        "Torque Drop",
+        "How much of its max torque an articulation's motor loses with speed",
+        Unit.ANGULAR_DAMPING,
+        minimum=0,
     )
 
 
@@ -141,6 +168,34 @@ class LinearAxis(LinearLimit):
     )
     start_velocity: float = setting(0.0, "Start Speed", "How fast an articulation's joint starts", Unit.VELOCITY)
     drive: LinearDrive = block(LinearDrive)
+    static_friction: float = setting(
+        0.0,
+        "Static Friction",
+        "The force that starts an articulation's joint sliding; at least the dynamic friction",
+        Unit.FORCE,
+        minimum=0,
+    )
+    dynamic_friction: float = setting(
+        0.0, "Dynamic Friction", "The force against an articulation's joint while it slides", Unit.FORCE, minimum=0
+    )
+    viscous_friction: float = setting(
+        0.0,
+        "Viscous Friction",
+        "Friction that grows with the speed of an articulation's joint",
+        Unit.DAMPING,
+        minimum=0,
+    )
+    armature: float | None = setting(
+        None,
+        "Armature",
+        "Mass added along this axis in an articulation; outranks the joint's",
+        Unit.MASS,
+        minimum=0,
+        when_on=0.0,
+    )
+    max_velocity: float = setting(
+        math.inf, "Top Speed", "An articulation's joint never slides faster", Unit.VELOCITY, minimum=0, when_on=1.0
+    )
 
 
 @dataclass(slots=True)
@@ -155,6 +210,39 @@ class AngularAxis(AngularLimit):
         0.0, "Start Speed", "How fast an articulation's joint starts", Unit.ANGULAR_VELOCITY
     )
     drive: AngularDrive = block(AngularDrive)
+    static_friction: float = setting(
+        0.0,
+        "Static Friction",
+        "The torque that starts an articulation's joint turning; at least the dynamic friction",
+        Unit.TORQUE,
+        minimum=0,
+    )
+    dynamic_friction: float = setting(
+        0.0, "Dynamic Friction", "The torque against an articulation's joint while it turns", Unit.TORQUE, minimum=0
+    )
+    viscous_friction: float = setting(
+        0.0,
+        "Viscous Friction",
+        "Friction that grows with the speed of an articulation's joint",
+        Unit.ANGULAR_DAMPING,
+        minimum=0,
+    )
+    armature: float | None = setting(
+        None,
+        "Armature",
+        "Rotor inertia added about this axis in an articulation; outranks the joint's",
+        Unit.INERTIA,
+        minimum=0,
+        when_on=0.0,
+    )
+    max_velocity: float = setting(
+        math.inf,
+        "Top Speed",
+        "An articulation's joint never turns faster",
+        Unit.ANGULAR_VELOCITY,
+        minimum=0,
+        when_on=math.tau,
+    )
 
 
 @dataclass(slots=True)
@@ -164,7 +252,7 @@ class ConeLimit(AngularLimit):
     angle0: float | None = setting(
         None,
         "First Angle",
-        "Half angle of rotation about the axis after the joint's own (X, Y, Z, X)",
+        "Half angle of rotation about Y if the joint's axis is X, about Z if it is Y, and about X if it is Z",
         Unit.ANGLE,
         minimum=0,
         when_on=math.pi / 4,
@@ -192,6 +280,48 @@ class DistanceLimit(LinearLimit):
     spring: bool = setting(False, "Spring", "Pull back with a spring beyond the bounds; replaces the limit's softness")
     spring_stiffness: float = setting(0.0, "Stiffness", "Stiffness of the spring", Unit.STIFFNESS, minimum=0)
     spring_damping: float = setting(0.0, "Damping", "Damping of the spring", Unit.DAMPING, minimum=0)
+
+
+@dataclass(slots=True)
+class Mimic:
+    """position = ratio × the leader's position + offset, in radians and metres. `Joint.leader` is the leader."""
+
+    enabled: bool = setting(False, "Mimic", "Follow another joint of the same articulation, and push back on it")
+    axis: str = setting("X", "Axis", "The rotation of this D6 joint that follows", choices=AXES)
+    leader_axis: str = setting(
+        "X", "Leader Axis", "The rotation that is followed, if the leader is a D6 joint", choices=AXES
+    )
+    ratio: float = setting(1.0, "Ratio", "How far this joint moves for each radian or meter of the leader")
+    angular_offset: float = setting(0.0, "Offset", "This joint's angle while the leader is at zero", Unit.ANGLE)
+    linear_offset: float = setting(0.0, "Offset", "This slider's travel while the leader is at zero", Unit.LENGTH)
+    natural_frequency: float = setting(
+        0.0, "Frequency", "With a damping ratio, makes the coupling a spring; in radians a second", Unit.RATE, minimum=0
+    )
+    damping_ratio: float = setting(0.0, "Damping Ratio", "At 1 the spring settles without overshoot", minimum=0)
+
+
+@dataclass(slots=True)
+class TendonSettings:
+    """A joint's share in a fixed tendon, which runs from its root joint outward through the joints that name it.
+
+    length = offset + Σ gearing × position, in radians and metres. The settings after `is_root` count on the root only.
+    """
+
+    name: str = setting("tendon", "Tendon", "Joints that give the same name share a tendon")
+    axis: str = setting("X", "Axis", "The rotation of a D6 joint that the tendon runs over", choices=AXES)
+    gearing: float = setting(1.0, "Gearing", "Meters of tendon for each radian or meter of this joint")
+    force_coefficient: float = setting(1.0, "Leverage", "Torque or force on this joint for each newton of tension")
+    is_root: bool = setting(False, "Root", "The tendon starts here; this joint is the one nearest the base")
+    active: bool = setting(True, "Active", "When off, the tendon pulls nothing")
+    stiffness: float = setting(0.0, "Stiffness", "Pull toward the rest length", Unit.STIFFNESS, minimum=0)
+    damping: float = setting(0.0, "Damping", "Resistance to a change of length", Unit.DAMPING, minimum=0)
+    rest_length: float = setting(0.0, "Rest Length", "The length at which the tendon is slack", Unit.LENGTH)
+    offset: float = setting(0.0, "Offset", "Added to the length, as a motor that winds the tendon would", Unit.LENGTH)
+    limit_stiffness: float = setting(
+        0.0, "Limit Stiffness", "Pull back from beyond the limits", Unit.STIFFNESS, minimum=0
+    )
+    lower: float | None = setting(None, "Lower", "The least length", Unit.LENGTH, when_on=0.0)
+    upper: float | None = setting(None, "Upper", "The greatest length", Unit.LENGTH, when_on=0.0)
 
 
 @dataclass(slots=True)
@@ -272,6 +402,13 @@ class JointSettings:
     improved_slerp: bool = setting(False, "Improved Slerp", "PhysX 3's better conditioned slerp drive", simulated=False)
     reporting: bool = setting(False, "Report Force", "Tell the application the joint's force", simulated=False)
     visualization: bool = setting(False, "Debug Drawing", "Show the joint in PhysX's debug view", simulated=False)
+
+    mimic: Mimic = block(Mimic)
+    older_armature: bool = setting(
+        False,
+        "Older PhysX Only",
+        "Keep the joint's armature under its old USD name alone, which today's PhysX and the preview ignore",
+    )
 
 
 @dataclass(slots=True)

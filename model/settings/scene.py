@@ -66,6 +66,11 @@ class MaterialSettings:
         0.0, "Stiffness", "Above zero, each contact point is a spring", Unit.STIFFNESS, minimum=0
     )
     compliant_damping: float = setting(0.0, "Damping", "Damping of the contact spring", Unit.DAMPING, minimum=0)
+    compliant_acceleration: bool = setting(
+        False,
+        "Acceleration Spring",
+        "The spring gives an acceleration, whatever the mass: stiffness in 1/s², damping in 1/s",
+    )
 
 
 @dataclass(slots=True)

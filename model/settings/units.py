@@ -25,6 +25,8 @@ class Unit(Enum):
     DAMPING = ("N·s/m", 0, 1, 0)
     ANGULAR_STIFFNESS = ("N·m/rad", 2, 1, -1)
     ANGULAR_DAMPING = ("N·m·s/rad", 2, 1, -1)
+    SPEED_PER_FORCE = ("m/s per N", 0, -1, 0)
+    SPIN_PER_TORQUE = ("rad/s per N·m", -2, -1, 1)
 
     def __init__(self, symbol: str, length: int, mass: int, angle: int) -> None:
         self.symbol = symbol
