@@ -8,6 +8,8 @@
 REGISTERED_MODULES = (
     "properties.datablocks",
     "properties.format_version",
+    # Before all that read the physics, which has to be up to date with the meshes by then.
+    "scene.following_events",
     "checking.inspection",
     "checking.results",
     "preview.handlers",

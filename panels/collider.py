@@ -104,6 +104,8 @@ def _draw_primitive(layout: UILayout, context: ObjectContext, collider: StoredCo
         row.prop(collider, "fit")
         row.operator("physics_assets.fit_collider", text="", icon="SHADERFX")
     is_fitted = has_mesh and collider.fit
+    if has_mesh and not is_fitted:
+        labelled_row(layout).prop(collider, "follow")
     if sizes and not is_fitted:
         draw_settings(layout, collider, *sizes)
     is_scaled = not all(math.isclose(abs(each), 1, rel_tol=1e-4) for each in context.object.matrix_world.to_scale())

@@ -31,6 +31,7 @@ _FIXES = (
     Fix("Add Colliders", part_fixes.add_colliders),
     Fix("Decompose", part_fixes.decompose_hull),
     Fix("Fit a Primitive", part_fixes.fit_primitive),
+    Fix("Fit to Mesh", part_fixes.refit_primitive),
     Fix("Flip Normals", part_fixes.flip_normals),
     Fix("Filter the Pair", part_fixes.filter_pair),
     Fix("Make Kinematic", part_fixes.make_kinematic),

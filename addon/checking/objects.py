@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 from bpy.types import Object
 
+from ...model.analysis.fitting import CLOSE_FIT
 from ...model.checks import Finding
-from ...model.settings.collider import MESH_SHAPES
+from ...model.geometry.primitives import is_fitted
+from ...model.settings import ColliderSettings
+from ...model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES
 from ...model.settings.joint import ANGULAR_AXES
+from ..authoring.colliders import scale_of
 from ..authoring.objects import Geometry
 from ..properties.access import has_part, physics_of
+from ..properties.generated import to_model
+from ..scene.frame_records import follows_mesh, was_primitive_prim
 from ..scene.meshes import MESH_LIKE, plain_mesh
 
 
@@ -19,11 +26,24 @@ def check_objects(objects: Iterable[Object]) -> Iterator[Finding]:
             yield from _other_movers(obj)
         if has_part(obj, "collider") and obj.type in MESH_LIKE:
             stored = physics_of(obj).collider
-            is_fitted = stored.fit and stored.shape not in (*MESH_SHAPES, "PLANE")
-            if is_fitted and not (len(mesh.vertices) if (mesh := plain_mesh(obj)) else geometry.mesh(obj)):
+            needs_mesh = stored.fit and stored.shape not in (*MESH_SHAPES, "PLANE")
+            if needs_mesh and not (len(mesh.vertices) if (mesh := plain_mesh(obj)) else geometry.mesh(obj)):
                 yield Finding("nothing-to-fit", obj.name, "its collider is fitted to a mesh with no vertices")
+            if not stored.fit and stored.shape in PRIMITIVE_SHAPES and _differs_from_its_mesh(obj, geometry):
+                problem = f"its {stored.shape.lower()} no longer matches the mesh that was imported to show it"
+                yield Finding("stale-primitive", obj.name, problem, "collider.shape")
         if has_part(obj, "joint") and physics_of(obj).joint.kind == "SPHERICAL":
             yield from _unread_drives(obj)
+
+
+def _differs_from_its_mesh(obj: Object, geometry: Geometry) -> bool:
+    """Only a mesh that was made to show the primitive should match it; any other is the object's look."""
+    is_stand_in = was_primitive_prim(obj) or obj.hide_render
+    if not (is_stand_in and follows_mesh(obj)) or obj.mode == "EDIT" or (mesh := geometry.mesh(obj)) is None:
+        return False
+    settings = to_model(physics_of(obj).collider, ColliderSettings, 1)
+    is_sound = np.isfinite(mesh.vertices).all() and np.isfinite(settings.rotation).all()
+    return bool(is_sound) and not is_fitted(settings, mesh.vertices, scale_of(obj, geometry), CLOSE_FIT)
 
 
 def _unread_drives(obj: Object) -> Iterator[Finding]:

@@ -88,6 +88,10 @@ def fit_primitive(obj: Object, _: Finding) -> None:
     colliders.fit_collider(obj)
 
 
+def refit_primitive(obj: Object, _: Finding) -> None:
+    colliders.add_collider(obj, physics_of(obj).collider.shape)
+
+
 def flip_normals(obj: Object, _: Finding) -> None:
     mesh = mesh_of(obj)
     if mesh is None or mesh.is_editmode or not mesh.is_editable:

@@ -87,6 +87,7 @@ class PhysicsAssetsBody(bpy.types.PropertyGroup):
 class PhysicsAssetsCollider(bpy.types.PropertyGroup):
     enabled: switch("enabled", "Collider", "The object collides, as part of the nearest body at or above it")
     fit: switch("fit", "Fit to Mesh", "Take size and offset from the bounds of the evaluated mesh", default=True)
+    follow: switch("follow", "Follow Mesh", "Keep the exact shape, but move, turn and stretch it as the mesh is edited")
     material: reference(
         "material",
         "Material",

@@ -59,6 +59,7 @@ RULES = _rules("error", {
     "nested-body": ("Body under a body", "PhysX moves it on its own: a parent holds nothing", "remove_body"),
     "mirrored": ("Mirrored scale", "PhysX mirrors meshes, but other readers may turn them inside out"),
     "nothing-to-fit": ("No mesh to fit to", "PhysX gets the shape at its last size", "remove_collider"),
+    "stale-primitive": ("Primitive unlike its mesh", "PhysX gets the shape, not what you see", "refit_primitive"),
     "uneven-scale": ("Round shape scaled unevenly", "PhysX keeps it round, at the larger scale", "choose_shape"),
     "concave-hull": ("Concave mesh as one hull", "PhysX fills its hollows", "decompose_hull"),
     "hull-vertices": ("Hull with over 60 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..settings import ColliderSettings
-from ..transforms import Array, Numbers, as_vector, cycle_axes, rotation_from_euler
+from ..transforms import Array, Numbers, as_vector, compose, cycle_axes, decompose, rotation_from_euler
 
 SEGMENTS = 32
 CAP_RINGS = 8
@@ -58,11 +58,13 @@ def fitted(settings: ColliderSettings, vertices: Array, scale: Numbers = (1, 1, 
 
     Round shapes stay round under the node's `scale`, so they are fitted to the scaled bounds.
     """
-    rotation = rotation_from_euler(settings.rotation)
-    points = vertices @ rotation
+    scale = np.where(np.abs(scale) > 1e-30, np.abs(scale), 1)
+    # The shape's axes as it collides. They are the rotation's own, unless an uneven scale would shear them.
+    pose, stretch = decompose(compose(rotation=scale[:, None] * rotation_from_euler(settings.rotation)))
+    axes = pose[:3, :3]
+    points = vertices * scale @ axes / stretch
     low, high = points.min(0), points.max(0)
     size, center = high - low, (low + high) / 2
-    stretch = np.maximum(np.linalg.norm(np.asarray(scale)[:, None] * rotation, axis=0), 1e-30)
     along = "XYZ".index(settings.axis)
     across = [0, 1, 2] if settings.shape == "SPHERE" else [(along + 1) % 3, (along + 2) % 3]
     world_radius = (size * stretch)[across].max() / 2
@@ -74,10 +76,23 @@ def fitted(settings: ColliderSettings, vertices: Array, scale: Numbers = (1, 1, 
     return dataclasses.replace(
         settings,
         size=as_vector(size),
-        offset=as_vector(rotation @ center),
+        offset=as_vector(axes @ (center * stretch) / scale),
         radius=float(world_radius / stretch[across].max()),
         height=float(height),
     )
+
+
+def is_fitted(settings: ColliderSettings, vertices: Array, scale: Numbers, tolerance: float = 1e-4) -> bool:
+    """Whether the primitive is that of the mesh's bounds, before or after scaling, to a share of the mesh's size."""
+
+    def dimensions(each: ColliderSettings) -> Array:
+        if each.shape == "PLANE":
+            return rotation_from_euler(each.rotation)[:, "XYZ".index(each.axis), None].T @ each.offset
+        sizes = {"BOX": each.size, "SPHERE": (each.radius,)}.get(each.shape, (each.radius, each.height))
+        return np.array([*sizes, *each.offset])
+
+    fits = (fitted(settings, vertices, each) for each in ((1, 1, 1), scale))
+    return any(np.abs(dimensions(fit) - dimensions(settings)).max() <= tolerance * max(fit.size) for fit in fits)
 
 
 def recognised(shape: str, vertices: Array) -> ColliderSettings | None:

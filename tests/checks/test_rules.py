@@ -411,6 +411,13 @@ def _(rig):
     api.add_joint(rig.arm, chain(rig), name="Wrist Again")
 
 
+@mistake("stale-primitive", "Crate")
+def _(rig):
+    """As the first release left an imported Cube after Apply Scale."""
+    rig.crate.physics_assets.usd.prim_type = "Cube"
+    api.add_collider(rig.crate, "BOX", size=(0.1, 0.1, 0.1))
+
+
 @mistake("two-simulations", "Crate")
 def _(rig):
     select(rig.crate)

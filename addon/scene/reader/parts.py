@@ -20,6 +20,7 @@ from ....model.transforms import as_vector, compose, decompose, rotation_from_eu
 from ...properties.access import has_part, physics_of
 from ...properties.generated import to_model
 from ...properties.stored import StoredBody, StoredJoint
+from ..frame_records import while_editing
 from .context import Reading, source_of
 
 
@@ -69,6 +70,8 @@ def _collider(node: Node, obj: Object, materials: dict[bpy.types.Material, Mater
     collider = Collider(node, to_model(stored, ColliderSettings, reading.scale))
     is_mesh = collider.settings.shape in MESH_SHAPES
     mesh = reading.meshes.of(obj) if is_mesh or stored.fit else None
+    if obj.mode == "EDIT" and (edited := reading.meshes.of(obj)):
+        collider.settings = while_editing(obj, collider.settings, edited.vertices, node.matrix, reading.scale)
     if mesh and obj.modifiers and not obj.evaluated_get(reading.depsgraph).is_evaluated:
         reading.report.approximated(obj.name, "shape", "it is disabled in viewports, so its modifiers are not applied")
     if is_mesh:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
+from ....model.asset import Body, Collider
 from ....model.report import AssetError, Report
 from ....model.settings import MaterialSettings, SceneSettings
 from ....model.transforms import as_vector
@@ -55,6 +56,18 @@ def read_scene(
     if warning := newer_warning():
         report.warn(scene.name, "", warning)
     return reading.result
+
+
+def read_compound(depsgraph: Depsgraph, body: Object) -> tuple[Body, list[Collider]]:
+    """One body and its colliders. This updates nothing, and so can be called from a handler."""
+    scene = depsgraph.scene
+    assert scene is not None
+    scale = unit_scale(scene)
+    reading = Reading(scene, depsgraph, scale, Report(), WorldMatrices(depsgraph, scale), MeshReader(depsgraph, scale))
+    read_nodes([body, *body.children_recursive], reading, physics_only=True)
+    read_parts(reading, unused_materials=False)
+    asset = reading.result.asset
+    return asset.bodies[0], asset.colliders_by_body()[asset.bodies[0]]
 
 
 def _refuse_broken_transforms(reading: Reading) -> None:

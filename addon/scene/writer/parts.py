@@ -63,6 +63,8 @@ def write_parts(
         stored = physics_of(obj).collider
         _enable(stored, collider.settings, scale)
         stored.fit = collider.mesh is not None
+        if not stored.fit:
+            stored.follow = True
         if collider.material:
             stored.material = materials[collider.material]
         if collider.face_materials:
