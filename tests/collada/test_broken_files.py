@@ -9,7 +9,19 @@ import pytest
 
 from physics_assets.io.common import limits
 from physics_assets.model.report import AssetError
-from support.collada import BALL, FIXTURES, body, constraint, document, geometry, load, physics, read, visual_scene
+from support.collada import (
+    BALL,
+    FIXTURES,
+    body,
+    constraint,
+    document,
+    geometry,
+    load,
+    physics,
+    read,
+    source,
+    visual_scene,
+)
 
 CRANE = (FIXTURES / "crane.dae").read_bytes()
 SHOWN = '<node id="a"><instance_geometry url="#mesh"/></node>'
@@ -142,3 +154,24 @@ def test_local_damage_is_named_with_its_line(tmp_path, content, warning):
     assert any(warning in entry.message and entry.message.startswith("line ") for entry in report), str(report)
     assert (len(asset.bodies), len(asset.colliders)) == (1, 1)
     assert np.isfinite([node.matrix for node in asset.nodes]).all()
+
+
+TRIANGLE = geometry("<triangles>VERTEX<p>0 1 2</p></triangles>")
+REPEATED = {
+    "geometry": visual_scene(SHOWN, TRIANGLE + TRIANGLE.replace("0 1 2", "0 1 4")),
+    "source": visual_scene(SHOWN, geometry("", sources=source("positions", "0 0 9", "XYZ"))),
+    "node": physics(body(), '<node id="a"/><node id="a"/>'),
+    "rigid_body": physics(body() + body()),
+    "physics_material": physics(body(), libraries='<physics_material id="ice"/>' * 3),
+}
+
+
+@pytest.mark.parametrize("tag", REPEATED)
+def test_two_elements_that_a_reference_could_confuse_get_a_warning(tmp_path, tag):
+    _, report = read(tmp_path, REPEATED[tag])
+    assert [entry.field for entry in report if "may lead to the wrong one" in entry.message] == [tag]
+
+
+def test_an_id_that_is_shared_between_kinds_or_meshes_confuses_nothing(tmp_path):
+    _, report = read(tmp_path, visual_scene(SHOWN, TRIANGLE + TRIANGLE.replace('id="mesh"', 'id="a"')))
+    assert list(report) == []

@@ -15,6 +15,7 @@ from ...common.numbers import DECIMAL_COMMA, parse_number
 from ...common.xml_tree import Element
 from ..habits import recognise_writer
 from ..mapping import NOTES_PROFILE
+from .duplicates import NAMED_TAGS, duplicates
 
 Default = TypeVar("Default")
 
@@ -36,12 +37,16 @@ class Document:
         self.habits = recognise_writer(root)
         self._mesh_values = 0
         self._by_id: dict[str, list[Element]] = defaultdict(list)
-        inner_assets = []
+        inner_assets, named = [], []
         for element in root.descendants():
+            if element.tag in NAMED_TAGS:
+                named.append(element)
             if "id" in element.attributes:
                 self._by_id[element.attributes["id"].strip()].append(element)
             elif element.tag == "asset" and element.parent is not root:
                 inner_assets.append(element)
+        for element, message in duplicates(named):
+            self.warn(element, message)
 
         asset = root.find("asset") or root
         stated_unit, up_axis = self._unit(asset) or 1.0, self._up_axis(asset) or "Y_UP"

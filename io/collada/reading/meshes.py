@@ -11,6 +11,7 @@ from ....model.visuals import Visual, join_visuals
 from ...common.numbers import parse_array
 from ...common.xml_tree import Element
 from .document import Document, name_of
+from .holes import MOST_CORNERS, cut_around_holes
 from .polygons import keep_faces, triangulate, without_collapsed_corners
 from .sources import Sources, whole_number
 
@@ -117,6 +118,11 @@ class Geometries:
             return points
         rows, sizes = self._corner_rows(element, max(offset for _, offset in inputs) + 1)
         self._document.count_mesh_values(rows.size)
+        if element.tag == "polygons" and element.find("ph"):
+            picks, sizes = self._around_holes(
+                element, points.positions.take(rows[:, vertex_offset], 0, mode="clip"), sizes
+            )
+            rows = rows[picks]
         corners = rows[:, vertex_offset].copy()
         in_range = (corners >= 0) & (corners < len(sound))
         if not in_range.all():
@@ -142,9 +148,7 @@ class Geometries:
 
     def _corner_rows(self, element: Element, stride: int) -> tuple[Array, Array]:
         """A row of indices for each corner, and the size of each face. Strips and fans come as triangles or lines."""
-        lists = element.find_all("p") + element.find_all("ph/p")
-        if hole := element.find("ph/h"):
-            self._document.dropped(hole, "holes in polygons are filled")
+        lists = _index_lists(element)
         arrays = [parse_array(each.text, int) for each in lists]
         lengths = np.array([len(each) // stride for each in arrays], int)
         whole = [each[: length * stride] for each, length in zip(arrays, lengths, strict=True)]
@@ -163,6 +167,38 @@ class Geometries:
         if len(fitting) < len(sizes) or fitting.sum() * stride != sum(map(len, arrays)):
             self._document.warn(element, "the indices do not add up to whole faces; the remainder is left out")
         return rows[: fitting.sum()], fitting
+
+    def _around_holes(self, element: Element, points: Array, sizes: Array) -> tuple[Array, Array]:
+        """The corners and sizes of the faces, once each polygon with holes is triangles. `sizes` has the holes too."""
+        picks, new_sizes = [np.zeros(0, int)], []
+        rings = iter(np.split(np.arange(len(points)), np.cumsum(sizes)[:-1]))
+        for polygon in element.children:
+            if not (own := [next(rings) for _ in _rings_of(polygon)]):
+                continue
+            corners, faces = np.concatenate(own), own[0][None]
+            if len(own) > 1 and len(corners) > MOST_CORNERS:
+                self._document.dropped(polygon, f"a polygon has over {MOST_CORNERS:,} corners, so its holes are filled")
+            elif len(own) > 1 and len(own[0]) >= 3:
+                if (triangles := cut_around_holes(points[corners], list(map(len, own)))) is None:
+                    self._document.error(polygon, "a hole crosses the outline or another hole, so the holes are filled")
+                else:
+                    faces = corners[triangles]
+            picks.append(faces.ravel())
+            new_sizes += [faces.shape[1]] * len(faces)
+        return np.concatenate(picks), np.array(new_sizes, int)
+
+
+def _index_lists(primitive: Element) -> list[Element]:
+    if primitive.tag != "polygons":
+        return primitive.find_all("p")
+    return [ring for polygon in primitive.children for ring in _rings_of(polygon)]
+
+
+def _rings_of(polygon: Element) -> list[Element]:
+    """A polygon's outline, and then its holes."""
+    if polygon.tag == "ph" and (outline := polygon.find("p")):
+        return [outline, *polygon.find_all("h")]
+    return [polygon] if polygon.tag == "p" else []
 
 
 def _has_points(hull: Element) -> bool:
