@@ -1,5 +1,6 @@
 """Import and export: the File menu's operators, drag and drop, and collection exporters."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -22,11 +23,11 @@ UNSAVED: set[Any] = {"HIDDEN", "SKIP_SAVE"}
 
 def run_reported(operator: Operator, title: str, job: Callable[[Report], object]) -> bool:
     """Run an import or export, and tell the user all that it reported."""
-    report = Report()
+    report, title = Report(), exchange.readable(title)
     try:
         job(report)
     except AssetError as error:
-        operator.report({"ERROR"}, str(error))
+        operator.report({"ERROR"}, exchange.readable(str(error)))
         return False
     exchange.remember_report(title, report)
     for entry in report:
@@ -35,6 +36,12 @@ def run_reported(operator: Operator, title: str, job: Callable[[Report], object]
         count = "1 thing" if len(report) == 1 else f"{len(report)} things"
         operator.report({"WARNING"}, f"{title}: {count} to know; see Scene > Physics Assets > Last Report")
     return True
+
+
+def _file_name(chosen: bpy.types.OperatorFileListElement) -> str:
+    """Reading `name` itself raises an error where the name is not UTF-8."""
+    name = chosen.path_resolve("name", False)
+    return os.fsdecode(name.as_bytes())  # pyright: ignore (the stubs do not know a property that is not coerced)
 
 
 # The stubs of Blender's helpers give `check` and `invoke` other signatures than an operator's.
@@ -53,7 +60,8 @@ class Importer(ImportHelper, OperatorMixin):  # pyright: ignore[reportIncompatib
 
     def execute(self, context: Context) -> OperatorResult:
         folder = bpy.path.abspath(self.directory)
-        paths = [Path(folder, each.name) for each in self.files if each.name] or [Path(bpy.path.abspath(self.filepath))]
+        names = map(_file_name, self.files)
+        paths = [Path(folder, name) for name in names if name] or [Path(bpy.path.abspath(self.filepath))]
         options = {each.name: getattr(self, each.name) for each in self.kind.import_options}
         load = partial(exchange.import_file, context, kind=self.kind, **options)
         done = [run_reported(self, f"Import of {path.name}", partial(load, path)) for path in paths]

@@ -1,15 +1,18 @@
 """A file into the scene, and the scene into a file."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 from bpy.types import Object
 
+from ...io.common.file_names import readable
 from ...io.common.garbage import collector_paused
 from ...io.formats import Format, OptionValue, format_of
-from ...model.report import Report
+from ...model.report import AssetError, Report
 from .. import preview
 from ..blender_types import Context
 from ..runtime import cooker, state
@@ -35,13 +38,27 @@ def _route(kind: Format) -> ModuleType:
     return importlib.import_module(ROUTES.get(kind.name, ".through_model"), __package__)
 
 
+@contextmanager
+def _in_readable_text(report: Report) -> Iterator[Report]:
+    """Messages name files, whose names need not be text. Yields a report whose entries then go into `report`."""
+    raw = Report()
+    try:
+        yield raw
+    except AssetError as error:
+        error.args = (readable(str(error)),)
+        raise
+    finally:
+        report.extend(replace(each, subject=readable(each.subject), message=readable(each.message)) for each in raw)
+
+
 @collector_paused()
 def import_file(
     context: Context, path: Path, report: Report, kind: Format | None = None, **options: OptionValue
 ) -> list[Object]:
     """Add a file to the scene, and return the new objects. A failure leaves the scene as it was."""
-    kind = kind or format_of(Path(path))
-    return _route(kind).import_file(context, kind, Path(path), report, **options)
+    with _in_readable_text(report) as raw:
+        kind = kind or format_of(Path(path))
+        return _route(kind).import_file(context, kind, Path(path), raw, **options)
 
 
 @collector_paused()
@@ -57,11 +74,11 @@ def export_file(
     from ...model.geometry.slow_cooks import cooked_by
     from ..checking.scene_checks import check_read_asset
 
-    kind = format_of(Path(path))
     # Until then, an object that a script has just removed is listed as None.
     context.view_layer.update()
-    with preview.authored_pose(), cooked_by(cooker().cook):
-        asset = _route(kind).export_file(context, kind, Path(path), report, objects, **options)
+    with _in_readable_text(report) as raw, preview.authored_pose(), cooked_by(cooker().cook):
+        kind = format_of(Path(path))
+        asset = _route(kind).export_file(context, kind, Path(path), raw, objects, **options)
     for finding in check_read_asset(context, asset):
         tell = report.error if finding.level == "error" else report.warn
         tell(finding.subject, f"check {finding.code}", finding.message)

@@ -4,23 +4,26 @@ import contextlib
 import ctypes
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import bpy
 
 from ...io import formats
-from ...io.common.atomic import replacing
+from ...io.common.atomic import flush_to_disk, move, replacing, write_whole
+from ...io.common.scratch import scratch_beside
 from ...model.report import AssetError, Report
 from ..blender_types import current_context
 from ..properties.format_version import newer_warning
 from . import files
 
 SUFFIXES = (".blend", *formats.SUFFIXES)
+ZSTANDARD_START, ZSTANDARD_END = b"\x28\xb5\x2f\xfd", b"\xb1\xea\x92\x8f"
 # Plain, or compressed with Zstandard or gzip.
-BLEND_SIGNATURES = (b"BLENDER", b"\x28\xb5\x2f\xfd", b"\x1f\x8b")
+BLEND_SIGNATURES = (b"BLENDER", ZSTANDARD_START, b"\x1f\x8b")
 
 
 def check_suffix(path: Path) -> None:
@@ -28,12 +31,12 @@ def check_suffix(path: Path) -> None:
         raise AssetError(f"{path.name}: the name must end in {', '.join(SUFFIXES)}")
 
 
-def load(path: Path, report: Report, **options: Any) -> None:
+def load(path: Path, report: Report, **options: formats.OptionValue) -> None:
     """Replace the open file with this one. No script inside a `.blend` is run."""
     check_suffix(path)
     if path.suffix.lower() != ".blend":
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        files.import_file(current_context(), path, report, **options)
+        files.import_file(current_context(), path, report, kind=None, **options)
         return
     try:
         with path.open("rb") as file:
@@ -57,20 +60,38 @@ def close() -> None:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def save(path: Path, report: Report, **options: Any) -> None:
+def save(path: Path, report: Report, **options: formats.OptionValue) -> None:
     if path.suffix.lower() != ".blend":
-        files.export_file(current_context(), path, report, **options)
+        files.export_file(current_context(), path, report, objects=None, **options)
         return
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        bpy.ops.wm.save_as_mainfile(filepath=str(path.resolve()), copy=True, check_existing=False)
-    except (OSError, RuntimeError) as error:
-        raise AssetError(f"{path}: cannot be written: {' '.join(str(error).split())}") from error
+    with replacing(path.resolve()) as new:
+        # Blender makes the paths of images and libraries relative to the folder that it saves in.
+        saved = scratch_beside(new.parent, ".blend")
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(saved), copy=True, check_existing=False)
+            flush_to_disk(saved)
+            _verify_blend(saved)
+        except (OSError, RuntimeError) as error:
+            free = shutil.disk_usage(new.parent).free
+            cause = " ".join(str(error).split())
+            raise OSError(f"Blender could not save it on a disk with {free:,} bytes free ({cause})") from error
+        move(saved, new)
+
+
+def _verify_blend(path: Path) -> None:
+    """Blender misses an error in the last bytes of a compressed file."""
+    # Listing the contents reads every block.
+    with cast(contextlib.AbstractContextManager[object], bpy.data.libraries.load(str(path))):
+        pass
+    with path.open("rb") as file:
+        is_compressed = file.read(4) == ZSTANDARD_START
+        file.seek(-4, os.SEEK_END)
+        if is_compressed and file.read() != ZSTANDARD_END:
+            raise OSError("the file is cut short")
 
 
 def save_json(path: Path, data: object) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(data, separators=(",", ":")))
+    write_whole(path, json.dumps(data, separators=(",", ":")).encode())
 
 
 @contextlib.contextmanager
@@ -79,7 +100,10 @@ def quiet_blender() -> Iterator[None]:
     _flush()
     saved = os.dup(1)
     try:
-        with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
+        with (
+            Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,
+            contextlib.redirect_stdout(nowhere),
+        ):
             os.dup2(nowhere.fileno(), 1)
             yield
     finally:

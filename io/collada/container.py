@@ -5,17 +5,19 @@ import lzma
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import IO
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ...model.report import AssetError, Report
 from ...model.visuals import Texture
 from ..common import limits
-from ..common.atomic import replacing
+from ..common.atomic import write_whole
+from ..common.companions import Companion, Paths, place, write_with_companions, zipped
+from ..common.file_names import folded
 from ..common.references import candidate_paths, file_name_of, find_file
 from ..common.xml_tree import Element, parse, serialize
 
@@ -31,6 +33,7 @@ _OTHER_FORMATS = {
     b"\xff\xd8\xff": "a JPEG image",
     b"%PDF": "a PDF file",
 }
+_IMAGES = "textures"
 _ARCHIVE_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -87,7 +90,7 @@ class Container:
     def _unzip_document(self, data: bytes) -> bytes:
         self._unpacked = 0
         with self._refusing("the zip archive is damaged or cut short"):
-            self._archive = archive = zipfile.ZipFile(BytesIO(data))
+            self._archive = archive = _open_zip(data)
             self._members = {_member_key(name): name for name in archive.namelist() if not name.endswith("/")}
             member = self._manifest_root(archive) or self._shallowest_document()
             self._folder = posixpath.dirname(member)
@@ -128,27 +131,35 @@ class Container:
             raise AssetError(f"{self.path.name}: {cause}: {getattr(error, 'strerror', None) or error}") from None
 
 
+def _open_zip(data: bytes) -> zipfile.ZipFile:
+    try:
+        # The zip tools of macOS and Linux write names in UTF-8 without saying so.
+        return zipfile.ZipFile(BytesIO(data), metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(BytesIO(data))
+
+
 def _member_key(path: str) -> str:
-    return posixpath.normpath(path.replace("\\", "/")).lstrip("/").lower()
+    return folded(posixpath.normpath(path.replace("\\", "/")).lstrip("/"))
 
 
-def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zae"
+def write_container(path: Path, root: Element, images: Mapping[Companion, Element]) -> None:
+    """The document, with its images beside a `.dae` or inside a `.zae`. Each image's element is given its path."""
+    refusal = f"{path.name}: cannot be written"
 
+    def document(paths: Paths) -> bytes:
+        for image, element in images.items():
+            element.text = quote(paths[image])
+        data = serialize(root)
+        limits.UNPACKED_SIZE.check(len(data), refusal)
+        parse(data, refusal, Report())  # What an import would refuse is not written.
+        return data
 
-def write_container(path: Path, document: Element, files: dict[str, bytes]) -> None:
-    """The document, and the files that it names by relative path: beside a `.dae`, or inside a `.zae`."""
-    data = serialize(document)
-    with replacing(path) as temporary:
-        if is_archive(path):
-            manifest = serialize(Element("dae_root", {}, text="./scene.dae"))
-            with zipfile.ZipFile(temporary, "w") as archive:
-                for name, content in {"manifest.xml": manifest, "scene.dae": data, **files}.items():
-                    entry = zipfile.ZipInfo(name)  # Dated 1980, so that the same scene gives the same bytes.
-                    entry.create_system, entry.external_attr = 3, 0o644 << 16
-                    archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-        else:
-            temporary.write_bytes(data)
-            for name, content in files.items():
-                (temporary.parent / name).parent.mkdir(exist_ok=True)
-                (temporary.parent / name).write_bytes(content)
+    if path.suffix.lower() != ".zae":
+        write_with_companions(path, document, images, _IMAGES)
+        return
+    paths, files = place(images, _IMAGES)
+    manifest = serialize(Element("dae_root", {}, text="./scene.dae"))
+    members = {"manifest.xml": manifest, "scene.dae": document(paths), **files}
+    limits.UNPACKED_SIZE.check(sum(map(len, members.values())), refusal)
+    write_whole(path, zipped(members))

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from .file_names import folded
+
 _USUAL_FOLDERS = ("", "textures", "images")
 
 
@@ -23,7 +25,7 @@ def file_name_of(reference: str) -> str:
 
 
 def find_file(folder: Path, relative: str) -> Path | None:
-    """Letter case is ignored where it must be, as it was on the system that wrote the name."""
+    """Letter case and the form of accents are ignored where they must be, as on the system that wrote the name."""
     try:
         if (folder / relative).is_file():
             return folder / relative
@@ -31,7 +33,8 @@ def find_file(folder: Path, relative: str) -> Path | None:
             return None
         for part in relative.split("/"):
             if not (folder / part).exists():
-                part = next((each.name for each in sorted(folder.iterdir()) if each.name.lower() == part.lower()), part)
+                names = sorted(each.name for each in folder.iterdir())
+                part = next((name for name in names if folded(name) == folded(part)), part)
             folder /= part
         return folder if folder.is_file() else None
     except (OSError, ValueError):

@@ -6,15 +6,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from pxr import Sdf, Tf, Usd, UsdGeom, UsdUtils
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdShade, UsdUtils
 
 from ...model.report import AssetError, Report
+from .aliases import is_alias, usable_path
+from .packages import check_package
 from .point_instancers import expand, has_physical_prototype
 from .repairs import repair_meshes
 
 MAX_PRIMS = 500_000
 MAX_DEPTH = 256
-BINARY_FORMATS = {b"PXR-USDC": (".usdc", ".usd"), b"PK\x03\x04": (".usdz",)}
+BINARY_FORMATS = {b"PXR-USDC": (".usdc", ".usd"), b"PK": (".usdz",)}
 WINDOWS_INFINITY = re.compile(r"(?<=[-=(, ])1\.#INF0*(?=\s*[,)\n])")
 DECIMAL_COMMA = re.compile(r"= *\(?(-?\d+,\d+)")
 TEXT_ENCODINGS = {b"\xef\xbb\xbf": "utf-8-sig", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
@@ -26,15 +28,16 @@ def open_stage(path: Path, report: Report) -> Usd.Stage:
     # USD prints its diagnostics unless something listens; the ones that matter are reported below.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
     try:
-        stage = Usd.Stage.Open(_root_layer(path), Usd.Stage.LoadAll)
+        stage = Usd.Stage.Open(_root_layer(path, report), Usd.Stage.LoadAll)
     except Tf.ErrorException as error:
-        raise AssetError(f"{path.name}: not a readable USD file: {_cause(error)}") from None
+        raise AssetError(f"{path.name}: not a readable USD file: {cause_of(error)}") from None
     finally:
         listener.TakeUncoalescedDiagnostics()
         del listener
     for problem in stage.GetCompositionErrors():  # pyright: ignore[reportAttributeAccessIssue] (not in the stubs)
         report.warn(path.name, "", " ".join(str(problem).split()))
-    prims = _bounded_prims(stage, path)
+    prims = bounded_prims(stage, path.name)
+    _warn_of_missing_images(prims, path.name, report)
     mesh_paths = [prim.GetPath() for prim in prims if prim.GetTypeName() == "Mesh"]
     instancers = [prim for prim in prims if prim.GetTypeName() == "PointInstancer"]
     physical = [UsdGeom.PointInstancer(prim) for prim in instancers if has_physical_prototype(prim)]
@@ -44,7 +47,7 @@ def open_stage(path: Path, report: Report) -> Usd.Stage:
     for instancer in physical:
         expand(instancer, start_time(stage), report)
     if physical:
-        _bounded_prims(stage, path)
+        bounded_prims(stage, path.name)
     return stage
 
 
@@ -52,7 +55,7 @@ def start_time(stage: Usd.Stage) -> Usd.TimeCode:
     return Usd.TimeCode(stage.GetStartTimeCode())
 
 
-def _root_layer(path: Path) -> Sdf.Layer:
+def _root_layer(path: Path, report: Report) -> Sdf.Layer:
     try:
         with path.open("rb") as file:
             head = file.read(64)
@@ -63,6 +66,8 @@ def _root_layer(path: Path) -> Sdf.Layer:
     if head.startswith(b"version https://git-lfs"):
         raise AssetError(f"{path.name}: this is a Git LFS pointer, not the file; run `git lfs pull`")
     suffix = path.suffix.lower()
+    if head.startswith(b"PK") and suffix == ".usdz":
+        check_package(path, report)
     for signature, formats in BINARY_FORMATS.items():
         if head.startswith(signature):
             return _fresh_layer(path) if suffix in formats else _stand_in(path, _content_under_suffix(path, formats[0]))
@@ -75,6 +80,10 @@ def _root_layer(path: Path) -> Sdf.Layer:
     text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
     if not text.startswith("#usda"):
         raise AssetError(f"{path.name}: not a USD file: it starts with {text[:20]!r}")
+    # USD's parser recurses, and would take Blender down. Variants and dictionaries open braces too, hence the margin.
+    steps = (1 if brace == "{" else -1 for brace in re.findall("[{}]", text))
+    if max(itertools.accumulate(steps), default=0) > 4 * MAX_DEPTH:
+        raise AssetError(f"{path.name}: its prims nest deeper than the limit of {MAX_DEPTH}")
     if WINDOWS_INFINITY.search(text):
         text = WINDOWS_INFINITY.sub("inf", text)
     try:
@@ -93,15 +102,17 @@ def _root_layer(path: Path) -> Sdf.Layer:
 def _content_under_suffix(path: Path, suffix: str) -> Sdf.Layer:
     if suffix == ".usdz":
         raise AssetError(f"{path.name}: this is a zip archive; if it is a USD package, its name must end in .usdz")
+    content = Sdf.Layer.CreateAnonymous(".usda")
     with tempfile.TemporaryDirectory() as scratch:
-        content = Sdf.Layer.CreateAnonymous(".usda")
-        content.TransferContent(Sdf.Layer.OpenAsAnonymous(str(shutil.copy(path, Path(scratch, f"copy{suffix}")))))
-        return content
+        copy = shutil.copyfile(path, Path(scratch, f"copy{suffix}"))
+        # By way of text: transferred arrays would keep the copy mapped, and Windows could not delete it.
+        content.ImportFromString(Sdf.Layer.OpenAsAnonymous(str(copy)).ExportToString())
+    return content
 
 
 def _stand_in(path: Path, content: Sdf.Layer) -> Sdf.Layer:
     """For a file that USD will not read as it is: a layer never saved, named to lie beside it for relative paths."""
-    name = str(path.resolve().with_name(f"{path.stem}.as-read.usda"))
+    name = str(usable_path(path).with_suffix(".as-read.usda"))
     layer = Sdf.Layer.Find(name) or Sdf.Layer.New(Sdf.FileFormat.FindByExtension("usda"), name)
     layer.TransferContent(content)
     return layer
@@ -109,7 +120,7 @@ def _stand_in(path: Path, content: Sdf.Layer) -> Sdf.Layer:
 
 def _fresh_layer(path: Path) -> Sdf.Layer:
     """USD keeps open layers by name, so one that is still held would hide a newer file."""
-    name = str(path.resolve())
+    name = str(usable_path(path))
     if held := Sdf.Layer.Find(name):
         held.Reload(force=True)
     layer = held or Sdf.Layer.FindOrOpen(name)
@@ -118,24 +129,34 @@ def _fresh_layer(path: Path) -> Sdf.Layer:
     return layer
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     messages = [getattr(each, "commentary", str(each)) for each in error.args]
     return " ".join(messages[0].split())[:300] if messages else "unknown cause"
 
 
-def _bounded_prims(stage: Usd.Stage, path: Path) -> list[Usd.Prim]:
+def bounded_prims(stage: Usd.Stage, subject: str) -> list[Usd.Prim]:
+    """All prims, unless they pass a limit. `subject` starts the message that refuses them."""
     prims = list(itertools.islice(stage.Traverse(Usd.TraverseInstanceProxies()), MAX_PRIMS + 1))
     if len(prims) > MAX_PRIMS:
-        raise AssetError(f"{path.name}: with its instances expanded it passes the limit of {MAX_PRIMS:,} prims")
+        raise AssetError(f"{subject}: with its instances expanded it passes the limit of {MAX_PRIMS:,} prims")
     if any(prim.GetPath().pathElementCount > MAX_DEPTH for prim in prims):
-        raise AssetError(f"{path.name}: its prims nest deeper than the limit of {MAX_DEPTH}")
+        raise AssetError(f"{subject}: its prims nest deeper than the limit of {MAX_DEPTH}")
     return prims
+
+
+def _warn_of_missing_images(prims: list[Usd.Prim], file_name: str, report: Report) -> None:
+    for attribute in (prim.GetAttribute("inputs:file") for prim in prims if prim.GetTypeName() == "Shader"):
+        image = attribute.Get() if attribute else None
+        if isinstance(image, Sdf.AssetPath) and image.path and not image.resolvedPath:
+            layer = attribute.GetPropertyStack(Usd.TimeCode.Default())[0].layer
+            if not UsdShade.UdimUtils.ResolveUdimTilePaths(image.path, layer):
+                report.warn(file_name, "image", f"the image file '{image.path}' was not found")
 
 
 def path_for_other_readers(stage: Usd.Stage, scratch: Path) -> Path:
     """A file that composes to this stage: its own, or else a layer in `scratch` that holds what we added."""
     root, session = stage.GetRootLayer(), stage.GetSessionLayer()
-    if session.empty and Path(root.identifier).is_file():
+    if session.empty and Path(root.identifier).is_file() and not is_alias(Path(root.identifier)):
         return Path(root.identifier)
     layer = Sdf.Layer.CreateAnonymous(".usda")
     layer.TransferContent(session)

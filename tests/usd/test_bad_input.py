@@ -1,5 +1,8 @@
 """Ordinary variations of a file read the same; broken files are refused; local damage gets a warning."""
 
+import io
+import zipfile
+
 import bpy
 import pytest
 
@@ -58,6 +61,42 @@ def test_a_crate_that_is_cut_short_is_refused(tmp_path, length):
     (tmp_path / "cut.usdc").write_bytes((BENCH / "stack.usdc").read_bytes()[:length])
     with pytest.raises(AssetError, match=r"cut\.usdc"):
         import_file(bpy.context, tmp_path / "cut.usdc", Report())
+
+
+def _zipped(members, method=zipfile.ZIP_STORED):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+PACKAGE = {"scene.usda": CLEAN.read_bytes(), "grain.png": b"pixels"}
+BROKEN_PACKAGES = {
+    "damaged or cut short": _zipped(PACKAGE)[:-30],
+    "'scene.usda' in it is compressed": _zipped(PACKAGE, zipfile.ZIP_DEFLATED),
+    "'scene.usda' in it is damaged": _zipped(PACKAGE).replace(b"Floor", b"Flour"),
+    "must start with its USD file, not 'grain.png'": _zipped(dict(reversed(PACKAGE.items()))),
+    "no USD file in it": _zipped({}),
+    "parse error": _zipped({"scene.usda": "#usda 1.0\ndef {"}),
+    "truncated": _zipped({"scene.usdc": (BENCH / "stack.usdc").read_bytes()[:900]}),
+}
+
+
+@pytest.mark.parametrize("cause", BROKEN_PACKAGES)
+def test_a_broken_package_is_refused_with_its_cause(tmp_path, cause):
+    (tmp_path / "bad.usdz").write_bytes(BROKEN_PACKAGES[cause])
+    with pytest.raises(AssetError, match=f"bad.usdz: .*{cause}"):
+        imported(tmp_path / "bad.usdz")
+
+
+def test_a_damaged_or_missing_image_of_a_package_is_named(tmp_path):
+    shader = 'def Shader "Image" { asset inputs:file = @./gone.png@ }'
+    members = {"scene.usda": write_usda(tmp_path, f'def Cube "Good" {BODY} {{ }}\n{shader}').read_bytes()}
+    (tmp_path / "a.usdz").write_bytes(_zipped(members | {"grain.png": b"pixels"}).replace(b"pixels", b"pixies"))
+    asset, report = imported(tmp_path / "a.usdz")
+    assert len(asset.bodies) == 1
+    assert "'grain.png' in it is damaged" in str(report) and "'./gone.png' was not found" in str(report)
 
 
 def test_a_decimal_comma_is_named(tmp_path):
@@ -120,9 +159,10 @@ def test_instances_that_multiply_past_the_limit_are_refused(tmp_path, monkeypatc
         imported(write_usda(tmp_path, "\n".join(levels)))
 
 
-def test_nesting_past_the_limit_is_refused(tmp_path):
+@pytest.mark.parametrize("depth", [300, 50_000])
+def test_nesting_past_the_limit_is_refused(tmp_path, depth):
     with pytest.raises(AssetError, match="nest deeper"):
-        imported(write_usda(tmp_path, 'def Xform "A" {\n' * 300 + "}\n" * 300))
+        imported(write_usda(tmp_path, 'def Xform "A" {\n' * depth + "}\n" * depth))
 
 
 def test_a_unit_of_zero_is_refused(tmp_path):

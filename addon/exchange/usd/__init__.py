@@ -16,8 +16,12 @@ from ...blender_types import Context
 def import_file(context: Context, _kind: Format, path: Path, report: Report) -> list[Object]:
     _require_usd(path)
     from .importing import import_stage
+    from .textures import pack_aliased
 
-    return import_stage(context, path, report)
+    images = set(bpy.data.images)
+    objects = import_stage(context, path, report)
+    pack_aliased(set(bpy.data.images) - images)
+    return objects
 
 
 def export_file(

@@ -4,20 +4,21 @@ Stand-ins in a scene of their own have names that we chose, show hidden collider
 object, are not where the preview left them, and are written once however many objects share their mesh.
 """
 
+import tempfile
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
-from pxr import Sdf, UsdUtils
+from pxr import Sdf
 
-from ....io.common.atomic import replacing
+from ....io.common.companions import Companion
 from ....io.usd import Looks, WriteOptions, save_layer, write_layer
 from ....io.usd.tables import SHAPE_OF_TYPE
 from ....model.asset import Asset, Node
 from ....model.geometry.primitives import recognised
-from ....model.report import Report
+from ....model.report import AssetError, Report
 from ....model.settings.collider import MESH_SHAPES
 from ....model.transforms import as_vector
 from ...blender_types import Context, find
@@ -27,6 +28,7 @@ from ...scene.reader import SceneAsset, read_scene
 from ...scene.reader.context import source_of
 from ..rollback import scratch_data
 from .blender_calls import export_visuals
+from .textures import companions_of, stand_in_images
 
 EXPORTED_AS_THEY_ARE = ("LIGHT", "CAMERA", "CURVES", "POINTCLOUD", "VOLUME")
 WHITE = (1.0, 1.0, 1.0)
@@ -36,15 +38,16 @@ def export_stage(
     context: Context, path: Path, report: Report, objects: Iterable[Object] | None, options: WriteOptions
 ) -> Asset:
     found = read_scene(context, objects, report)
-    with replacing(path) as scratch:
-        looks = _export_looks(context, found, scratch, report)
-        layer = write_layer(found.asset, report, options, looks)
-        _keep_textures_apart(layer, scratch)
-        save_layer(layer, scratch)
+    looks, companions = _export_looks(context, found, path, report)
+    save_layer(write_layer(found.asset, report, options, looks), path, report, companions)
     return found.asset
 
 
-def _export_looks(context: Context, found: SceneAsset, target: Path, report: Report) -> Looks:
+def _export_looks(
+    context: Context, found: SceneAsset, target: Path, report: Report
+) -> tuple[Looks, dict[str, Companion]]:
+    """The visuals, and the files behind their asset paths."""
+    companions: dict[str, Companion] = {}
     looks = Looks(metres=unit_scale(context.scene))
     depsgraph = context.evaluated_depsgraph_get()
     shapes = {collider.node: collider.settings.shape for collider in found.asset.colliders}
@@ -67,9 +70,9 @@ def _export_looks(context: Context, found: SceneAsset, target: Path, report: Rep
                 )
             names[node] = stand_ins[key].name
         if stand_ins:
-            looks.layer = _exported_layer(context, stand_ins.values(), target)
+            looks.layer, companions = _exported_layer(context, list(stand_ins.values()), target, report)
             _find_prims(looks, names, found)
-    return looks
+    return looks, companions
 
 
 def _is_shown(node: Node, obj: Object, shape: str | None, report: Report) -> bool:
@@ -128,17 +131,19 @@ def _stand_in(name: str, obj: Object | None, depsgraph: Depsgraph, properties: d
     return stand_in
 
 
-def _exported_layer(context: Context, stand_ins: Iterable[Object], target: Path) -> Sdf.Layer:
+def _exported_layer(
+    context: Context, stand_ins: list[Object], target: Path, report: Report
+) -> tuple[Sdf.Layer, dict[str, Companion]]:
     scene = bpy.data.scenes.new("Physics Assets Export")
     for each in stand_ins:
         scene.collection.objects.link(each)
-    # Beside the target, so that the textures' relative paths hold for it too.
-    path = target.with_name(f"{target.stem}.visuals.usdc")
-    export_visuals(context, scene, path, target.name)
-    layer = Sdf.Layer.CreateAnonymous(".usda")
-    layer.TransferContent(Sdf.Layer.OpenAsAnonymous(str(path)))
-    path.unlink()
-    return layer
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            with stand_in_images(stand_ins, Path(folder)) as images:
+                layer = export_visuals(context, scene, Path(folder), target.name)
+            return layer, companions_of(layer, images, report)
+    except OSError as error:
+        raise AssetError(f"{target.name}: cannot be written: in the temporary folder: {error.strerror}") from error
 
 
 def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None:
@@ -156,11 +161,3 @@ def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None
         name = blender_name(spec, "data") or spec.name
         datablock = find(bpy.data.materials, name)
         looks.materials[spec.path] = name, source_of(datablock), physics.get(name)
-
-
-def _keep_textures_apart(layer: Sdf.Layer, path: Path) -> None:
-    """Blender copies textures to `textures/`, where another asset's may have the same names."""
-    written, folder = path.with_name("textures"), f"{path.stem}_textures"
-    if written.is_dir():
-        written.rename(path.with_name(folder))
-        UsdUtils.ModifyAssetPaths(layer, lambda asset: asset.replace("./textures/", f"./{folder}/", 1))

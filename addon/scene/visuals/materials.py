@@ -1,17 +1,15 @@
 """Looks as Blender materials and back: the values of a Principled BSDF, and the images that feed it directly."""
 
-import tempfile
-from pathlib import Path
 from typing import Any, cast
 
 import bpy
-import numpy as np
 from bpy_extras.node_shader_utils import PrincipledBSDFWrapper
 from mathutils import Vector
 
 from ....model.report import Report
 from ....model.transforms import as_vector
 from ....model.visuals import Channel, Look, Texture
+from .images import image_files, load_image
 from .meshes import uv_map_name
 
 # The wrapper's name for the image that feeds each channel.
@@ -54,18 +52,8 @@ class MaterialMaker:
 
     def _image(self, texture: Texture) -> bpy.types.Image:
         if texture not in self._images:
-            self._images[texture] = _load_image(texture)
+            self._images[texture] = load_image(texture)
         return self._images[texture]
-
-
-def _load_image(texture: Texture) -> bpy.types.Image:
-    """An image from an archive is packed into the .blend, and a missing one keeps its path for Find Missing Files."""
-    image = bpy.data.images.new(texture.file_name, 1, 1)
-    if texture.data:
-        image.pack(data=texture.data, data_len=len(texture.data))
-    image.filepath_raw = str(texture.path) if texture.path else f"//textures/{texture.file_name}"
-    image.source = "FILE"
-    return image
 
 
 _INPUTS: dict[str, Channel] = {
@@ -120,28 +108,7 @@ class LookReader:
 
     def _texture(self, image: bpy.types.Image) -> Texture:
         if image not in self._textures:
-            name = bpy.path.basename(image.filepath.replace("\\", "/")) or image.name
-            if image.source == "GENERATED" or image.is_dirty:
-                self._textures[image] = Texture(f"{name.removesuffix('.png')}.png", data=_as_png(image))
-            elif image.packed_file:
-                suffix = "" if Path(name).suffix else f".{image.file_format.lower()}"
-                self._textures[image] = Texture(name + suffix, data=bytes(image.packed_file.data))
-            else:
-                self._textures[image] = Texture(name, Path(bpy.path.abspath(image.filepath, library=image.library)))
+            self._textures[image], *other_tiles = image_files(image)[1].values()
+            if other_tiles:
+                self._report.approximated(image.name, "tiles", "this format has no UDIM tiles; the first is used")
         return self._textures[image]
-
-
-def _as_png(image: bpy.types.Image) -> bytes:
-    """Pixels that are in no file yet. They are saved from a copy, so that the image stays unsaved."""
-    copy = bpy.data.images.new("Export", *image.size, alpha=True, float_buffer=image.is_float)
-    try:
-        source, target = (cast("bpy.types.bpy_prop_array[float]", each.pixels) for each in (image, copy))
-        pixels = np.empty(len(target), np.float32)
-        source.foreach_get(pixels)
-        target.foreach_set(pixels)
-        with tempfile.TemporaryDirectory() as folder:
-            copy.file_format, copy.filepath_raw = "PNG", str(Path(folder) / "image.png")
-            copy.save()
-            return (Path(folder) / "image.png").read_bytes()
-    finally:
-        bpy.data.images.remove(copy)

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
+from ...common import limits
 from ...common.garbage import collector_paused
 from ...common.kept import report_kept_for_others
 from ...common.numbers import format_number, format_numbers
 from ...common.xml_tree import Element
 from ...formats import COLLADA
 from ..bounds import has_bouncing_limit
-from ..container import is_archive, write_container
+from ..container import write_container
 from ..mapping import SCENE_CORE, SCENE_EXTRAS
 from .actors import Actor, find_actors
 from .bodies import BodyWriter
@@ -32,13 +33,15 @@ def write_file(asset: Asset, path: Path | str, report: Report, *, extras: bool =
     Without `extras` the file is the core schema alone, with the specification's joint axes.
     """
     path, output = Path(path), Output(report, extras)
-    meshes, looks = MeshWriter(output), LookWriter(output, None if is_archive(path) else path.parent)
+    parts = len(asset.bodies) + len(asset.colliders) + len(asset.joints) + len(asset.filtered_pairs)
+    limits.INSTANCES.check(max(len(asset.nodes), parts), f"{path.name}: cannot be written")
+    meshes, looks = MeshWriter(output), LookWriter(output)
     actors = find_actors(asset, output.ids)
     nodes = NodeWriter(output, meshes, looks)
     nodes.write(asset, {actor.body.node for actor in actors})
     _write_physics(output, asset, actors, nodes, meshes)
     _report_unwritten(output, asset)
-    write_container(path, output.document(), looks.files)
+    write_container(path, output.document(), looks.images)
 
 
 def _write_physics(output: Output, asset: Asset, actors: list[Actor], nodes: NodeWriter, meshes: MeshWriter) -> None:

@@ -1,11 +1,7 @@
 """Looks as materials of the common profile, and the image files that go with the document."""
 
-import hashlib
-import re
-from pathlib import Path, PurePosixPath
-from urllib.parse import quote
-
 from ....model.visuals import Channel, Look, Texture
+from ...common.companions import Companion
 from ...common.numbers import format_number, format_numbers
 from ...common.xml_tree import Element
 from .elements import add_notes, xml_name
@@ -15,14 +11,12 @@ UV_SEMANTIC = "UVMap"
 
 
 class LookWriter:
-    def __init__(self, output: Output, folder: Path | None) -> None:
-        """`folder` is where the document will lie, and None for an archive."""
+    def __init__(self, output: Output) -> None:
         self._output = output
-        self._folder = folder
         self._materials: dict[Look, str] = {}
         self._images: dict[Texture, str] = {}
-        self.files: dict[str, bytes] = {}
-        """To be written, by path from the document."""
+        self.images: dict[Companion, Element] = {}
+        """The files to be written, each with the element that is to name it."""
 
     def material_id(self, look: Look) -> str:
         if look not in self._materials:
@@ -64,25 +58,5 @@ class LookWriter:
         if texture not in self._images:
             self._images[texture] = identifier = self._output.ids.new(texture.file_name, "image")
             image = self._output.libraries["images"].add("image", id=identifier, name=xml_name(texture.file_name))
-            image.add("init_from", quote(self._place(texture), errors="replace"))
+            self.images[Companion.read(texture.file_name, {"": texture}, self._output.report)] = image.add("init_from")
         return self._images[texture]
-
-    def _place(self, texture: Texture) -> str:
-        """Where the document will find an image. A different file that is already there is never overwritten."""
-        name = PurePosixPath("textures", re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.|^$', "_", texture.file_name))
-        try:
-            data = texture.path.read_bytes() if texture.data is None and texture.path else texture.data or b""
-        except OSError as error:
-            self._output.report.warn(texture.file_name, "", f"the image cannot be copied: {error.strerror}")
-            return str(name)
-        if self._content_at(str(name)) not in (None, data):
-            name = name.with_stem(f"{name.stem}-{hashlib.sha256(data).hexdigest()[:8]}")
-        self.files[str(name)] = data
-        return str(name)
-
-    def _content_at(self, name: str) -> bytes | None:
-        # Names that differ only in case are one file on Windows and macOS.
-        planned = next((data for other, data in self.files.items() if other.lower() == name.lower()), None)
-        if planned is None and self._folder and (self._folder / name).is_file():
-            return (self._folder / name).read_bytes()
-        return planned

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pxr import Sdf, Tf, UsdUtils
+from pxr import Sdf
 
-from ....model.asset import Asset
+from ....model.asset import Asset, Node
 from ....model.report import AssetError, Report
-from ...common.atomic import replacing
 from ...common.kept import report_kept_for_others
 from ...formats import USD, OptionValue
+from ..opening import MAX_DEPTH
 from .bodies import write_bodies
 from .context import WriteContext
 from .filters import write_filtered_pairs, write_groups
@@ -18,6 +18,7 @@ from .layout import Layout
 from .materials import write_materials, write_scene
 from .nodes import write_nodes
 from .options import Looks, WriteOptions
+from .saving import save_layer
 
 
 def write_layer(
@@ -25,6 +26,7 @@ def write_layer(
 ) -> Sdf.Layer:
     """An anonymous layer. Without `looks` it has the physics alone."""
     options, looks = options or WriteOptions(), looks or Looks()
+    _refuse_deep_nesting(asset, options)
     layer = Sdf.Layer.CreateAnonymous(".usdc")
     context = WriteContext(asset, looks, options, report, Layout(asset, looks, options, report), layer, asset.owners())
     context.define(context.layout.root, "Xform")
@@ -44,29 +46,20 @@ def write_file(
     for node in asset.nodes:
         if node.visuals:
             report.dropped(node.name, "visuals", "only an export from Blender writes visual meshes to USD")
-    with replacing(path) as scratch:
-        save_layer(write_layer(asset, report, options), scratch)
+    save_layer(write_layer(asset, report, options), Path(path), report)
 
 
-def save_layer(layer: Sdf.Layer, path: Path) -> None:
-    """Save in the format that the suffix names. A `.usdz` takes in the files beside `path` that the layer uses."""
-    suffix = path.suffix.lower()
-    if suffix not in USD.suffixes:
-        raise AssetError(f"{path.name}: a USD file's name ends in {', '.join(USD.suffixes)}")
-    # USD picks the format by a lower-case suffix, and a package's first file must be a plain layer.
-    saved = path.with_suffix(".usdc" if suffix == ".usdz" else suffix)
-    try:
-        succeeded = layer.Export(str(saved))
-        if succeeded and suffix == ".usdz":
-            loose = [each for each in path.parent.rglob("*") if each.is_file()]
-            succeeded = UsdUtils.CreateNewUsdzPackage(Sdf.AssetPath(str(saved)), str(saved := path.with_suffix(suffix)))
-            for each in loose:
-                each.unlink()
-    except Tf.ErrorException as error:
-        raise AssetError(f"{path.name}: cannot be written: {' '.join(str(error).split())}") from error
-    if not succeeded:
-        raise AssetError(f"{path.name}: USD could not write it")
-    saved.replace(path)
+def _refuse_deep_nesting(asset: Asset, options: WriteOptions) -> None:
+    """Before any work is done, and with the object's name. The exact depth is checked when the layer is saved."""
+    may_move = {body.node for body in asset.bodies} if options.nested_bodies in ("AUTO", "UNNEST") else set()
+    depths: dict[Node | None, int] = {None: 0}
+    under_a_body: set[Node | None] = set()
+    for node in asset.nodes:
+        depths[node] = 1 if node in may_move and node.parent in under_a_body else depths[node.parent] + 1
+        if node in may_move or node.parent in under_a_body:
+            under_a_body.add(node)
+        if depths[node] > MAX_DEPTH:
+            raise AssetError.about(node.name, f"it is nested deeper than the limit of {MAX_DEPTH} levels for USD")
 
 
 def _write_metadata(context: WriteContext) -> None:
