@@ -6,6 +6,7 @@ It needs pip and no Blender. The wheels are downloaded here, and never committed
 import argparse
 import fnmatch
 import json
+import struct
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
-COACD = "coacd>=1.0.7,<2"
+# Releases before this one abort on some meshes.
+COACD = "coacd>=1.0.14,<2"
 # Blender's name for a platform, to the wheel tags that run there. There is no wheel for Windows on Arm,
 # where a decomposition is previewed as one hull.
 PLATFORMS = {
@@ -24,9 +26,10 @@ PLATFORMS = {
     "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),
     "windows-x64": ("win_amd64",),
     "windows-arm64": (),
-    "macos-x64": ("macosx_11_0_x86_64",),
+    "macos-x64": ("macosx_11_0_x86_64", "macosx_11_0_arm64"),
     "macos-arm64": ("macosx_11_0_arm64",),
 }
+FAT_BINARY, INTEL_CPU = 0xCAFEBABE, 0x01000007
 
 
 def source_files(folder: Path, patterns: list[str]) -> Iterator[Path]:
@@ -51,24 +54,45 @@ def download_wheels(tags: tuple[str, ...], folder: Path) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
+def name_in_zip(wheel: Path, platform: str) -> str:
+    """The macOS wheel of `coacd` holds Intel code too, but its name says only "arm64".
+
+    Blender chooses wheels by their names alone, so Intel Macs get the same bytes under a name that tells the truth.
+    """
+    if platform != "macos-x64" or not wheel.stem.endswith("_arm64"):
+        return wheel.name
+    with zipfile.ZipFile(wheel) as archive:
+        libraries = [archive.read(name) for name in archive.namelist() if name.endswith((".dylib", ".so"))]
+    if not libraries or not all(map(holds_intel_code, libraries)):
+        sys.exit(f"{wheel.name} has no code for Intel Macs")
+    return f"{wheel.stem.removesuffix('arm64')}universal2.whl"
+
+
+def holds_intel_code(library: bytes) -> bool:
+    """A Mach-O file for several processors starts with their number, and 20 bytes about each."""
+    magic, count = struct.unpack_from(">II", library)
+    return magic == FAT_BINARY and (INTEL_CPU,) in (struct.unpack_from(">I", library, 8 + 20 * n) for n in range(count))
+
+
 def build(platform: str, out: Path) -> Path:
-    text = (ROOT / MANIFEST).read_text()
+    text = (ROOT / MANIFEST).read_text("utf-8")
     manifest = tomllib.loads(text)
     target = out / f"{manifest['id']}-{manifest['version']}-{platform.replace('-', '_')}.zip"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = download_wheels(PLATFORMS[platform], Path(scratch))
+        downloaded = download_wheels(PLATFORMS[platform], Path(scratch))
+        wheels = {name_in_zip(wheel, platform): wheel for wheel in downloaded}
         added = f"platforms = {json.dumps([platform])}\n"
         if wheels:
-            added += f"wheels = {json.dumps([f'./wheels/{wheel.name}' for wheel in wheels])}\n"
+            added += f"wheels = {json.dumps([f'./wheels/{name}' for name in wheels])}\n"
         files = list(source_files(ROOT, [*manifest["build"]["paths_exclude_pattern"], f"/{MANIFEST}"]))
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             # Keys of the top table have to come before any other table.
             archive.writestr(MANIFEST, added + text)
             for path in files:
                 archive.write(path, path.relative_to(ROOT).as_posix())
-            for wheel in wheels:
-                archive.write(wheel, f"wheels/{wheel.name}")
+            for name, wheel in wheels.items():
+                archive.write(wheel, f"wheels/{name}")
     return target
 
 

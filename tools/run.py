@@ -56,7 +56,9 @@ def lint() -> None:
     import tomllib
 
     # Apart from the real bpy, which would hide its own type stubs.
-    python = environment("lint", *tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["lint"])
+    python = environment(
+        "lint", *tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["dependency-groups"]["lint"]
+    )
     call(python, "-m", "ruff", "check", ".")
     call(python, "-m", "ruff", "format", "--check", ".")
     call(python, "-m", "pyright", "--pythonpath", python)

@@ -6,6 +6,8 @@ import shutil
 import site
 import subprocess
 import sys
+import sysconfig
+import tomllib
 import venv
 import zipfile
 
@@ -60,6 +62,18 @@ def test_each_zip_holds_the_source_and_its_wheel_alone(zips, platform):
     files = {"__init__.py", "cli.py", "blender_manifest.toml", "LICENSE", "README.md"}
     assert files <= set(names) and {name.split("/")[0] for name in names} <= tops | files
     assert sum(name.startswith("wheels/coacd") for name in names) == (platform != "windows_arm64")
+
+
+def test_blender_on_an_intel_mac_takes_the_same_wheel_as_on_any_other(zips, monkeypatch):
+    from bl_pkg.bl_extension_ops import _extensions_wheel_filter_for_this_system as taken_by_blender
+
+    def wheel(platform, system):
+        monkeypatch.setattr(sysconfig, "get_platform", lambda: system)
+        with zipfile.ZipFile(zips[platform]) as archive:
+            (name,) = taken_by_blender(tomllib.loads(archive.read("blender_manifest.toml").decode())["wheels"])
+            return archive.read(name.removeprefix("./"))
+
+    assert wheel("macos_x64", "macosx-11.2-x86_64") == wheel("macos_arm64", "macosx-11.2-arm64")
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
