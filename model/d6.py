@@ -5,7 +5,16 @@ import dataclasses
 import numpy as np
 
 from .asset import Joint
-from .settings.joint import D6_AXES, AngularAxis, AngularLimit, JointSettings, LinearAxis, RotationDrive
+from .settings.joint import (
+    ANGULAR_AXES,
+    AXIS_FRICTION,
+    D6_AXES,
+    AngularAxis,
+    AngularLimit,
+    JointSettings,
+    LinearAxis,
+    RotationDrive,
+)
 from .transforms import Array, Numbers, compose, cycle_axes, euler_from_rotation, rotation_from_euler
 
 D6_KINDS = ("FIXED", "REVOLUTE", "PRISMATIC", "SPHERICAL", "D6")
@@ -25,8 +34,10 @@ def as_d6(joint: Joint) -> Joint:
     elif settings.kind == "PRISMATIC":
         axes["linear_x"] = settings.linear
     elif settings.kind == "SPHERICAL":
-        axes["angular_x"] = AngularAxis()
-        axes["angular_y"], axes["angular_z"] = _cone_axes(settings)
+        shared = {name: getattr(settings.cone, name) for name in AXIS_FRICTION}
+        start = 0.0 if settings.cone.starts_at_zero else None
+        for name, axis in zip(ANGULAR_AXES, (AngularAxis(), *_cone_axes(settings)), strict=True):
+            axes[name] = dataclasses.replace(axis, start_position=start, **shared)
     d6 = dataclasses.replace(
         settings,
         kind="D6",

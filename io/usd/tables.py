@@ -12,7 +12,8 @@ class Row:
     attribute: str
     """`{}` stands for the instance name of a multiple-apply schema."""
     type: str = "float"
-    """An Sdf type name, or `axes` (three bits in an int), or `rotation` (a quatf that we hold as an Euler)."""
+    """An Sdf type name, or `axes` (three bits in an int), `rotation` (a quatf that we hold as an Euler), `not` (a bool
+    that says the opposite of the setting) or `first` (an array of floats, of which PhysX reads one)."""
     off: Any = None
     """The stored value that means None in the model."""
     fallback: Any = None
@@ -45,6 +46,8 @@ def _same_tokens(*tokens: str) -> dict[str, str]:
 
 NOWHERE = (-math.inf,) * 3
 AXIS_TOKENS = _same_tokens("X", "Y", "Z")
+ROTATION_TOKENS = {axis: f"rot{axis}" for axis in "XYZ"}
+MODE_TOKENS = _same_tokens("force", "acceleration")
 COMBINE_TOKENS = _same_tokens("average", "min", "multiply", "max")
 
 SCENE = schema(
@@ -84,6 +87,31 @@ PHYSX_BODY = schema(
     Row("lock_rotation", "physxRigidBody:lockedRotAxis", "axes"),
     Row("ccd", "physxRigidBody:enableCCD", "bool"),
     Row("speculative_ccd", "physxRigidBody:enableSpeculativeCCD", "bool"),
+    Row("solve_contacts", "physxRigidBody:solveContact", "bool"),
+)
+CONSTANT_FORCE = schema(
+    "PhysxForceAPI",
+    Row("enabled", "physxForce:forceEnabled", "bool", fallback=True),
+    # Before the force and the torque, whose units depend on it.
+    Row(
+        "mode",
+        "physxForce:mode",
+        "token",
+        fallback="ACCELERATION",
+        tokens=MODE_TOKENS,
+        uniform=True,
+        always=True,
+    ),
+    Row("force", "physxForce:force", "vector3f"),
+    Row("torque", "physxForce:torque", "vector3f"),
+    Row("local", "physxForce:worldFrameEnabled", "not"),
+)
+SURFACE_VELOCITY = schema(
+    "PhysxSurfaceVelocityAPI",
+    Row("enabled", "physxSurfaceVelocity:surfaceVelocityEnabled", "bool", fallback=True, always=True),
+    Row("linear", "physxSurfaceVelocity:surfaceVelocity", "vector3f"),
+    Row("angular", "physxSurfaceVelocity:surfaceAngularVelocity", "vector3f"),
+    Row("local", "physxSurfaceVelocity:surfaceVelocityLocalSpace", "bool", always=True),
 )
 DENSITY = schema("PhysicsMassAPI", Row("density", "physics:density", off=0.0))
 MASS = schema(
@@ -219,6 +247,8 @@ PHYSX_MATERIAL = schema(
     Row("friction_combine", "physxMaterial:frictionCombineMode", "token", tokens=COMBINE_TOKENS, uniform=True),
     Row("restitution_combine", "physxMaterial:restitutionCombineMode", "token", tokens=COMBINE_TOKENS, uniform=True),
     Row("damping_combine", "physxMaterial:dampingCombineMode", "token", tokens=COMBINE_TOKENS, uniform=True),
+    # Before the stiffness and the damping, whose units depend on it.
+    Row("compliant_acceleration", "physxMaterial:compliantContactAccelerationSpring", "bool"),
     Row("compliant_stiffness", "physxMaterial:compliantContactStiffness"),
     Row("compliant_damping", "physxMaterial:compliantContactDamping"),
 )
@@ -237,6 +267,7 @@ PHYSX_ARTICULATION = schema(
     Row("position_iterations", "physxArticulation:solverPositionIterationCount", "int"),
     Row("velocity_iterations", "physxArticulation:solverVelocityIterationCount", "int"),
 )
+NEWTON_ARTICULATION = schema("NewtonArticulationRootAPI", Row("self_collisions", "newton:selfCollisionEnabled", "bool"))
 
 JOINT_TYPES = {
     "FIXED": "PhysicsFixedJoint",
@@ -256,7 +287,28 @@ JOINT = schema(
     Row("break_torque", "physics:breakTorque"),
     Row("exclude_from_articulation", "physics:excludeFromArticulation", "bool", uniform=True),
 )
-PHYSX_JOINT = schema("PhysxJointAPI", Row("armature", "physxJoint:armature"))
+# Today's PhysX ignores this schema.
+PHYSX_JOINT = schema(
+    "PhysxJointAPI", Row("armature", "physxJoint:armature"), Row("older_friction", "physxJoint:jointFriction")
+)
+OLDER_TURNING_SPEED = schema(PHYSX_JOINT.api, Row("older_max_angular_velocity", "physxJoint:maxJointVelocity"))
+OLDER_SLIDING_SPEED = schema(PHYSX_JOINT.api, Row("older_max_linear_velocity", "physxJoint:maxJointVelocity"))
+NEWTON_ARMATURE = schema("NewtonJointAPI", Row("armature", "newton:armature"))
+# One value for all the axes of a joint. PhysX takes the friction as the static friction too.
+NEWTON_AXES = schema(
+    NEWTON_ARMATURE.api,
+    Row("dynamic_friction", "newton:friction"),
+    Row("viscous_friction", "newton:damping"),
+    Row("max_velocity", "newton:velocityLimit"),
+)
+AXIS_FRICTION = schema(
+    "PhysxJointAxisAPI:{}",
+    Row("static_friction", "physxJointAxis:{}:staticFrictionEffort"),
+    Row("dynamic_friction", "physxJointAxis:{}:dynamicFrictionEffort"),
+    Row("viscous_friction", "physxJointAxis:{}:viscousFrictionCoefficient"),
+    Row("max_velocity", "physxJointAxis:{}:maxJointVelocity"),
+)
+AXIS_ARMATURE = schema(AXIS_FRICTION.api, Row("armature", "physxJointAxis:{}:armature", off=0.0))
 _JOINT_AXIS = schema("", Row("axis", "physics:axis", "token", tokens=AXIS_TOKENS, uniform=True, always=True))
 JOINT_KIND = {
     "REVOLUTE": _JOINT_AXIS,
@@ -316,25 +368,72 @@ LIMIT_RESPONSE = schema(
 DRIVE = schema(
     "PhysicsDriveAPI:{}",
     # First, because the unit of the gains depends on it.
-    Row(
-        "mode",
-        "drive:{}:physics:type",
-        "token",
-        tokens=_same_tokens("force", "acceleration"),
-        uniform=True,
-        always=True,
-    ),
+    Row("mode", "drive:{}:physics:type", "token", tokens=MODE_TOKENS, uniform=True, always=True),
     Row("stiffness", "drive:{}:physics:stiffness", always=True),
     Row("damping", "drive:{}:physics:damping", always=True),
     Row("max_force", "drive:{}:physics:maxForce"),
     Row("target_position", "drive:{}:physics:targetPosition"),
     Row("target_velocity", "drive:{}:physics:targetVelocity"),
 )
+DRIVE_ENVELOPE = schema(
+    "PhysxDrivePerformanceEnvelopeAPI:{}",
+    Row("no_load_speed", "physxDrivePerformanceEnvelope:{}:maxActuatorVelocity"),
+    Row("speed_drop", "physxDrivePerformanceEnvelope:{}:speedEffortGradient"),
+    Row("effort_drop", "physxDrivePerformanceEnvelope:{}:velocityDependentResistance"),
+)
 JOINT_STATE = schema(
     "PhysicsJointStateAPI:{}",
     Row("start_position", "state:{}:physics:position"),
     Row("start_velocity", "state:{}:physics:velocity"),
 )
+
+# The ratios and gearings below are in the units of two joints, so `couplings.py` converts them. It also turns the sign
+# of PhysX's mimic, and puts the offset of a slider, too, through `angular_offset`.
+NEWTON_LEADER = "newton:mimicJoint"
+NEWTON_MIMIC = schema(
+    "NewtonMimicAPI",
+    Row("enabled", "newton:mimicEnabled", "bool", fallback=True),
+    Row("ratio", "newton:mimicCoef1"),
+    Row("angular_offset", "newton:mimicCoef0"),
+)
+PHYSX_LEADER = "physxMimicJoint:{}:referenceJoint"
+PHYSX_MIMIC = schema(
+    "PhysxMimicJointAPI:{}",
+    Row("leader_axis", "physxMimicJoint:{}:referenceJointAxis", "token", tokens=ROTATION_TOKENS, uniform=True),
+    Row("ratio", "physxMimicJoint:{}:gearing", always=True),
+    Row("angular_offset", "physxMimicJoint:{}:offset"),
+    Row("natural_frequency", "physxMimicJoint:{}:naturalFrequency"),
+    Row("damping_ratio", "physxMimicJoint:{}:dampingRatio"),
+)
+TENDON_AXIS = "physxTendon:{}:jointAxis"
+TENDON = schema(
+    "PhysxTendonAxisAPI:{}",
+    Row("gearing", "physxTendon:{}:gearing", "first", always=True),
+    Row("force_coefficient", "physxTendon:{}:forceCoefficient", "first", always=True),
+)
+TENDON_ROOT = schema(
+    "PhysxTendonAxisRootAPI:{}",
+    *TENDON.rows,
+    Row("active", "physxTendon:{}:tendonEnabled", "bool"),
+    Row("stiffness", "physxTendon:{}:stiffness"),
+    Row("damping", "physxTendon:{}:damping"),
+    Row("rest_length", "physxTendon:{}:restLength"),
+    Row("offset", "physxTendon:{}:offset"),
+    Row("limit_stiffness", "physxTendon:{}:limitStiffness"),
+    Row("lower", "physxTendon:{}:lowerLimit", off=-math.inf),
+    Row("upper", "physxTendon:{}:upperLimit", off=math.inf),
+)
+
+
+def older_schemas(kind: str) -> tuple[Schema, Schema]:
+    return PHYSX_JOINT, OLDER_SLIDING_SPEED if kind == "PRISMATIC" else OLDER_TURNING_SPEED
+
+
+def axis_instances(block: str) -> tuple[str, ...]:
+    """The instances of `PhysxJointAxisAPI` that hold a block's friction. PhysX reads none for a D6 joint's slides."""
+    if block == "cone":
+        return tuple(ROTATION_TOKENS.values())
+    return () if block.startswith("linear_") else (INSTANCES[block],)
 
 
 def block_schemas(kind: str, block: str) -> tuple[Schema, ...]:

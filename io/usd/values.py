@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from pxr import Gf
 
+from ...model.settings import MaterialSettings
+from ...model.settings.body import ConstantForce
 from ...model.settings.declaration import Setting, settings_of
 from ...model.settings.joint import Drive
 from ...model.transforms import (
@@ -28,6 +30,10 @@ def stored_factor(row: Row, settings: object, units: StageUnits) -> float:
     unit = settings_of(type(settings))[row.setting].unit
     if isinstance(settings, Drive) and settings.mode == "ACCELERATION" and row.setting in ("stiffness", "damping"):
         return unit.factor(radians=math.pi / 180)
+    if isinstance(settings, ConstantForce) and settings.mode == "ACCELERATION":
+        return units.metres if row.setting == "force" else 1.0
+    if isinstance(settings, MaterialSettings) and settings.compliant_acceleration and row.setting != "density":
+        return 1.0
     return units.factor(unit, in_radians=row.in_radians)
 
 
@@ -49,6 +55,12 @@ def decode(row: Row, declared: Setting, stored: Any, factor: float) -> object:
         raise ValueError(f"it is none of {', '.join(row.tokens.values())}")
     if row.type in ("bool", "string"):
         return type(declared.default)(stored)
+    if row.type == "not":
+        return not stored
+    if row.type == "first":
+        if not len(stored):
+            raise ValueError("it is empty")
+        stored = stored[0]
     if row.type == "axes":
         return tuple(bool(int(stored) >> axis & 1) for axis in range(3))
     if row.type == "rotation":
@@ -103,6 +115,10 @@ def encode(row: Row, value: Any, factor: float) -> object:
     """The stored value, for a model's value that is not None."""
     if row.tokens:
         return row.tokens[value]
+    if row.type == "not":
+        return not value
+    if row.type == "first":
+        return [value / factor]
     if row.type == "axes":
         return sum(locked << axis for axis, locked in enumerate(value))
     if row.type == "rotation":

@@ -49,6 +49,10 @@ BLOCKS_IN_USE = {
     "RACK_AND_PINION": (),
 }
 
+# What an axis and a ball's cone have alike, and only an articulation obeys.
+AXIS_FRICTION = ("static_friction", "dynamic_friction", "viscous_friction", "max_velocity")
+DRIVE_ENVELOPE = ("no_load_speed", "speed_drop", "effort_drop")
+
 
 @dataclass(slots=True)
 class Drive:
@@ -266,6 +270,35 @@ class ConeLimit(AngularLimit):
         when_on=math.pi / 4,
     )
 
+    static_friction: float = setting(
+        0.0,
+        "Static Friction",
+        "The torque about each axis that starts an articulation's ball turning; at least the dynamic friction",
+        Unit.TORQUE,
+        minimum=0,
+    )
+    dynamic_friction: float = setting(
+        0.0, "Dynamic Friction", "The torque about each axis against an articulation's ball", Unit.TORQUE, minimum=0
+    )
+    viscous_friction: float = setting(
+        0.0,
+        "Viscous Friction",
+        "Friction that grows with the speed of an articulation's ball",
+        Unit.ANGULAR_DAMPING,
+        minimum=0,
+    )
+    max_velocity: float = setting(
+        math.inf,
+        "Top Speed",
+        "An articulation's ball never turns faster about any axis",
+        Unit.ANGULAR_VELOCITY,
+        minimum=0,
+        when_on=math.tau,
+    )
+    starts_at_zero: bool = setting(
+        False, "Start at Zero", "An articulation's ball starts with its two frames aligned, however it is posed"
+    )
+
 
 @dataclass(slots=True)
 class DistanceLimit(LinearLimit):
@@ -298,6 +331,12 @@ class Mimic:
         0.0, "Frequency", "With a damping ratio, makes the coupling a spring; in radians a second", Unit.RATE, minimum=0
     )
     damping_ratio: float = setting(0.0, "Damping Ratio", "At 1 the spring settles without overshoot", minimum=0)
+    older_schema: bool = setting(
+        False,
+        "Older Schema",
+        "Export as PhysxMimicJointAPI, which older PhysX reads too, even where NewtonMimicAPI would do",
+        simulated=False,
+    )
 
 
 @dataclass(slots=True)
@@ -408,6 +447,31 @@ class JointSettings:
         False,
         "Older PhysX Only",
         "Keep the joint's armature under its old USD name alone, which today's PhysX and the preview ignore",
+    )
+    older_friction: float = setting(
+        0.0,
+        "Older Friction",
+        "Friction as a share of the load on the joint, which only older PhysX obeys",
+        minimum=0,
+        simulated=False,
+    )
+    older_max_angular_velocity: float = setting(
+        math.inf,
+        "Older Top Speed",
+        "A top speed of turning that only older PhysX obeys",
+        Unit.ANGULAR_VELOCITY,
+        minimum=0,
+        when_on=math.tau,
+        simulated=False,
+    )
+    older_max_linear_velocity: float = setting(
+        math.inf,
+        "Older Top Speed",
+        "A slider's top speed that only older PhysX obeys",
+        Unit.VELOCITY,
+        minimum=0,
+        when_on=1.0,
+        simulated=False,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from pxr import UsdGeom
 
 from ....model.asset import Articulation, Body, Node
-from ....model.settings import BodySettings
+from ....model.settings import ArticulationSettings, BodySettings
 from ....model.transforms import as_vector, decompose
 from .. import tables
 from .context import PrimReader, ReadContext
@@ -67,16 +67,42 @@ def _read_parts(context: ReadContext) -> None:
             context.asset.bodies.append(Body(node, _body_settings(node, prim, context)))
             if prim.prim.IsInstanceProxy():
                 prim.error(tables.BODY.api, "PhysX cannot move a body inside an instance; here it is an ordinary body")
-        if prim.has(tables.ARTICULATION_API):
+        # Newton's schema includes the standard one.
+        if prim.has(tables.ARTICULATION_API) or tables.NEWTON_ARTICULATION.api in prim.apis:
             articulation = Articulation(node)
-            prim.read(tables.PHYSX_ARTICULATION, articulation.settings)
+            read_articulation(articulation.settings, prim)
             context.asset.articulations.append(articulation)
+
+
+def read_articulation(settings: ArticulationSettings, prim: PrimReader) -> None:
+    newton = ArticulationSettings()
+    if prim.read(tables.NEWTON_ARTICULATION, newton):
+        # It stays in the kept text, so that an export applies it again.
+        prim.understood.remove(tables.NEWTON_ARTICULATION.api)
+    if not prim.read(tables.PHYSX_ARTICULATION, settings):
+        settings.self_collisions &= newton.self_collisions
+
+
+def read_pushes(settings: BodySettings, node: Node, prim: PrimReader) -> None:
+    """The body's constant force and its surface velocity."""
+    turn, force, surface = prim.units.turn[:3, :3], settings.constant_force, settings.surface_velocity
+    if tables.CONSTANT_FORCE.api in prim.apis:
+        prim.read(tables.CONSTANT_FORCE, force)
+        if not force.local:
+            force.force, force.torque = as_vector(turn @ force.force), as_vector(turn @ force.torque)
+    if tables.SURFACE_VELOCITY.api in prim.apis:
+        prim.read(tables.SURFACE_VELOCITY, surface)
+        if surface.local:
+            surface.linear = as_vector(decompose(node.matrix)[1] * surface.linear)
+        else:
+            surface.linear, surface.angular = as_vector(turn @ surface.linear), as_vector(turn @ surface.angular)
 
 
 def _body_settings(node: Node, prim: PrimReader, context: ReadContext) -> BodySettings:
     settings = BodySettings(mass_distribution="BY_DENSITY")
     for schema in (tables.BODY, tables.PHYSX_BODY, tables.MASS):
         prim.read(schema, settings)
+    read_pushes(settings, node, prim)
     kinematic = prim.value("physics:kinematicEnabled")
     settings.kind = "STATIC" if not prim.value("physics:rigidBodyEnabled") else "KINEMATIC" if kinematic else "DYNAMIC"
 

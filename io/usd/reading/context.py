@@ -25,7 +25,7 @@ class PrimReader:
         self.authored: dict[str, None] = dict.fromkeys(prim.GetAuthoredPropertyNames())
         self.understood: set[str] = set()
         self._time = time
-        self._units = units
+        self.units = units
         self._report = report
 
     def source(self) -> Source:
@@ -70,7 +70,7 @@ class PrimReader:
             return
         declared = settings_of(type(settings))[row.setting]
         try:
-            setattr(settings, row.setting, decode(row, declared, stored, stored_factor(row, settings, self._units)))
+            setattr(settings, row.setting, decode(row, declared, stored, stored_factor(row, settings, self.units)))
         except (ValueError, TypeError, AttributeError) as error:
             nearest = getattr(error, "nearest", None)
             if nearest is not None:

@@ -11,6 +11,8 @@ LOOK_APIS = ("MaterialBindingAPI", "ShapingAPI", "ShadowAPI", "SkelBindingAPI", 
 # Left on a PointInstancer that was expanded into prims.
 INSTANCER_ARRAYS = (*UsdGeom.PointInstancer.GetSchemaAttributeNames(), "prototypes")
 COOKED_DATA = ("PhysxCookedDataAPI", "physxCookedData:")
+# Newton's schemas share one namespace.
+NEWTON_PREFIXES = {tables.NEWTON_AXES.api: "newton:limit", tables.NEWTON_MIMIC.api: "newton:mimic"}
 SCHEMAS = [each for each in (*vars(tables).values(), *tables.SHAPE_TUNING.values()) if isinstance(each, tables.Schema)]
 APIS_BY_ATTRIBUTE = {
     row.attribute.format(instance): schema.name(instance)
@@ -18,7 +20,7 @@ APIS_BY_ATTRIBUTE = {
     for schema in (*SCHEMAS, tables.MASS)
     for row in schema.rows
     for instance in tables.INSTANCES.values()
-    if schema.api and row.setting != "collides"
+    if schema.api and row.setting != "collides" and schema not in (tables.TENDON, tables.TENDON_ROOT)
 }
 SPELLINGS = {row.attribute.lower(): row.attribute for schema in SCHEMAS for row in schema.rows}
 
@@ -66,6 +68,10 @@ def _belongs_to(name: str, api: str) -> bool:
     """Whether `physxLimit:rotX:contactDistance` is of `PhysxLimitAPI:rotX`, and the like."""
     if api == tables.MASS.api:
         return APIS_BY_ATTRIBUTE.get(name) == api
+    if api in NEWTON_PREFIXES:
+        return name.startswith(NEWTON_PREFIXES[api])
+    if api.startswith("PhysxTendonAxis"):
+        return name.startswith(f"physxTendon:{api.partition(':')[2]}:")
     kind, _, instance = api.partition(":")
     namespace = kind[0].lower() + kind[1:].removesuffix("API")
     return kind.startswith("Physx") and name.startswith(f"{namespace}:{instance}")

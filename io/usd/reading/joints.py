@@ -4,20 +4,25 @@ import math
 
 import numpy as np
 
-from ....model.asset import Joint, Node, Samples
+from ....model.asset import Asset, Joint, Node, Samples
+from ....model.joint_axes import articulation_joints, moving_axes, posed_positions
 from ....model.settings.joint import BLOCKS_IN_USE, AngularAxis, Drive, LinearAxis
 from ....model.transforms import Array, compose, transform_points
 from .. import tables
 from ..values import rotation_of, stored_factor
 from .context import PrimReader, ReadContext
+from .couplings import read_couplings
+from .joint_friction import read_joint_friction
 
 KINDS = {type_name: kind for kind, type_name in tables.JOINT_TYPES.items()}
 
 
 def read_joints(context: ReadContext) -> None:
     joints = {node: _joint(node, prim, context) for node, prim in context.node_prims() if prim.type_name in KINDS}
+    by_path = {node.source.path: joint for node, joint in joints.items()}
     for node, joint in joints.items():
         prim = context.prims[node.source.path]
+        read_couplings(joint, prim, by_path)
         if names := tables.COUPLED_JOINTS.get(joint.settings.kind):
             found = [next(iter(context.target_nodes(prim, name)), None) for name in names]
             joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
@@ -27,20 +32,28 @@ def read_joints(context: ReadContext) -> None:
     context.asset.joints = list(joints.values())
 
 
+def start_at_zero(asset: Asset) -> None:
+    """PhysX starts an articulation's joints at zero unless their state is written, wherever the links stand."""
+    for joint in articulation_joints(asset):
+        if posed_positions(joint):
+            joint.settings.cone.starts_at_zero = joint.settings.kind == "SPHERICAL"
+            for axis in moving_axes(joint.settings).values():
+                axis.start_position = axis.start_position or 0.0
+
+
 def _joint(node: Node, prim: PrimReader, context: ReadContext) -> Joint:
     joint = Joint(node)
     settings = joint.settings
     settings.kind = KINDS[prim.type_name]
-    for schema in (tables.JOINT, tables.PHYSX_JOINT, tables.JOINT_KIND.get(settings.kind)):
+    for schema in (tables.JOINT, tables.JOINT_KIND.get(settings.kind)):
         if schema:
             prim.read(schema, settings)
-    if settings.kind == "PRISMATIC":
-        settings.armature /= context.units.metres**2
     joint.target0, joint.frame0 = _attachment(joint, prim, 0, context)
     joint.target1, joint.frame1 = _attachment(joint, prim, 1, context)
     for name in BLOCKS_IN_USE[settings.kind]:
         if name in tables.INSTANCES:
             _read_block(joint, name, prim, context)
+    read_joint_friction(settings, prim)
     for api in prim.apis:
         if api not in prim.understood and api.startswith(("PhysicsDriveAPI", "PhysicsLimitAPI", "PhysxLimitAPI")):
             prim.warn(api, f"a {prim.type_name} has no such instance, so PhysX ignores it; it is kept as it is")

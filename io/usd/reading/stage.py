@@ -18,7 +18,7 @@ from .colliders import read_colliders, read_primitive
 from .context import ReadContext
 from .filters import read_filters
 from .foreign import foreign_text
-from .joints import read_joints
+from .joints import read_joints, start_at_zero
 from .materials import bound_path, prototype_path, read_materials
 from .nodes import read_nodes, stand_roots_upright
 
@@ -51,6 +51,7 @@ def read_stage(stage: Usd.Stage, path: Path, report: Report) -> StageAsset:
         parts = (read_materials, read_scene, read_bodies, read_colliders, weigh_shapeless_bodies, read_joints)
         for step in (read_nodes, *parts, read_filters, stand_roots_upright, _drop_plain_default_material):
             step(context)
+        start_at_zero(asset)
         result = _with_geometry_notes(context)
         for part in (asset, *asset.nodes, *asset.materials, *asset.groups):
             if part.source.path:

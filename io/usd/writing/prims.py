@@ -12,7 +12,7 @@ from ..tables import Schema
 from ..units import StageUnits
 from ..values import encode, stored_factor
 
-STORED_TYPES = {"axes": "int", "rotation": "quatf"}
+STORED_TYPES = {"axes": "int", "rotation": "quatf", "not": "bool", "first": "float[]"}
 VARIABILITIES = {False: Sdf.VariabilityVarying, True: Sdf.VariabilityUniform}
 _value_type = functools.cache(Sdf.ValueTypeNames.Find)
 
