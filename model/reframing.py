@@ -14,6 +14,7 @@ from .asset import Body, Collider
 from .geometry.moments import diagonalize
 from .mass import mass_properties
 from .settings import BodySettings, ColliderSettings
+from .settings.body import SurfaceVelocity
 from .settings.collider import PRIMITIVE_SHAPES
 from .settings.declaration import Vector
 from .transforms import Array, as_vector, decompose, euler_from_rotation, rotation_from_euler, transform_points
@@ -37,11 +38,25 @@ def turn_of(change: Array, world: Array) -> Array:
 
 def carried_body(settings: BodySettings, change: Array, world: Array) -> BodySettings:
     settings = _carried_mass(settings, change, world)
+    turn = turn_of(change, world)
     if settings.local_velocity:
-        turn = turn_of(change, world)
         settings.linear_velocity = as_vector(turn @ settings.linear_velocity)
         settings.angular_velocity = as_vector(turn @ settings.angular_velocity)
+    if (push := settings.constant_force).local:
+        force, torque = as_vector(turn @ push.force), as_vector(turn @ push.torque)
+        settings.constant_force = dataclasses.replace(push, force=force, torque=torque)
+    settings.surface_velocity = _carried_surface(settings.surface_velocity, change, world)
     return settings
+
+
+def _carried_surface(surface: SurfaceVelocity, change: Array, world: Array) -> SurfaceVelocity:
+    """The surface spins about the node's origin, so a new origin takes the velocity that the surface had there."""
+    shift = -world[:3, :3] @ change[:3, 3]
+    linear, angular = np.array(surface.linear), np.array(surface.angular)
+    if surface.local:
+        turn = turn_of(change, world)
+        linear, angular, shift = turn @ linear, turn @ angular, shift @ decompose(world)[0][:3, :3]
+    return dataclasses.replace(surface, linear=as_vector(linear + np.cross(angular, shift)), angular=as_vector(angular))
 
 
 def former_axes(body: Body, colliders: list[Collider], turn: Array) -> Vector:

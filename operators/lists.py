@@ -3,9 +3,10 @@
 from bpy.props import EnumProperty, IntProperty
 
 from ..addon.blender_types import Context, ObjectContext, Operator, OperatorMixin, OperatorResult, PropertyGroup
-from ..addon.properties.access import physics_of
+from ..addon.properties.access import has_part, physics_of
 from ..addon.properties.stored import Entries
 from ..addon.runtime import notify_edit
+from ..model.report import AssetError
 
 LISTS = [
     ("OBJECT_FILTERED", "Filtered Pairs", "The objects that the active object passes through"),
@@ -55,6 +56,46 @@ class PHYSICS_ASSETS_OT_remove_list_entry(ListOperator, Operator):
         entries.remove(self.index)
 
 
+class TendonOperator(OperatorMixin):
+    bl_options = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.object is not None and context.object.is_editable and has_part(context.object, "joint")
+
+
+class PHYSICS_ASSETS_OT_add_tendon(TendonOperator, Operator):
+    """Run the previous joint's tendon on over this joint, or start a new tendon here"""
+
+    bl_idname = "physics_assets.add_tendon"
+    bl_label = "Add Tendon"
+
+    def execute(self, context: ObjectContext) -> OperatorResult:
+        from ..addon.authoring.tendons import add_tendon
+
+        add_tendon(context.object)
+        return {"FINISHED"}
+
+
+class PHYSICS_ASSETS_OT_remove_tendon(TendonOperator, Operator):
+    """Take this joint out of the tendon"""
+
+    bl_idname = "physics_assets.remove_tendon"
+    bl_label = "Remove Tendon"
+
+    index: IntProperty(name="Row", description="The joint's tendon to remove, from zero", min=0)
+
+    def execute(self, context: ObjectContext) -> OperatorResult:
+        from ..addon.authoring.tendons import remove_tendon
+
+        try:
+            remove_tendon(context.object, self.index)
+        except AssetError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
 class PHYSICS_ASSETS_OT_discard_foreign(Operator):
     """Forget the imported USD schemas and properties that are only kept, so that they are not exported"""
 
@@ -71,4 +112,10 @@ class PHYSICS_ASSETS_OT_discard_foreign(Operator):
         return {"FINISHED"}
 
 
-CLASSES = (PHYSICS_ASSETS_OT_add_list_entry, PHYSICS_ASSETS_OT_remove_list_entry, PHYSICS_ASSETS_OT_discard_foreign)
+CLASSES = (
+    PHYSICS_ASSETS_OT_add_list_entry,
+    PHYSICS_ASSETS_OT_remove_list_entry,
+    PHYSICS_ASSETS_OT_add_tendon,
+    PHYSICS_ASSETS_OT_remove_tendon,
+    PHYSICS_ASSETS_OT_discard_foreign,
+)

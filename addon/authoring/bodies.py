@@ -17,6 +17,7 @@ from .colliders import add_collider
 from .collision_meshes import adopt_named_meshes, is_collision_only
 from .objects import Family, Geometry, editable_physics, lineage, new_object, topmost
 from .settings import assign, copy_group
+from .tendons import copy_tendons
 
 JOINT_PLACE = (
     "body0",
@@ -97,7 +98,9 @@ def copy_physics(source: Object, targets: Iterable[Object]) -> list[Object]:
     for target in targets:
         physics = editable_physics(target)
         if has_part(source, "joint"):
-            copy_group(own.joint, physics.joint, JOINT_PLACE)
+            # A leader cannot follow itself.
+            mimic = ("mimic", "leader") if own.joint.leader == target else ()
+            copy_group(own.joint, physics.joint, (*JOINT_PLACE, *mimic, "tendons"))
             continue
         # A part of the source's own compound stays a part of it.
         for part in ("collider",) if source in lineage(target) else ("body", "collider", "articulation"):
@@ -108,4 +111,6 @@ def copy_physics(source: Object, targets: Iterable[Object]) -> list[Object]:
                 add_collider(target, own.collider.shape, geometry)
             elif geometry.mesh(source) and not geometry.mesh(target):
                 physics.collider.enabled = False
+    if has_part(source, "joint"):
+        copy_tendons(source, targets)
     return targets

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...model.analysis.springs import Mechanism, joint_position, movable_blocks, spring_gains
 from ...model.asset import Body, Joint, Node
-from ...model.kinematics import joint_trees
+from ...model.kinematics import JointTree, joint_trees
 from ...model.report import AssetError
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.transforms import Array, decompose, invert_pose
@@ -20,6 +20,9 @@ from .objects import body_of, editable_physics
 from .settings import assign
 
 DEFAULT_SAG = math.radians(0.5)
+
+Axis = tuple[Joint, str]
+"""A joint, and the name of one of its blocks."""
 
 
 def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
@@ -51,7 +54,10 @@ def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block
 
 
 def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Object]:
-    """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints."""
+    """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints.
+
+    An axis that mimics another gets no drive: its leader holds it.
+    """
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
     read, objects = _read(), list(objects)
@@ -60,27 +66,63 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
     if not joints:
         names = ", ".join(obj.name for obj in objects) or "the selection"
         raise AssetError(f"{names}: there is no revolute, prismatic or D6 joint with a free axis to drive")
-    in_trees = {joint for tree in joint_trees(read.asset) for joint in tree.joints}
+    trees = joint_trees(read.asset)
+    in_trees, mimics = {joint for tree in trees for joint in tree.joints}, _mimics(trees)
+    if all((joint, block) in mimics for joint in joints for block in movable_blocks(joint)):
+        leader = mimics[joints[0], movable_blocks(joints[0])[0]][0]
+        raise AssetError(f"{joints[0].node.name}: it mimics {leader.node.name}, so hold that joint instead")
     owners, scale = read.asset.owners(), unit_scale(current_context().scene)
     plans = []
     for joint in joints:
         frame0 = _moved(owners, joint.target0, read) @ joint.frame0
         frame1 = _moved(owners, joint.target1, read) @ joint.frame1
         targets = joint_position(joint, invert_pose(frame0) @ frame1, in_articulation=joint in in_trees)
-        gains = {block: mechanism.holding_gains(joint, block, sag) for block in targets}
+        gains = {block: _holding_gains((joint, block), mimics, mechanism, sag) for block in targets}
         if "angular_y" in gains and "angular_z" in gains:
             # PhysX has one drive for both swings.
             gains["angular_y"] = gains["angular_z"] = max(gains["angular_y"], gains["angular_z"])
-        plans.append((editable_physics(read.objects[joint.node]).joint, targets, gains))
-    for stored, targets, gains in plans:
+        plans.append((joint, editable_physics(read.objects[joint.node]).joint, targets, gains))
+    for joint, stored, targets, gains in plans:
         if stored.kind == "D6" and stored.slerp.enabled:
             stored.slerp.enabled = False
         for block, target in targets.items():
             drive = getattr(stored, block).drive
+            if (joint, block) in mimics:
+                drive.enabled = False
+                continue
             drive.stiffness, drive.damping = gains[block]
             drive.target_position = target / scale if block.startswith("linear") else target
             assign(drive, {"target_velocity": 0, "mode": "FORCE", "enabled": True})
-    return [read.objects[joint.node] for joint in joints]
+    driven = [joint for joint in joints if any((joint, block) not in mimics for block in movable_blocks(joint))]
+    return [read.objects[joint.node] for joint in driven]
+
+
+def _mimics(trees: list[JointTree]) -> dict[Axis, Axis]:
+    """The leader of each axis that follows one. Outside an articulation, none does."""
+    mimics = {}
+    for tree in trees:
+        for joint in tree.joints:
+            mimic, leader = joint.settings.mimic, joint.leader
+            if mimic.enabled and leader is not None and leader is not joint and leader in tree.joints:
+                own, followed = _coupled_block(joint, mimic.axis), _coupled_block(leader, mimic.leader_axis)
+                if own and followed:
+                    mimics[joint, own] = leader, followed
+    return mimics
+
+
+def _coupled_block(joint: Joint, axis: str) -> str | None:
+    blocks = movable_blocks(joint)
+    return next((each for each in blocks if joint.settings.kind != "D6" or each == f"angular_{axis.lower()}"), None)
+
+
+def _holding_gains(axis: Axis, mimics: dict[Axis, Axis], mechanism: Mechanism, sag: float) -> tuple[float, float]:
+    """A leader also holds what its followers carry. Their gains reach it times the square of the ratio."""
+    gains = np.array(mechanism.holding_gains(*axis, sag))
+    # Leaving this axis out ends the recursion where joints follow each other in a circle.
+    others = {follower: leader for follower, leader in mimics.items() if follower != axis}
+    for follower in (each for each, leader in others.items() if leader == axis):
+        gains += follower[0].settings.mimic.ratio ** 2 * np.array(_holding_gains(follower, others, mechanism, sag))
+    return float(gains[0]), float(gains[1])
 
 
 def _read() -> SceneAsset:

@@ -1,7 +1,7 @@
 """Setting, resetting and copying stored properties by name."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import cast
 
 import bpy
@@ -10,13 +10,16 @@ import numpy as np
 from ...model.report import AssetError
 from ...model.settings.declaration import settings_of
 from ..blender_types import PropertyGroup, find
-from ..properties.stored import SettingsGroup
+from ..properties.stored import Entries, SettingsGroup
 
 NumericProperty = bpy.types.BoolProperty | bpy.types.IntProperty | bpy.types.FloatProperty
 
 
 def assign(group: PropertyGroup, settings: Mapping[str, object]) -> None:
-    """A dictionary sets a nested block, and None or infinity switches an optional setting off. All is set, or none."""
+    """All is set, or none.
+
+    A dictionary sets a nested block, and a list of them replaces a list. None or infinity switches a setting off.
+    """
     validate(group, settings)
     _store(group, settings)
 
@@ -29,8 +32,23 @@ def validate(group: PropertyGroup, settings: Mapping[str, object]) -> None:
             raise AssetError(f"{group.id_data.name}: {group.path_from_id()} has no setting called {name}")
         if declared.type == "POINTER" and declared.is_readonly and isinstance(value, dict):
             validate(getattr(group, name), value)
+        elif declared.type == "COLLECTION" and isinstance(value, list | tuple) and all(map(_is_dict, value)):
+            _validate_entries(getattr(group, name), value)
         elif not _switches_off(group, name, value) and (wanted := _unmet(declared, value)):
             raise AssetError(f"{group.id_data.name}: {name} cannot be {value!r}; it takes {wanted}")
+
+
+def _is_dict(value: object) -> bool:
+    return isinstance(value, dict)
+
+
+def _validate_entries(entries: "Entries[PropertyGroup]", values: Iterable[Mapping[str, object]]) -> None:
+    sample = entries.add()
+    try:
+        for each in values:
+            validate(sample, each)
+    finally:
+        entries.remove(len(entries) - 1)
 
 
 def _switches_off(group: PropertyGroup, name: str, value: object) -> bool:
@@ -42,6 +60,8 @@ def _unmet(declared: bpy.types.Property, value: object) -> str:
     if isinstance(declared, bpy.types.EnumProperty):
         choices = declared.enum_items.keys()
         return "" if isinstance(value, str) and value in choices else f"one of {', '.join(choices)}"
+    if declared.type == "COLLECTION":
+        return "a list of dictionaries of settings"
     if declared.type == "STRING":
         return "" if isinstance(value, str) else "text"
     if isinstance(declared, bpy.types.PointerProperty):
@@ -74,6 +94,12 @@ def _store(group: PropertyGroup, settings: Mapping[str, object]) -> None:
     for name, value in settings.items():
         if isinstance(value, dict):
             _store(getattr(group, name), value)
+        elif isinstance(value, list | tuple) and group.bl_rna.properties[name].type == "COLLECTION":
+            getattr(group, name).clear()
+            for each in value:
+                entry = getattr(group, name).add()
+                # Blender finds an entry by its name only once that is set, even if it is the default.
+                _store(entry, {"name": entry.name, **each})
         elif _switches_off(group, name, value):
             setattr(group, f"use_{name}", False)
         else:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...model.settings import ArticulationSettings, BodySettings, ColliderSettings, JointSettings
+from ...model.settings import ArticulationSettings, BodySettings, ColliderSettings, JointSettings, TendonSettings
 from ..blender_types import Context
 from .access import physics_of
 from .generated import OVERRIDABLE, shared_details, switch, with_settings
@@ -120,6 +120,11 @@ def _is_other_joint(joint: StoredJoint, candidate: Object) -> bool:
     return physics_of(candidate).joint.enabled and candidate != joint.id_data
 
 
+@with_settings(TendonSettings)
+class PhysicsAssetsTendon(bpy.types.PropertyGroup):
+    pass
+
+
 @with_settings(JointSettings)
 class PhysicsAssetsJoint(bpy.types.PropertyGroup):
     """The object's own pose is frame 0. Frame 1 lies at `frame1_location` and `frame1_rotation` from it."""
@@ -136,6 +141,8 @@ class PhysicsAssetsJoint(bpy.types.PropertyGroup):
         "The second wheel's revolute joint, or the rack's prismatic joint",
         poll=_is_other_joint,
     )
+    leader: reference("leader", "Leader", "The joint that this one mimics", poll=_is_other_joint)
+    tendons: reference_list(PhysicsAssetsTendon, "Tendons", "The fixed tendons that run over this joint")
     frame1_location: vector(
         "frame1_location",
         "Location",
@@ -164,6 +171,7 @@ CLASSES = (
     PhysicsAssetsKeptData,
     PhysicsAssetsBody,
     PhysicsAssetsCollider,
+    PhysicsAssetsTendon,
     PhysicsAssetsJoint,
     PhysicsAssetsArticulation,
 )

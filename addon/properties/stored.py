@@ -75,6 +75,7 @@ class StoredBody(StoredPart, Protocol):
 class StoredCollider(StoredPart, Protocol):
     shape: str
     fit: bool
+    follow: bool
     material: Material | None
 
 
@@ -86,6 +87,8 @@ class StoredJoint(StoredPart, Protocol):
     body1_name: str
     coupled0: Object | None
     coupled1: Object | None
+    leader: Object | None
+    tendons: "Entries[SettingsGroup]"
 
 
 class AuthoredPose(PropertyGroup, Protocol):

@@ -13,7 +13,7 @@ from mathutils import Matrix
 from ...model.geometry.landmarks import map_between
 from ...model.reframing import carried_body, carried_collider, former_axes, turn_of
 from ...model.settings import BodySettings, ColliderSettings
-from ...model.settings.declaration import same_value, settings_of
+from ...model.settings.declaration import blocks_of, same_value, settings_of
 from ...model.transforms import Array, decompose, invert
 from ..properties.access import has_part, physics_of
 from ..properties.generated import to_model
@@ -192,6 +192,9 @@ def _store(group: SettingsGroup, old: object, new: object) -> None:
     for name in settings_of(type(new)):
         if not same_value(getattr(old, name), value := getattr(new, name)):
             setattr(group, name, value)
+    for name in blocks_of(type(new)):
+        if getattr(old, name) != getattr(new, name):
+            _store(getattr(group, name), getattr(old, name), getattr(new, name))
 
 
 def _same(first: Array, second: Array) -> bool:

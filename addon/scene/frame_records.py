@@ -27,6 +27,7 @@ from .timeline import may_be_animated
 
 RECORD_KEY = "_frame_record"
 PRIMITIVE_PRIMS = ("Cube", "Sphere", "Capsule", "Cylinder", "Cone", "Plane")
+DIRECTED_BLOCKS = ("constant_force", "surface_velocity")
 SHEAR = 1e-3
 
 
@@ -112,7 +113,11 @@ def stored_vertices(obj: Object) -> Array:
     is_primitive = has_part(obj, "collider") and physics.collider.shape in PRIMITIVE_SHAPES
     parts = [getattr(physics, name) for name in ("body", "collider") if has_part(obj, name)]
     switches = ("use_center_of_mass", "use_inertia", "use_principal_axes", "local_velocity", "use_spin_axis")
-    if mesh is None or not (is_primitive or any(getattr(part, name, False) for part in parts for name in switches)):
+    is_placed = any(getattr(part, name, False) for part in parts for name in switches)
+    is_directed = has_part(obj, "body") and any(
+        physics.body.is_property_set(name) and getattr(physics.body, name).enabled for name in DIRECTED_BLOCKS
+    )
+    if mesh is None or not (is_primitive or is_placed or is_directed):
         return np.zeros((0, 3))
     return read_array(mesh.vertices, "co", 3, np.float32).astype(float)
 

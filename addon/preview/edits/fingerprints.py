@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Depsgraph, FCurve, Object, Scene
 
 from ...blender_types import BulkCollection
-from ...properties.access import physics_of
+from ...properties.access import has_part, physics_of
 from ...scene import authored
 from ...scene.keyframes import curves_of
 from ...scene.meshes import evaluated_mesh, plain_mesh, read_array
@@ -56,8 +56,8 @@ def of_geometry(obj: Object, depsgraph: Depsgraph, known: dict[ID, int]) -> int:
     return known[key]
 
 
-def of_scene(scene: Scene, filtering: Iterable[Object]) -> tuple:
-    """`filtering` are the objects that pass through others. Blender has no event for an item removed from a list."""
+def of_scene(scene: Scene, listing: Iterable[Object]) -> tuple:
+    """`listing` are the objects with filtered pairs or tendons. Blender has no event for an item leaving a list."""
     groups = [
         (
             each.session_uid,
@@ -68,8 +68,11 @@ def of_scene(scene: Scene, filtering: Iterable[Object]) -> tuple:
         for each in bpy.data.collections
         if each.is_property_set("physics_assets") and (stored := physics_of(each)).enabled
     ]
-    filters = [len(physics_of(obj).filtered) for obj in filtering]
-    return scene.frame_start, frames_per_second(scene), unit_scale(scene), groups, filters
+    lengths = [
+        (len(physics_of(obj).filtered), has_part(obj, "joint") and len(physics_of(obj).joint.tendons))
+        for obj in listing
+    ]
+    return scene.frame_start, frames_per_second(scene), unit_scale(scene), groups, lengths
 
 
 def of_animation(objects: Iterable[Object], frame: int) -> list[object]:

@@ -5,27 +5,36 @@ from typing import Literal
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ....model.settings import BodySettings, JointSettings, MaterialSettings, SceneSettings
+from ....model.settings import BodySettings, JointSettings, MaterialSettings, SceneSettings, TendonSettings
+from ....model.settings.body import ConstantForce, SurfaceVelocity
 from ....model.settings.declaration import settings_of
-from ....model.settings.joint import BLOCKS_IN_USE
+from ....model.settings.joint import Mimic
 from ....model.transforms import as_vector
 from ...blender_types import PropertyGroup
 from ...properties.access import physics_of
 from ...properties.generated import to_model
 from ...scene.placement import unit_scale
 from ...scene.reader import SceneAsset
+from ...scene.reader.parts import joint_settings, joint_tendons
 
 _LIVE = {
     BodySettings: (
         "linear_damping", "angular_damping", "max_", "disable_gravity", "gyroscopic", "lock_", "sleep_threshold",
     ),
+    ConstantForce: ("enabled", "mode", "force", "torque", "local"),
+    SurfaceVelocity: ("enabled", "linear", "angular", "local"),
     JointSettings: (
-        "swing_shape", "gear_ratio", "rack_ratio", "break_", "armature", "inverse_", "project", "drive_limits",
+        "swing_shape", "gear_ratio", "rack_ratio", "break_", "armature", "older_armature", "inverse_", "project",
+        "drive_limits",
+    ),
+    Mimic: ("ratio", "angular_offset", "linear_offset", "natural_frequency", "damping_ratio"),
+    TendonSettings: (
+        "gearing", "force_coefficient", "stiffness", "damping", "rest_length", "offset", "limit_", "lower", "upper",
     ),
     MaterialSettings: ("static_", "dynamic_", "restitution", "friction_", "damping_", "compliant_"),
     SceneSettings: ("steps_per_second", "bounce_threshold"),
 }  # fmt: skip
-"""How the names of live settings start. All of a joint's limits and drives are live too."""
+"""How the names of live settings start. All of a joint's limits, drives and friction are live too."""
 
 
 def effect_of(group: PropertyGroup, name: str) -> Literal["none", "live", "rebuild"]:
@@ -36,10 +45,10 @@ def effect_of(group: PropertyGroup, name: str) -> Literal["none", "live", "rebui
         return "rebuild"
     if not declared.simulated:
         return "none"
-    is_block = group.path_from_id().startswith("physics_assets.joint.")
-    return (
-        "live" if (not name.startswith("start_") if is_block else name.startswith(_LIVE.get(kind, ()))) else "rebuild"
-    )
+    if kind in _LIVE:
+        return "live" if name.startswith(_LIVE[kind]) else "rebuild"
+    is_of_axis = group.path_from_id().startswith("physics_assets.joint.")
+    return "live" if is_of_axis and not name.startswith("start_") else "rebuild"
 
 
 def take_settings(scene: Scene, scene_asset: SceneAsset, edited: set[ID]) -> None:
@@ -48,7 +57,7 @@ def take_settings(scene: Scene, scene_asset: SceneAsset, edited: set[ID]) -> Non
     if any(isinstance(each, Object) for each in edited):
         for joint in (each for each in asset.joints if objects[each.node] in edited):
             stored, active = physics_of(objects[joint.node]).joint, joint.settings.active
-            joint.settings = to_model(stored, JointSettings, scale, BLOCKS_IN_USE[stored.kind])
+            joint.settings, joint.tendons = joint_settings(stored, scale), joint_tendons(stored, scale)
             joint.settings.active = active
         for body in (each for each in asset.bodies if objects[each.node] in edited):
             spin = body.settings.angular_velocity

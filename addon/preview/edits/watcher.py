@@ -10,6 +10,7 @@ from bpy.types import ID, Depsgraph, Object, Scene
 from ....model.algebra import are_same
 from ....model.asset import Node
 from ....model.report import Report
+from ....model.settings import TendonSettings
 from ...blender_types import PropertyGroup, original, updates_of
 from ...scene import authored
 from ...scene.keyframes import is_animated
@@ -45,9 +46,10 @@ class EditWatcher:
         self._nodes = {obj.session_uid: node for node, obj in objects.items()}
         self._instanced = {objects[node].session_uid for node in scene_asset.instancers}
         self._instancers = {obj.session_uid for obj in scene_asset.instancers.values()}
-        self._filtering = {objects[node] for node, _ in asset.filtered_pairs}
+        self._listing = {objects[node] for node, _ in asset.filtered_pairs}
+        self._listing |= {objects[joint.node] for joint in asset.joints if joint.tendons}
         self._in_file, self._in_layer = identities(bpy.data.objects), identities(source.view_layer.objects)
-        self._scene, self._gravity = fingerprints.of_scene(scene, self._filtering), self._read_gravity()
+        self._scene, self._gravity = fingerprints.of_scene(scene, self._listing), self._read_gravity()
         self._objects = {obj.session_uid: self._fingerprint(obj) for obj in objects.values()}
         self._restless, self._deforming = _updated_by_time(lambda: visit(scene.frame_start))
         self._geometry: dict[int, int] = {}
@@ -98,7 +100,9 @@ class EditWatcher:
         else:
             concerns_us = datablock == scene or not isinstance(datablock, Scene)
         effect = tuning.effect_of(group, name) if concerns_us else "none"
-        self._edits.rebuild |= effect == "rebuild"
+        is_tendon = getattr(group, "settings_class", None) is TendonSettings
+        is_first_tendon = effect == "live" and is_tendon and datablock not in self._listing
+        self._edits.rebuild |= effect == "rebuild" or is_first_tendon
         if effect == "live":
             self._edits.tuned.add(datablock)
 
@@ -160,7 +164,7 @@ class EditWatcher:
 
     def _check_scene(self) -> None:
         scene = self._source.scene
-        self._edits.rebuild |= fingerprints.of_scene(scene, self._filtering) != self._scene
+        self._edits.rebuild |= fingerprints.of_scene(scene, self._listing) != self._scene
         if (gravity := self._read_gravity()) != self._gravity:
             self._edits.rebuild |= gravity is None or self._gravity is None
             self._edits.tuned.add(scene)

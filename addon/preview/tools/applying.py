@@ -6,17 +6,21 @@ from collections.abc import Collection
 import numpy as np
 from bpy.types import Object
 
+from ....model.analysis.springs import joint_position
 from ....model.asset import Joint, Node
+from ....model.d6 import D6_BLOCK
+from ....model.kinematics import joint_trees
 from ....model.report import AssetError, Report
-from ....model.settings.joint import BLOCKS_IN_USE
+from ....model.settings.joint import BLOCKS_IN_USE, D6_AXES
 from ....model.transforms import Array, euler_from_rotation, invert_pose
 from ...blender_types import Context
 from ...properties.access import physics_of
+from ...properties.stored import StoredJoint
 from ...scene import authored
 from ...scene.keyframes import is_animated
 from ...scene.layer_context import LayerContext
 from ...scene.placement import unit_scale
-from ...scene.reader import SceneAsset, read_scene
+from ...scene.reader import read_scene
 from ...scene.timeline import frames_per_second, visiting_frames
 from .. import running
 from ..display.followers import body_followers, movable_joints
@@ -77,14 +81,17 @@ def _apply(source: LayerContext, playback: Playback, chosen: list[int], report: 
 
     motions = [motion_of(body.node) @ invert_pose(by_hand[body.node]) for body in before.bodies]
     followers, movable = body_followers(now, Report()), set(movable_joints(now))
-    broken = frame.joints.broken
-    for old, joint, is_broken in zip(before.joints, now.asset.joints, broken.tolist(), strict=True):
+    in_trees = {joint for tree in joint_trees(now.asset) for joint in tree.joints}
+    for index, (old, joint) in enumerate(zip(before.joints, now.asset.joints, strict=True)):
         frame0, frame1 = motion_of(old.target0) @ old.frame0, motion_of(old.target1) @ old.frame1
         if joint in movable and is_changeable(now.objects[joint.node], Report()):
             followers[joint.node] = len(motions)
             motions.append(frame0 @ invert_pose(joint.frame0))
             if any(each and each.node in carried for each in (owners[old.target0], owners[old.target1])):
-                _set_joint(now, joint, invert_pose(frame0) @ frame1, is_broken, unit_scale(source.scene))
+                stored, offset = physics_of(now.objects[joint.node]).joint, invert_pose(frame0) @ frame1
+                _set_joint(stored, joint, offset, bool(frame.joints.broken[index]), unit_scale(source.scene))
+                if joint in in_trees:
+                    _keep_whole_turns(stored, joint, offset, frame.joints.position[index])
         elif np.abs(frame0 - joint.frame0).max() + np.abs(frame1 - joint.frame1).max() > UNMOVED:
             report.warn(joint.node.name, "", "this joint cannot be moved with its bodies; check its frames")
 
@@ -96,9 +103,8 @@ def _apply(source: LayerContext, playback: Playback, chosen: list[int], report: 
             report.warn(obj.name, "animation", "its keyframes overrule the applied pose; delete them first")
 
 
-def _set_joint(scene_asset: SceneAsset, joint: Joint, offset: Array, is_broken: bool, scale: float) -> None:
+def _set_joint(stored: StoredJoint, joint: Joint, offset: Array, is_broken: bool, scale: float) -> None:
     """Each frame has gone with its own body, so the limits and targets still mean what they did."""
-    stored = physics_of(scene_asset.objects[joint.node]).joint
     stored.frame1_location = offset[:3, 3] / scale
     stored.frame1_rotation = euler_from_rotation(offset)
     if is_broken:
@@ -107,3 +113,12 @@ def _set_joint(scene_asset: SceneAsset, joint: Joint, offset: Array, is_broken: 
         # The new pose is the start now.
         if getattr(getattr(joint.settings, block), "start_position", None) is not None:
             getattr(stored, block).use_start_position = False
+
+
+def _keep_whole_turns(stored: StoredJoint, joint: Joint, offset: Array, simulated: Array) -> None:
+    """Frames tell an angle only within half a turn, whereas a hinge's limits, drive and couplings count whole turns."""
+    positions = joint_position(joint, offset, in_articulation=True)
+    angles = {block: angle for block, angle in positions.items() if block.startswith("angular")}
+    for block, angle in angles.items() if len(angles) == 1 else ():
+        if turns := round((simulated[D6_AXES.index(D6_BLOCK.get(block, block))] - angle) / math.tau):
+            getattr(stored, block).start_position = angle + turns * math.tau

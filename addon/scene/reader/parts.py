@@ -13,6 +13,7 @@ from ....model.settings import (
     GroupSettings,
     JointSettings,
     MaterialSettings,
+    TendonSettings,
 )
 from ....model.settings.collider import MESH_SHAPES
 from ....model.settings.joint import BLOCKS_IN_USE
@@ -44,10 +45,7 @@ def read_parts(reading: Reading, *, unused_materials: bool) -> None:
         others = [reading.find(each.object, node) for each in physics.filtered]
         asset.filtered_pairs += [(node, other) for other in others if other]
     for node, joint in joints.items():
-        if joint.settings.kind in ("GEAR", "RACK_AND_PINION"):
-            stored = physics_of(reading.result.objects[node]).joint
-            found = [reading.find(each, node) for each in (stored.coupled0, stored.coupled1)]
-            joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
+        _link_joint(joint, physics_of(reading.result.objects[node]).joint, joints, reading)
     for datablock in bpy.data.materials if unused_materials else ():
         if datablock.use_fake_user and source_of(datablock).path:
             _material(datablock, materials, reading)
@@ -122,8 +120,32 @@ def _material(
     return materials[datablock]
 
 
+def joint_settings(stored: StoredJoint, scale: float) -> JointSettings:
+    """Without the axes of other kinds of joint, which stay stored in case the kind is changed back."""
+    return to_model(stored, JointSettings, scale, (*BLOCKS_IN_USE[stored.kind], "mimic"))
+
+
+def joint_tendons(stored: StoredJoint, scale: float) -> list[TendonSettings]:
+    return [to_model(each, TendonSettings, scale) for each in stored.tendons]
+
+
+def _link_joint(joint: Joint, stored: StoredJoint, joints: dict[Node, Joint], reading: Reading) -> None:
+    """Point the joint at the other joints that it names."""
+
+    def joint_of(obj: Object | None) -> Joint | None:
+        node = reading.find(obj, joint.node)
+        return joints.get(node) if node else None
+
+    if joint.settings.kind in ("GEAR", "RACK_AND_PINION"):
+        joint.coupled0, joint.coupled1 = joint_of(stored.coupled0), joint_of(stored.coupled1)
+    joint.leader = joint_of(stored.leader)
+    if stored.leader and joint.leader is None and joint.settings.mimic.enabled:
+        problem = f"its leader {stored.leader.name} is left out or is no joint, so it follows nothing"
+        reading.report.dropped(joint.node.name, "mimic", problem)
+
+
 def _joint(node: Node, stored: StoredJoint, reading: Reading) -> Joint | None:
-    joint = Joint(node, to_model(stored, JointSettings, reading.scale, BLOCKS_IN_USE[stored.kind]))
+    joint = Joint(node, joint_settings(stored, reading.scale), tendons=joint_tendons(stored, reading.scale))
     joint.frame0 = node.pose
     offset = np.array(stored.frame1_location) * reading.scale
     joint.frame1 = joint.frame0 @ compose(offset, rotation_from_euler(stored.frame1_rotation))

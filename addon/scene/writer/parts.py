@@ -6,10 +6,11 @@ from bpy.types import ID, Object
 
 from ....model.asset import Asset, Collider, Joint, Material, Node, Source
 from ....model.report import Report
+from ....model.settings import TendonSettings
 from ....model.transforms import euler_from_rotation, invert_pose
 from ...properties.access import physics_of
 from ...properties.generated import from_model
-from ...properties.stored import StoredPart
+from ...properties.stored import StoredJoint, StoredPart
 from ..meshes import mesh_of, read_array
 
 
@@ -86,13 +87,22 @@ def _write_joint(joint: Joint, objects: dict[Node, Object], scale: float) -> Non
             setattr(stored, name, objects[target])
         elif missing and (name == "body1" or len(missing) == 2 or joint.target1):
             setattr(stored, f"{name}_name", missing.pop(0))
-    for name, other in (("coupled0", joint.coupled0), ("coupled1", joint.coupled1)):
+    for name, other in (("coupled0", joint.coupled0), ("coupled1", joint.coupled1), ("leader", joint.leader)):
         if other:
             setattr(stored, name, objects[other.node])
+    for tendon in joint.tendons:
+        store_tendon(stored, tendon, scale)
     offset = invert_pose(joint.frame0) @ joint.frame1
     if np.abs(offset - np.eye(4)).max() > 1e-7:
         stored.frame1_location = offset[:3, 3] / scale
         stored.frame1_rotation = euler_from_rotation(offset)
+
+
+def store_tendon(joint: StoredJoint, tendon: TendonSettings, scale: float) -> None:
+    entry = joint.tendons.add()
+    # Blender finds an entry by its name only once that is set, even if it is the default.
+    entry.name = tendon.name
+    from_model(entry, tendon, scale)
 
 
 def _write_face_materials(
