@@ -3,11 +3,14 @@
 from ..addon.blender_types import ObjectContext, Panel
 from ..addon.properties.access import physics_of
 from .fields import draw_section, draw_settings
+from .joint_couplings import draw_mimic, draw_tendons
 from .joint_kinds import DRAW_KIND
 from .live_state import draw_live_state
 from .sections import PhysicsTabPanel, section, split_layout
 from .text import draw_hint, draw_text
 
+SHARED_ARMATURE = "For each axis with no armature of its own; acts only in an articulation"
+IGNORED_ARMATURE = "The preview and today's PhysX ignore this armature"
 MASS_SCALES = ("inverse_mass_scale0", "inverse_inertia_scale0", "inverse_mass_scale1", "inverse_inertia_scale1")
 
 
@@ -25,10 +28,15 @@ class PHYSICS_ASSETS_PT_joint(PhysicsTabPanel, Panel):
             if not getattr(joint, side) and (name := getattr(joint, f"{side}_name")):
                 draw_text(layout, f"{name} is gone, so the joint is inactive", "ERROR")
         DRAW_KIND.get(joint.kind, lambda *_: None)(layout, joint)
+        draw_mimic(layout, joint)
+        draw_tendons(layout, joint)
         draw_live_state(layout, context.scene, obj, "joint")
         if body := section(layout, "joint_options", "Options"):
             units = {"armature": "kg"} if joint.kind == "PRISMATIC" else {}
             draw_settings(body, joint, "active", "collide", "exclude_from_articulation", "armature", units=units)
+            if joint.armature or joint.older_armature:
+                draw_settings(body, joint, "older_armature")
+                draw_hint(body, IGNORED_ARMATURE if joint.older_armature else SHARED_ARMATURE)
         draw_section(layout, "breaking", "Breaking", joint, "break_force", "break_torque", "broken")
         if body := section(layout, "frame1", "Second Frame"):
             draw_hint(body, "Where the second body is attached, measured from this object")

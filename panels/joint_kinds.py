@@ -6,12 +6,13 @@ from ..addon.properties.stored import SettingsGroup, StoredJoint
 from ..model.settings.joint import ANGULAR_AXES, D6_AXES
 from .fields import draw_section, draw_settings
 from .sections import section, split_layout, switched_section
-from .text import draw_hint, draw_text
+from .text import ARTICULATION_ONLY, draw_hint, draw_text
 
 RESPONSE = ("stiffness", "damping", "restitution", "bounce_threshold", "contact_distance")
 RESPONSE_TITLE = "Soft Limit & Bounce"
 ACCELERATION_UNITS = {"stiffness": "1/s²", "damping": "1/s"}
 TARGETS = ("target_position", "target_velocity")
+FRICTION = {"static_friction": "Static", "dynamic_friction": "Dynamic", "viscous_friction": "Viscous"}
 SWINGS = ANGULAR_AXES[1:]
 AXIS_TITLES = {name: f"{'Turn' if name in ANGULAR_AXES else 'Slide'} {name[-1].upper()}" for name in D6_AXES}
 
@@ -38,6 +39,9 @@ def _draw_axis(layout: UILayout, joint: StoredJoint, name: str) -> None:
             draw_settings(body, axis.drive, *TARGETS)
     else:
         _draw_drive(layout, axis.drive, name)
+    if body := section(layout, f"{name}_friction", _title("Friction & Speed", name)):
+        draw_hint(body, ARTICULATION_ONLY)
+        draw_settings(body, axis, *FRICTION, "armature", "max_velocity", labels=FRICTION)
     draw_section(
         layout, f"{name}_start", _title("Start in Articulation", name), axis, "start_position", "start_velocity"
     )
@@ -72,6 +76,14 @@ def _draw_drive(layout: UILayout, drive: SettingsGroup, name: str) -> None:
         row = body.row(align=True)
         _draw_tuning(row, name)
         row.operator("physics_assets.hold_pose")
+    has_envelope = drive.use_no_load_speed or drive.speed_drop or drive.effort_drop
+    if (drive.enabled or has_envelope) and (
+        body := section(layout, f"{name}_envelope", _title("Motor Envelope", name))
+    ):
+        body.active = drive.enabled
+        draw_hint(body, ARTICULATION_ONLY)
+        draw_settings(body, drive, "no_load_speed")
+        draw_settings(body, drive, "speed_drop", "effort_drop")
 
 
 def _draw_gains(layout: UILayout, drive: SettingsGroup) -> None:

@@ -6,7 +6,7 @@ from ..addon.blender_types import MaterialContext, Panel
 from ..addon.properties.access import physics_of
 from ..addon.properties.stored import SettingsGroup
 from .fields import draw_section, draw_settings
-from .sections import split_layout
+from .sections import section, split_layout
 
 
 def draw_material(layout: UILayout, material: SettingsGroup, place: str, *, with_density: bool = True) -> None:
@@ -20,9 +20,9 @@ def draw_material(layout: UILayout, material: SettingsGroup, place: str, *, with
         "restitution_combine",
         "damping_combine",
     )
-    draw_section(
-        layout, f"{place}_compliant", "Compliant Contact", material, "compliant_stiffness", "compliant_damping"
-    )
+    if body := section(layout, f"{place}_compliant", "Compliant Contact"):
+        units = {"compliant_stiffness": "1/s²", "compliant_damping": "1/s"} if material.compliant_acceleration else {}
+        draw_settings(body, material, "compliant_stiffness", "compliant_damping", "compliant_acceleration", units=units)
 
 
 class PHYSICS_ASSETS_PT_material(Panel):

@@ -15,6 +15,7 @@ MARGINS = {"WINDOW": 32, "UI": 56}
 """What a panel leaves of its region; the sidebar's has the tabs too."""
 BOX_MARGIN = 14
 POPOVER_WIDTH = 240
+ARTICULATION_ONLY = "Acts only in an articulation"
 
 
 def text_width(text: str) -> float:

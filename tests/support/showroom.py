@@ -133,9 +133,11 @@ def furnish():
     for block in D6_AXES:
         every_axis |= limit(block, -0.3, 0.4) | spring(block, 0.1)
     free = part("Free Arm", (4.4, 1, 1))
-    joint("Six Axes", (4, 1, 1), "D6", free, **every_axis)
+    six = joint("Six Axes", (4, 1, 1), "D6", free, armature=0.1, **every_axis)
     cone = limit("angular_y", -30, 30) | limit("angular_z", -20, 20) | locked(*LINEAR_AXES)
-    joint("Slerp", (4, 1, 1), "D6", free, swing_shape="CONE", slerp__enabled=True, active=False, **cone)
+    slerp = joint("Slerp", (4, 1, 1), "D6", free, swing_shape="CONE", slerp__enabled=True, active=False, **cone)
+    store(six.physics_assets.joint, mimic__enabled=True, leader=slerp)
+    store(six.physics_assets.joint.tendons.add(), name="Cord", is_root=True)
     store(free.physics_assets.body, mass=2, center_of_mass=(0, 0, 0.1), inertia=(1, 1, 1), principal_axes=(0, 0, 1))
     store(
         free.physics_assets.collider, fit=False, center_of_mass=(0, 0, 0), inertia=(1, 1, 1), principal_axes=(0, 0, 1)

@@ -65,6 +65,7 @@ def every_setting():
         "Object.physics_assets.body.": settings.BodySettings,
         "Object.physics_assets.collider.": settings.ColliderSettings,
         "Object.physics_assets.joint.": settings.JointSettings,
+        "Object.physics_assets.joint.tendons[0].": settings.TendonSettings,
         "Object.physics_assets.articulation.": settings.ArticulationSettings,
         "Material.physics_assets.": settings.MaterialSettings,
         "Collection.physics_assets.": settings.GroupSettings,
