@@ -1,5 +1,7 @@
 """The axes on which a joint moves, and where they stand in the authored pose."""
 
+import math
+
 from .asset import Asset, Joint
 from .d6 import D6_BLOCK, as_d6
 from .kinematics import joint_coordinates, joint_trees
@@ -33,4 +35,14 @@ def posed_positions(joint: Joint) -> dict[str, float]:
     coordinates = joint_coordinates(d6.frame0, d6.frame1).tolist()
     names = moving_axes(d6.settings if joint.settings.kind == "SPHERICAL" else joint.settings)
     positions = {name: coordinates[D6_AXES.index(D6_BLOCK.get(name, name))] for name in names}
+    if joint.settings.kind == "REVOLUTE" and positions:
+        positions["angular"] = _within_limits(positions["angular"], joint.settings.angular)
     return positions if any(abs(each) > AT_ZERO for each in positions.values()) else {}
+
+
+def _within_limits(angle: float, axis: AngularAxis) -> float:
+    """A pose does not say how many whole turns a hinge has made, but its limits may."""
+    if axis.motion != "LIMITED":
+        return angle
+    turns = (angle, angle - math.tau, angle + math.tau)
+    return min(turns, key=lambda each: max(axis.lower - each, each - axis.upper, 0))

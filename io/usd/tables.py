@@ -31,13 +31,15 @@ class Schema:
     api: str
     """The applied schema without which the rows mean nothing; empty for a prim type's own attributes."""
     rows: tuple[Row, ...]
+    needs_api: bool = True
+    """False where PhysX obeys the attributes even if the schema is not applied."""
 
     def name(self, instance: str) -> str:
         return self.api.format(instance)
 
 
-def schema(api: str, *rows: Row) -> Schema:
-    return Schema(api, rows)
+def schema(api: str, *rows: Row, needs_api: bool = True) -> Schema:
+    return Schema(api, rows, needs_api)
 
 
 def _same_tokens(*tokens: str) -> dict[str, str]:
@@ -267,7 +269,9 @@ PHYSX_ARTICULATION = schema(
     Row("position_iterations", "physxArticulation:solverPositionIterationCount", "int"),
     Row("velocity_iterations", "physxArticulation:solverVelocityIterationCount", "int"),
 )
-NEWTON_ARTICULATION = schema("NewtonArticulationRootAPI", Row("self_collisions", "newton:selfCollisionEnabled", "bool"))
+NEWTON_ARTICULATION = schema(
+    "NewtonArticulationRootAPI", Row("self_collisions", "newton:selfCollisionEnabled", "bool"), needs_api=False
+)
 
 JOINT_TYPES = {
     "FIXED": "PhysicsFixedJoint",
@@ -293,13 +297,14 @@ PHYSX_JOINT = schema(
 )
 OLDER_TURNING_SPEED = schema(PHYSX_JOINT.api, Row("older_max_angular_velocity", "physxJoint:maxJointVelocity"))
 OLDER_SLIDING_SPEED = schema(PHYSX_JOINT.api, Row("older_max_linear_velocity", "physxJoint:maxJointVelocity"))
-NEWTON_ARMATURE = schema("NewtonJointAPI", Row("armature", "newton:armature"))
+NEWTON_ARMATURE = schema("NewtonJointAPI", Row("armature", "newton:armature"), needs_api=False)
 # One value for all the axes of a joint. PhysX takes the friction as the static friction too.
 NEWTON_AXES = schema(
     NEWTON_ARMATURE.api,
     Row("dynamic_friction", "newton:friction"),
     Row("viscous_friction", "newton:damping"),
     Row("max_velocity", "newton:velocityLimit"),
+    needs_api=False,
 )
 AXIS_FRICTION = schema(
     "PhysxJointAxisAPI:{}",

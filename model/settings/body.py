@@ -26,7 +26,7 @@ UNLOCKED = (False, False, False)
 class ConstantForce:
     enabled: bool = setting(False, "Constant Force", "Push the body all the time, as a thruster does")
     mode: str = setting("FORCE", "Mode", "What the force and the torque give", choices=FORCE_MODES)
-    force: Vector = setting(ZERO, "Force", "Pushes at the object's origin", Unit.FORCE)
+    force: Vector = setting(ZERO, "Force", "Pushes at the center of mass", Unit.FORCE)
     torque: Vector = setting(ZERO, "Torque", "Turns the body", Unit.TORQUE)
     local: bool = setting(True, "Local Space", "The force and the torque turn with the body")
 

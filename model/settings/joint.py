@@ -52,6 +52,8 @@ BLOCKS_IN_USE = {
 # What an axis and a ball's cone have alike, and only an articulation obeys.
 AXIS_FRICTION = ("static_friction", "dynamic_friction", "viscous_friction", "max_velocity")
 DRIVE_ENVELOPE = ("no_load_speed", "speed_drop", "effort_drop")
+# The kinds of joint that can have a mimic or a share in a tendon.
+COUPLED_KINDS = ("REVOLUTE", "PRISMATIC", "D6")
 
 
 @dataclass(slots=True)

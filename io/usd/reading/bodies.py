@@ -7,6 +7,7 @@ from pxr import UsdGeom
 
 from ....model.asset import Articulation, Body, Node
 from ....model.settings import ArticulationSettings, BodySettings
+from ....model.settings.declaration import ZERO
 from ....model.transforms import as_vector, decompose
 from .. import tables
 from .context import PrimReader, ReadContext
@@ -76,9 +77,9 @@ def _read_parts(context: ReadContext) -> None:
 
 def read_articulation(settings: ArticulationSettings, prim: PrimReader) -> None:
     newton = ArticulationSettings()
-    if prim.read(tables.NEWTON_ARTICULATION, newton):
-        # It stays in the kept text, so that an export applies it again.
-        prim.understood.remove(tables.NEWTON_ARTICULATION.api)
+    prim.read(tables.NEWTON_ARTICULATION, newton)
+    # The schema stays in the kept text, so that an export applies it again.
+    prim.understood.remove(tables.NEWTON_ARTICULATION.api)
     if not prim.read(tables.PHYSX_ARTICULATION, settings):
         settings.self_collisions &= newton.self_collisions
 
@@ -92,6 +93,9 @@ def read_pushes(settings: BodySettings, node: Node, prim: PrimReader) -> None:
             force.force, force.torque = as_vector(turn @ force.force), as_vector(turn @ force.torque)
     if tables.SURFACE_VELOCITY.api in prim.apis:
         prim.read(tables.SURFACE_VELOCITY, surface)
+        if settings.kind == "KINEMATIC" and any((*settings.linear_velocity, *settings.angular_velocity)):
+            prim.warn("physics:velocity", f"PhysX ignores it on a kinematic body with {tables.SURFACE_VELOCITY.api}")
+            settings.linear_velocity = settings.angular_velocity = ZERO
         if surface.local:
             surface.linear = as_vector(decompose(node.matrix)[1] * surface.linear)
         else:
@@ -102,9 +106,9 @@ def _body_settings(node: Node, prim: PrimReader, context: ReadContext) -> BodySe
     settings = BodySettings(mass_distribution="BY_DENSITY")
     for schema in (tables.BODY, tables.PHYSX_BODY, tables.MASS):
         prim.read(schema, settings)
-    read_pushes(settings, node, prim)
     kinematic = prim.value("physics:kinematicEnabled")
     settings.kind = "STATIC" if not prim.value("physics:rigidBodyEnabled") else "KINEMATIC" if kinematic else "DYNAMIC"
+    read_pushes(settings, node, prim)
 
     units = context.units
     settings.lock_position = units.reorder_world_axes(settings.lock_position)

@@ -54,11 +54,12 @@ class PrimReader:
     def read(self, schema: Schema, settings: object, instance: str = "") -> bool:
         """Fill `settings` from a schema's rows; returns whether the schema is applied."""
         applied = not schema.api or self.has(schema.name(instance))
+        is_read = applied or not schema.needs_api
         for row in schema.rows:
             if row.fallback is not None:
                 setattr(settings, row.setting, row.fallback)
             # Only plain geometry has fallbacks in stage units; PhysX scales its own defaults with the stage.
-            if applied and ((name := row.attribute.format(instance)) in self.authored or ":" not in name):
+            if is_read and ((name := row.attribute.format(instance)) in self.authored or ":" not in name):
                 self._read_row(row, name, settings)
         return applied
 

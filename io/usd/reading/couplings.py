@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 from ....model.asset import Joint
 from ....model.settings import TendonSettings
-from ....model.settings.joint import Mimic
+from ....model.settings.joint import COUPLED_KINDS, Mimic
 from .. import tables
 from ..couplings import mimic_from_stage, tendon_from_stage
 from .context import PrimReader
 
-COUPLED_KINDS = ("REVOLUTE", "PRISMATIC", "D6")
 AXIS_OF_TOKEN = {token: axis for axis, token in tables.ROTATION_TOKENS.items()}
 
 

@@ -12,7 +12,10 @@ LOOK_APIS = ("MaterialBindingAPI", "ShapingAPI", "ShadowAPI", "SkelBindingAPI", 
 INSTANCER_ARRAYS = (*UsdGeom.PointInstancer.GetSchemaAttributeNames(), "prototypes")
 COOKED_DATA = ("PhysxCookedDataAPI", "physxCookedData:")
 # Newton's schemas share one namespace.
-NEWTON_PREFIXES = {tables.NEWTON_AXES.api: "newton:limit", tables.NEWTON_MIMIC.api: "newton:mimic"}
+NEWTON_PREFIXES = {
+    tables.NEWTON_AXES.api: ("newton:limit", *(row.attribute for row in tables.NEWTON_AXES.rows)),
+    tables.NEWTON_MIMIC.api: ("newton:mimic",),
+}
 SCHEMAS = [each for each in (*vars(tables).values(), *tables.SHAPE_TUNING.values()) if isinstance(each, tables.Schema)]
 APIS_BY_ATTRIBUTE = {
     row.attribute.format(instance): schema.name(instance)
@@ -20,7 +23,10 @@ APIS_BY_ATTRIBUTE = {
     for schema in (*SCHEMAS, tables.MASS)
     for row in schema.rows
     for instance in tables.INSTANCES.values()
-    if schema.api and row.setting != "collides" and schema not in (tables.TENDON, tables.TENDON_ROOT)
+    if schema.api
+    and schema.needs_api
+    and row.setting != "collides"
+    and schema not in (tables.TENDON, tables.TENDON_ROOT)
 }
 SPELLINGS = {row.attribute.lower(): row.attribute for schema in SCHEMAS for row in schema.rows}
 

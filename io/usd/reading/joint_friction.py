@@ -16,7 +16,7 @@ def read_joint_friction(settings: JointSettings, prim: PrimReader) -> None:
         block = getattr(settings, name)
         if isinstance(block, ConeLimit):
             _read_ball(settings, prim)
-        elif isinstance(block, Axis):
+        elif isinstance(block, Axis) and tables.axis_instances(name):
             if block.motion != "LOCKED" or settings.kind != "D6":
                 _read_newton(block, prim)
             for instance in tables.axis_instances(name):
@@ -44,8 +44,8 @@ def _read_armature(settings: JointSettings, prim: PrimReader) -> None:
 
 
 def _read_newton(block: Axis | ConeLimit, prim: PrimReader) -> None:
-    if prim.read(tables.NEWTON_AXES, block):
-        block.static_friction = block.dynamic_friction
+    prim.read(tables.NEWTON_AXES, block)
+    block.static_friction = block.dynamic_friction
 
 
 def _read_axis(kind: type[Axis], instance: str, prim: PrimReader) -> Axis:

@@ -11,6 +11,7 @@ from ....model.transforms import SHEAR_TOLERANCE, as_vector, decompose, euler_fr
 from .. import tables
 from .colliders import has_more_than_density
 from .context import WriteContext
+from .prims import PrimWriter
 
 UNSAID = (
     "wake_counter",
@@ -33,6 +34,8 @@ def write_bodies(context: WriteContext) -> None:
         prim = context.prims[articulation.node]
         prim.apply(tables.ARTICULATION_API)
         prim.write(tables.PHYSX_ARTICULATION, articulation.settings)
+        if prim.has(tables.NEWTON_ARTICULATION.api):
+            prim.write(tables.NEWTON_ARTICULATION, articulation.settings)
 
 
 def _write_body(body: Body, colliders: list[Collider], context: WriteContext) -> None:
@@ -53,6 +56,7 @@ def _write_body(body: Body, colliders: list[Collider], context: WriteContext) ->
     prim.write(tables.BODY, settings, apply=True)
     prim.write(tables.PHYSX_BODY, settings)
     prim.write(tables.MASS, settings)
+    _write_pushes(body, prim, context)
     context.report_unsaid(name, settings, UNSAID)
     if shear(body.node.matrix) > SHEAR_TOLERANCE:
         report.warn(name, "transform", "it is sheared, which PhysX cannot simulate")
@@ -64,6 +68,24 @@ def _write_body(body: Body, colliders: list[Collider], context: WriteContext) ->
             "those below it reset their transforms, so that older readers see them as separate; they will not "
             "follow a prim that references and moves the asset (choose Nested Bodies: Keep or Move Out for that)",
         )
+
+
+def _write_pushes(body: Body, prim: PrimWriter, context: WriteContext) -> None:
+    """The constant force and the surface velocity."""
+    settings, turn = body.settings, context.units.turn[:3, :3].T
+    force, surface = dataclasses.replace(settings.constant_force), dataclasses.replace(settings.surface_velocity)
+    if force.enabled or any((*force.force, *force.torque)):
+        if not force.local:
+            force.force, force.torque = as_vector(turn @ force.force), as_vector(turn @ force.torque)
+        prim.write(tables.CONSTANT_FORCE, force)
+    # Even when it is switched off, the schema stops PhysX from taking a kinematic body's velocity for its surface's.
+    is_belt = settings.kind == "KINEMATIC" and any((*settings.linear_velocity, *settings.angular_velocity))
+    if surface.enabled or (any((*surface.linear, *surface.angular)) and not is_belt):
+        if surface.local:
+            surface.linear = as_vector(surface.linear / _scale(body))
+        else:
+            surface.linear, surface.angular = as_vector(turn @ surface.linear), as_vector(turn @ surface.angular)
+        prim.write(tables.SURFACE_VELOCITY, surface)
 
 
 def _in_stage_axes(body: Body, context: WriteContext) -> BodySettings:

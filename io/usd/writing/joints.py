@@ -6,12 +6,16 @@ import numpy as np
 from pxr import Gf, Sdf
 
 from ....model.asset import Joint, Node
+from ....model.d6 import as_d6
+from ....model.joint_axes import articulation_joints, posed_positions
 from ....model.settings import JointSettings
 from ....model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE, AngularAxis, LinearAxis
 from ....model.transforms import Array, decompose, invert, transform_points
 from .. import tables
 from ..values import quaternion_of, stored_factor
 from .context import WriteContext
+from .couplings import write_couplings
+from .joint_friction import write_joint_friction
 from .prims import PrimWriter
 
 UNSAID = (
@@ -31,11 +35,14 @@ UNSAID = (
 
 def write_joints(context: WriteContext) -> None:
     prims = {joint: _joint_prim(joint, context) for joint in context.asset.joints}
-    for joint, prim in prims.items():
+    in_articulation = set(articulation_joints(context.asset))
+    for original, prim in prims.items():
+        joint = _with_state(original, prim, context) if original in in_articulation else original
         settings = _sayable(joint, context)
-        for schema in (tables.JOINT, tables.PHYSX_JOINT, tables.JOINT_KIND.get(settings.kind)):
+        for schema in (tables.JOINT, tables.JOINT_KIND.get(settings.kind)):
             if schema:
                 prim.write(schema, settings)
+        write_joint_friction(joint.node.name, settings, prim, context)
         _write_attachment(joint, 0, joint.target0, joint.frame0, prim, context)
         _write_attachment(joint, 1, joint.target1, joint.frame1, prim, context)
         for name in BLOCKS_IN_USE[settings.kind]:
@@ -45,6 +52,26 @@ def write_joints(context: WriteContext) -> None:
             tables.COUPLED_JOINTS.get(settings.kind, ()), (joint.coupled0, joint.coupled1), strict=False
         ):
             prim.relate(name, [prims[other].path] if other else [])
+    write_couplings(prims, context)
+
+
+def _with_state(joint: Joint, prim: PrimWriter, context: WriteContext) -> Joint:
+    """PhysX starts an articulation's joint at zero unless its state is written, wherever the links stand."""
+    is_ball, positions = joint.settings.kind == "SPHERICAL", posed_positions(joint)
+    if not positions or (is_ball and joint.settings.cone.starts_at_zero):
+        return joint
+    if is_ball:
+        message = "PhysX starts a spherical joint at zero, so this posed one is written as the D6 joint that it equals"
+        context.report.approximated(joint.node.name, "kind", message)
+        prim.spec.typeName = tables.JOINT_TYPES["D6"]
+        joint = as_d6(joint)
+        # An articulation has no other shape of swing limit.
+        joint.settings.swing_shape = "PYRAMID"
+    settings = dataclasses.replace(joint.settings)
+    for name, position in positions.items():
+        if (axis := getattr(settings, name)).start_position is None:
+            setattr(settings, name, dataclasses.replace(axis, start_position=position))
+    return dataclasses.replace(joint, settings=settings)
 
 
 def _joint_prim(joint: Joint, context: WriteContext) -> PrimWriter:
@@ -63,8 +90,6 @@ def _sayable(joint: Joint, context: WriteContext) -> JointSettings:
         _limits_force(settings, each) for each in BLOCKS_IN_USE[settings.kind]
     ):
         report.approximated(name, "drive_limits_are_forces", "the drives' impulse limits are written as forces")
-    if settings.kind == "PRISMATIC":
-        settings.armature *= context.units.metres**2
     if settings.broken:
         report.approximated(name, "broken", "written as a disabled joint")
         settings.active = False

@@ -33,6 +33,9 @@ class PrimWriter:
             self._apis.update(dict.fromkeys(apis))
             self.spec.SetInfo("apiSchemas", Sdf.TokenListOp.Create(prependedItems=list(self._apis)))
 
+    def has(self, api: str) -> bool:
+        return api in self._apis
+
     def remove(self, name: str) -> None:
         if existing := self.spec.layer.GetPropertyAtPath(self.path.AppendProperty(name)):
             self.spec.RemoveProperty(existing)
