@@ -53,6 +53,8 @@ class Mesh:
     """(m, 3) vertex indices."""
     material_slots: Array | None = None
     """(m,) indices into `Collider.face_materials`."""
+    folded_faces: int = 0
+    """How many concave polygons were cut into fans that cover more than the polygon, as PhysX cuts them."""
 
     def transformed(self, matrix: Array) -> "Mesh":
         """A mirror reverses the winding, so that the front stays outside."""

@@ -17,6 +17,7 @@ from ..model.settings.declaration import get_value, set_value
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
 from ..model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
 from ..model.transforms import Array, Numbers, invert_pose, transform_points
+from ..model.unsimulated import report_unsimulated
 from .bodies import Motion, principal_properties
 from .constraints.grab import Grab
 from .constraints.joint_states import read_joint_states
@@ -41,6 +42,7 @@ class Simulation:
         self.time = 0.0
         self._asset, self._structure = asset, _structure(asset)
         self._report = Report() if report is None else report
+        report_unsimulated(asset, self._report)
         self._world = World(asset, self._report)
         self._animation = Animation(asset, self._report)
         self._number: dict[Body | Collider | Joint, int] = {body: index for index, body in enumerate(asset.bodies, 1)}

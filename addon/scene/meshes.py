@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Depsgraph, Object
 
+from ...model.geometry.polygons import fan_triangles, folded_faces
 from ...model.shapes import Mesh
 from ...model.transforms import Array
 from ..blender_types import BulkCollection
@@ -63,6 +64,19 @@ def to_model(mesh: bpy.types.Mesh, scale: float) -> Mesh:
     )
 
 
+def fans_of(mesh: bpy.types.Mesh) -> tuple[Array, Array]:
+    """The triangles that PhysX cuts the polygons into, and the polygon of each."""
+    counts = read_array(mesh.polygons, "loop_total", 1, np.int32)
+    return fan_triangles(counts, read_array(mesh.loops, "vertex_index", 1, np.int32))
+
+
+def _to_model_as_fans(mesh: bpy.types.Mesh, scale: float) -> Mesh:
+    vertices = read_array(mesh.vertices, "co", 3, np.float32).astype(float) * scale
+    triangles, faces = fans_of(mesh)
+    slots = read_array(mesh.polygons, "material_index", 1, np.int32)[faces]
+    return Mesh(vertices, triangles, slots, len(folded_faces(vertices, triangles, faces)))
+
+
 class MeshReader:
     """Reads evaluated meshes in metres. Objects that share a plain mesh get the same `Mesh`."""
 
@@ -70,13 +84,14 @@ class MeshReader:
         """Without a depsgraph, only plain meshes can be read."""
         self._depsgraph = depsgraph
         self._scale = scale
-        self._known: dict[ID, Mesh | None] = {}
+        self._known: dict[tuple[ID, bool], Mesh | None] = {}
 
-    def of(self, obj: Object) -> Mesh | None:
-        key = plain_mesh(obj) or obj
+    def of(self, obj: Object, *, as_fans: bool = False) -> Mesh | None:
+        """`as_fans` cuts the polygons as PhysX does, and not as Blender draws them."""
+        key, convert = (plain_mesh(obj) or obj, as_fans), _to_model_as_fans if as_fans else to_model
         if key not in self._known:
             with evaluated_mesh(obj, self._depsgraph) as mesh:
-                self._known[key] = None if mesh is None else to_model(mesh, self._scale)
+                self._known[key] = None if mesh is None else convert(mesh, self._scale)
         return self._known[key]
 
 

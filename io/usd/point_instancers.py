@@ -47,7 +47,11 @@ def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report
     report.approximated(str(path), "", f"the PointInstancer becomes {len(indices)} linked objects")
     if any(attribute.ValueMightBeTimeVarying() for attribute in prim.GetAuthoredAttributes()):
         report.dropped(str(path), "positions", "the animation of the points is left out")
-    mask = instancer.ComputeMaskAtTime(time) or [True] * len(indices)
+    ids = instancer.GetIdsAttr().Get(time) or []
+    ids = ids if len(ids) == len(indices) else range(len(indices))
+    # To PhysX an inactive point is not there, but an invisible one is.
+    inactive = set(listed.ApplyOperations([])) if (listed := prim.GetMetadata("inactiveIds")) else set()
+    invisible = set(instancer.GetInvisibleIdsAttr().Get(time) or [])
     velocities = {
         "physics:velocity": instancer.GetVelocitiesAttr().Get(time) or [],
         "physics:angularVelocity": instancer.GetAngularVelocitiesAttr().Get(time) or [],
@@ -64,13 +68,15 @@ def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report
         parent.typeName = "Xform"
         digits = int(math.log10(len(indices) or 1)) + 1
         for number, (index, matrix) in enumerate(zip(indices, matrices, strict=True)):
-            if not mask[number]:
+            if ids[number] in inactive:
                 continue
             spec = Sdf.PrimSpec(parent, f"{prototypes[index].name}_instance{number:0{digits}}", Sdf.SpecifierDef)
             spec.referenceList.Prepend(Sdf.Reference(primPath=prototypes[index]))
             spec.instanceable = has_children[index]
             Sdf.AttributeSpec(spec, POINT_TRANSFORM, Sdf.ValueTypeNames.Matrix4d).default = matrix
             Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = [POINT_TRANSFORM]
+            if ids[number] in invisible:
+                Sdf.AttributeSpec(spec, "visibility", Sdf.ValueTypeNames.Token).default = "invisible"
             for name, values in velocities.items():
                 if is_body[index] and number < len(values):
                     Sdf.AttributeSpec(spec, name, Sdf.ValueTypeNames.Vector3f).default = to_world.TransformDir(

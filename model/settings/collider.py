@@ -30,6 +30,8 @@ FILL_MODES = {
 }
 SDF_PRECISIONS = {f"BITS_{bits}": (f"{bits} Bits", f"Store each distance in {bits} bits") for bits in (8, 16, 32)}
 NO_FILTER = (0, 0, 0, 0)
+# The mesh shapes that depend on the faces, and not on the vertices alone.
+FACE_SHAPES = tuple(each for each in MESH_SHAPES if each not in ("CONVEX_HULL", "BOUNDING_CUBE", "BOUNDING_SPHERE"))
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from ....model.settings import (
     MaterialSettings,
     TendonSettings,
 )
-from ....model.settings.collider import MESH_SHAPES
+from ....model.settings.collider import FACE_SHAPES, MESH_SHAPES
 from ....model.settings.joint import BLOCKS_IN_USE
 from ....model.transforms import as_vector, compose, decompose, rotation_from_euler
 from ...properties.access import has_part, physics_of
@@ -67,7 +67,9 @@ def _collider(node: Node, obj: Object, materials: dict[bpy.types.Material, Mater
     stored = physics_of(obj).collider
     collider = Collider(node, to_model(stored, ColliderSettings, reading.scale))
     is_mesh = collider.settings.shape in MESH_SHAPES
-    mesh = reading.meshes.of(obj) if is_mesh or stored.fit else None
+    # An imported mesh is exported with its polygons, which PhysX cuts its own way.
+    as_fans = node.source.prim_type == "Mesh" and collider.settings.shape in FACE_SHAPES
+    mesh = reading.meshes.of(obj, as_fans=as_fans) if is_mesh or stored.fit else None
     if obj.mode == "EDIT" and (edited := reading.meshes.of(obj)):
         collider.settings = while_editing(obj, collider.settings, edited.vertices, node.matrix, reading.scale)
     if mesh and obj.modifiers and not obj.evaluated_get(reading.depsgraph).is_evaluated:

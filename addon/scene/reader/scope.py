@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ....model.asset import Node
 from ....model.transforms import Array, invert
+from ....model.unsimulated import unsimulated_names
 from ...blender_types import instances_of, original
 from ...properties.access import has_part, has_physics, physics_of
 from ..placement import in_metres
@@ -39,8 +40,12 @@ def with_compounds(chosen: Iterable[Object], candidates: Iterable[Object], readi
 
 
 def needed_for_physics(objects: list[Object]) -> list[Object]:
-    """The objects with physics, their ancestors, the joints' targets, and whatever may instance more."""
+    """The objects with physics, their ancestors, the joints' targets, and whatever may instance more.
+
+    Objects that keep physics which is not simulated are among them, so that the preview and the checks can name it.
+    """
     needed = {obj for obj in objects if has_physics(obj) or obj.is_instancer or _has_geometry_nodes(obj)}
+    needed.update(obj for obj in objects if obj not in needed and unsimulated_names(source_of(obj)))
     for obj in [each for each in needed if has_part(each, "joint")]:
         joint = physics_of(obj).joint
         needed.update(filter(None, (joint.body0, joint.body1)))

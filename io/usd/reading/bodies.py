@@ -1,8 +1,5 @@
-"""Rigid bodies, articulation roots, and the physics scene."""
+"""Rigid bodies and articulation roots."""
 
-import math
-
-import numpy as np
 from pxr import UsdGeom
 
 from ....model.asset import Articulation, Body, Node
@@ -11,33 +8,6 @@ from ....model.settings.declaration import ZERO
 from ....model.transforms import as_vector, decompose
 from .. import tables
 from .context import PrimReader, ReadContext
-from .materials import bound_material
-
-EARTH_GRAVITY = 9.81
-
-
-def read_scene(context: ReadContext) -> None:
-    scenes = context.of_type("PhysicsScene")
-    if not scenes:
-        return
-    scene, asset, units = scenes[0], context.asset, context.units
-    for other in scenes[1:]:
-        context.report.dropped(other.path, "", f"there is one physics scene: everything is simulated in {scene.path}")
-    asset.source = scene.source()
-    scene.read(tables.SCENE, asset.settings)
-
-    direction = units.turn[:3, :3] @ np.array(scene.value("physics:gravityDirection"), float)
-    magnitude = scene.value("physics:gravityMagnitude") * units.metres
-    if not np.isfinite(direction).all() or math.isnan(magnitude) or magnitude == math.inf:
-        scene.error("physics:gravityMagnitude", "gravity is not a number; Earth's is used")
-    else:
-        direction = direction if direction.any() else np.array([0.0, 0.0, -1.0])
-        if abs((length := np.linalg.norm(direction)) - 1) > 1e-3:
-            scene.warn("physics:gravityDirection", f"its length is {length:g}, and PhysX multiplies gravity by that")
-        asset.gravity = as_vector(direction * (EARTH_GRAVITY if magnitude < 0 else magnitude))
-
-    if material := bound_material(scene.prim, context):
-        asset.default_material = material.settings
 
 
 def read_bodies(context: ReadContext) -> None:

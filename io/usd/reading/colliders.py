@@ -1,15 +1,17 @@
 """Colliders: their geometry, tuning and materials."""
 
+import dataclasses
+
 import numpy as np
 from pxr import UsdGeom
 
 from ....model.asset import Collider, Node
+from ....model.geometry.polygons import fan_triangles, folded_faces
 from ....model.settings import ColliderSettings
 from ....model.shapes import Mesh
 from ....model.transforms import Array, as_vector
 from .. import tables
 from ..point_instancers import outermost_instance
-from ..polygons import fan_triangles
 from .context import PrimReader, ReadContext
 from .materials import bound_material, material_in_physx, prototype_path
 
@@ -102,7 +104,9 @@ def _mesh(prim: PrimReader, context: ReadContext) -> tuple[Mesh, Array]:
     counts = np.array(prim.value("faceVertexCounts", []), int)
     indices = np.array(prim.value("faceVertexIndices", []), int)
     triangles, faces = fan_triangles(counts, indices)
-    return Mesh(vertices, triangles[:, ::-1] if prim.value("orientation") == "leftHanded" else triangles), faces
+    folded = len(folded_faces(vertices, triangles, faces))
+    wound = triangles[:, ::-1] if prim.value("orientation") == "leftHanded" else triangles
+    return Mesh(vertices, wound, folded_faces=folded), faces
 
 
 def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, context: ReadContext) -> None:
@@ -120,5 +124,5 @@ def _read_face_materials(collider: Collider, prim: PrimReader, faces: Array, con
         tell = context.report.error if collider.settings.shape == "SDF" else context.report.dropped
         tell(prim.path, "GeomSubset", "PhysX uses per-face materials on plain triangle meshes only")
         return
-    collider.mesh = Mesh(collider.mesh.vertices, collider.mesh.triangles, slots)
+    collider.mesh = dataclasses.replace(collider.mesh, material_slots=slots)
     collider.face_materials = list(materials)

@@ -1,7 +1,11 @@
 """What a prim says that we do not model, kept as USDA text so that an export can write it back."""
 
-from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+import re
 
+from pxr import Sdf, Usd, UsdGeom, UsdPhysics, Vt
+
+from ....model.report import Report
+from ....model.unsimulated import IDLE_KEY, is_harmless_schema
 from .. import tables
 from .context import PrimReader, ReadContext
 
@@ -29,14 +33,32 @@ APIS_BY_ATTRIBUTE = {
     and schema not in (tables.TENDON, tables.TENDON_ROOT)
 }
 SPELLINGS = {row.attribute.lower(): row.attribute for schema in SCHEMAS for row in schema.rows}
+# PhysX may obey these where we do not read them: a force on a child prim, a second mimic, a ball's unequal axes.
+OBEYED_ELSEWHERE = (
+    tables.CONSTANT_FORCE,
+    tables.PHYSX_MIMIC,
+    tables.NEWTON_MIMIC,
+    tables.AXIS_FRICTION,
+    tables.AXIS_ARMATURE,
+)
+# Any other name of our tables that is left over is misplaced or misspelled, and PhysX ignores it too.
+IDLE = re.compile(
+    "|".join(
+        name.replace("{}", "[^:]+")
+        for schema in SCHEMAS
+        if schema not in (*OBEYED_ELSEWHERE, tables.TENDON, tables.TENDON_ROOT)
+        for name in (schema.api, *(row.attribute for row in schema.rows))
+    ),
+    re.IGNORECASE,
+)
 
 
-def foreign_text(prim: PrimReader, context: ReadContext) -> str:
+def foreign_text(prim: PrimReader, report: Report) -> str:
     """A layer with the stage's units and one prim, at this prim's own path; empty where all was understood."""
     names = [name for name in prim.authored if name not in prim.understood and _is_foreign(name, prim)]
     apis = [api for api in prim.apis if api not in prim.understood and not api.startswith(LOOK_APIS)]
     if any(each.startswith(COOKED_DATA) for each in (*names, *apis)):
-        context.report.dropped(prim.path, COOKED_DATA[0], "cooked data goes stale, and PhysX cooks it again")
+        report.dropped(prim.path, COOKED_DATA[0], "cooked data goes stale, and PhysX cooks it again")
         names, apis = ([each for each in group if not each.startswith(COOKED_DATA)] for group in (names, apis))
     if tables.MASS.api in apis:
         prim.warn(tables.MASS.api, "PhysX ignores mass and density on a prim that is neither body nor collider")
@@ -48,9 +70,9 @@ def foreign_text(prim: PrimReader, context: ReadContext) -> str:
     if not (names or apis or kind):
         return ""
     stage = Usd.Stage.CreateInMemory()
-    UsdGeom.SetStageMetersPerUnit(stage, context.units.metres)
-    UsdPhysics.SetStageKilogramsPerUnit(stage, context.units.kilograms)
-    UsdGeom.SetStageUpAxis(stage, context.units.up_axis)
+    UsdGeom.SetStageMetersPerUnit(stage, prim.units.metres)
+    UsdPhysics.SetStageKilogramsPerUnit(stage, prim.units.kilograms)
+    UsdGeom.SetStageUpAxis(stage, prim.units.up_axis)
     copy = stage.OverridePrim(prim.path)
     for name in names:
         prim.prim.GetProperty(name).FlattenTo(copy)
@@ -58,7 +80,18 @@ def foreign_text(prim: PrimReader, context: ReadContext) -> str:
         copy.SetMetadata("apiSchemas", Sdf.TokenListOp.Create(prependedItems=apis))
     if kind:
         copy.SetMetadata("kind", kind)
+    if idle := [name for name in (*apis, *names) if IDLE.fullmatch(name)]:
+        stage.GetRootLayer().customLayerData = {IDLE_KEY: Vt.StringArray(idle)}
     return stage.GetRootLayer().ExportToString()
+
+
+def report_lost_schemas(context: ReadContext) -> None:
+    """A prim that becomes no part of the asset, such as a material for particles, has nowhere to keep its schemas."""
+    for path, prim in context.prims.items():
+        if path in context.nodes or path in context.materials or prim.type_name.startswith("Physics"):
+            continue
+        if lost := [api for api in prim.apis if not is_harmless_schema(api)]:
+            context.report.dropped(path, ", ".join(lost), f"it is neither simulated nor kept on a {prim.type_name}")
 
 
 def _is_foreign(name: str, prim: PrimReader) -> bool:

@@ -4,7 +4,7 @@ import math
 
 from ....model.joint_axes import Axis
 from ....model.settings import JointSettings
-from ....model.settings.declaration import same_value
+from ....model.settings.declaration import changed_settings, same_value
 from ....model.settings.joint import AXIS_FRICTION, BLOCKS_IN_USE, AngularAxis, ConeLimit
 from .. import tables
 from .context import PrimReader
@@ -21,20 +21,20 @@ def read_joint_friction(settings: JointSettings, prim: PrimReader) -> None:
                 _read_newton(block, prim)
             for instance in tables.axis_instances(name):
                 _outrank(block, own := _read_axis(type(block), instance, prim), prim)
-                block.armature = own.armature
+                block.armature = own.armature or block.armature
                 if block.drive.enabled:
                     prim.read(tables.DRIVE_ENVELOPE, block.drive, instance)
 
 
 def _read_armature(settings: JointSettings, prim: PrimReader) -> None:
-    """An armature that the joint has already is one that an earlier release read under the old name."""
+    """And the rest of the older schema."""
     older, newton = JointSettings(), JointSettings()
     for schema in tables.older_schemas(settings.kind):
         prim.read(schema, older)
     prim.read(tables.NEWTON_ARMATURE, newton)
-    settings.older_friction = older.older_friction
-    settings.older_max_angular_velocity = older.older_max_angular_velocity
-    settings.older_max_linear_velocity = older.older_max_linear_velocity
+    for name in changed_settings(older):
+        if name != "armature":
+            setattr(settings, name, getattr(older, name))
     if newton.armature and older.armature and not same_value(newton.armature, older.armature):
         prim.warn("physxJoint:armature", "PhysX obeys newton:armature instead, and an export writes that value here")
     if armature := newton.armature or older.armature:
@@ -45,7 +45,7 @@ def _read_armature(settings: JointSettings, prim: PrimReader) -> None:
 
 def _read_newton(block: Axis | ConeLimit, prim: PrimReader) -> None:
     prim.read(tables.NEWTON_AXES, block)
-    block.static_friction = block.dynamic_friction
+    block.static_friction = max(block.static_friction, block.dynamic_friction)
 
 
 def _read_axis(kind: type[Axis], instance: str, prim: PrimReader) -> Axis:

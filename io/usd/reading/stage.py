@@ -13,14 +13,15 @@ from ....model.settings import ColliderSettings
 from ....model.settings.declaration import Vector
 from ..opening import open_stage, start_time
 from ..units import StageUnits
-from .bodies import read_bodies, read_scene, weigh_shapeless_bodies
+from .bodies import read_bodies, weigh_shapeless_bodies
 from .colliders import read_colliders, read_primitive
 from .context import ReadContext
 from .filters import read_filters
-from .foreign import foreign_text
+from .foreign import foreign_text, report_lost_schemas
 from .joints import read_joints, start_at_zero
 from .materials import bound_path, prototype_path, read_materials
 from .nodes import read_nodes, stand_roots_upright
+from .scenes import read_scenes
 
 
 @dataclass
@@ -48,14 +49,15 @@ def read_stage(stage: Usd.Stage, path: Path, report: Report) -> StageAsset:
     asset = context.asset
     asset.frames_per_second = stage.GetTimeCodesPerSecond()
     try:
-        parts = (read_materials, read_scene, read_bodies, read_colliders, weigh_shapeless_bodies, read_joints)
-        for step in (read_nodes, *parts, read_filters, stand_roots_upright, _drop_plain_default_material):
+        parts = (read_materials, read_bodies, read_colliders, weigh_shapeless_bodies, read_joints, read_filters)
+        for step in (read_nodes, *parts, read_scenes, stand_roots_upright, _drop_plain_default_material):
             step(context)
         start_at_zero(asset)
         result = _with_geometry_notes(context)
         for part in (asset, *asset.nodes, *asset.materials, *asset.groups):
             if part.source.path:
-                part.source.foreign = foreign_text(context.prims[part.source.path], context)
+                part.source.foreign = foreign_text(context.prims[part.source.path], context.report)
+        report_lost_schemas(context)
     except (Tf.ErrorException, TypeError, ValueError) as error:
         # Values are read lazily, so a damaged crate file, or an array of the wrong type, shows only here.
         raise AssetError(f"{path.name}: the file is damaged: {' '.join(str(error).split())[:300]}") from error

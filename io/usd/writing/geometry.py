@@ -7,12 +7,12 @@ import numpy as np
 from pxr import Gf, Sdf
 
 from ....model.asset import Collider, Node
+from ....model.geometry.polygons import fan_triangles
 from ....model.settings import ColliderSettings
-from ....model.settings.collider import MESH_SHAPES
+from ....model.settings.collider import FACE_SHAPES, MESH_SHAPES
 from ....model.shapes import Box, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import SHEAR_TOLERANCE, Array, compose, invert, shear
 from .. import tables
-from ..polygons import fan_triangles
 from .context import WriteContext
 from .prims import PrimWriter, integers, vectors
 
@@ -119,7 +119,7 @@ def _is_same_shape(visual: Part, own: Part, collider: Collider, context: WriteCo
     ):
         return False
     # PhysX cuts polygons into fans, which overlap on a concave one. An imported mesh stays as PhysX had it.
-    uses_faces = collider.settings.shape not in ("CONVEX_HULL", "BOUNDING_CUBE", "BOUNDING_SPHERE")
+    uses_faces = collider.settings.shape in FACE_SHAPES
     return (
         not uses_faces
         or collider.node.source.prim_type == "Mesh"
