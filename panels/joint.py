@@ -55,6 +55,10 @@ class PHYSICS_ASSETS_PT_joint(PhysicsTabPanel, Panel):
             "projection_distance",
             "projection_angle",
         )
+        if body := section(layout, "older", "Older PhysX (USD)"):
+            top_speed = "older_max_linear_velocity" if joint.kind == "PRISMATIC" else "older_max_angular_velocity"
+            labels = {"older_friction": "Friction", top_speed: "Top Speed"}
+            draw_settings(body, joint, *labels, labels=labels)
         draw_section(
             layout,
             "joint_flags",

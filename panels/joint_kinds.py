@@ -39,12 +39,16 @@ def _draw_axis(layout: UILayout, joint: StoredJoint, name: str) -> None:
             draw_settings(body, axis.drive, *TARGETS)
     else:
         _draw_drive(layout, axis.drive, name)
-    if body := section(layout, f"{name}_friction", _title("Friction & Speed", name)):
-        draw_hint(body, ARTICULATION_ONLY)
-        draw_settings(body, axis, *FRICTION, "armature", "max_velocity", labels=FRICTION)
+    _draw_friction(layout, axis, name, "armature")
     draw_section(
         layout, f"{name}_start", _title("Start in Articulation", name), axis, "start_position", "start_velocity"
     )
+
+
+def _draw_friction(layout: UILayout, block: SettingsGroup, name: str, *others: str) -> None:
+    if body := section(layout, f"{name}_friction", _title("Friction & Speed", name)):
+        draw_hint(body, ARTICULATION_ONLY)
+        draw_settings(body, block, *FRICTION, *others, "max_velocity", labels=FRICTION)
 
 
 def _draw_limits(layout: UILayout, joint: StoredJoint, name: str) -> None:
@@ -133,6 +137,8 @@ def _draw_spherical(layout: UILayout, joint: StoredJoint) -> None:
     if joint.cone.use_angle0 != joint.cone.use_angle1:
         draw_text(layout, "The cone needs both angles", "ERROR")
     draw_section(layout, "cone_limit", RESPONSE_TITLE, joint.cone, *RESPONSE)
+    _draw_friction(layout, joint.cone, "cone")
+    draw_section(layout, "cone_start", "Start in Articulation", joint.cone, "starts_at_zero")
 
 
 def _draw_distance(layout: UILayout, joint: StoredJoint) -> None:

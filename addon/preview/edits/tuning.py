@@ -48,7 +48,7 @@ def effect_of(group: PropertyGroup, name: str) -> Literal["none", "live", "rebui
     if kind in _LIVE:
         return "live" if name.startswith(_LIVE[kind]) else "rebuild"
     is_of_axis = group.path_from_id().startswith("physics_assets.joint.")
-    return "live" if is_of_axis and not name.startswith("start_") else "rebuild"
+    return "live" if is_of_axis and not name.startswith("start") else "rebuild"
 
 
 def take_settings(scene: Scene, scene_asset: SceneAsset, edited: set[ID]) -> None:

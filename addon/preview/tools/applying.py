@@ -109,8 +109,10 @@ def _set_joint(stored: StoredJoint, joint: Joint, offset: Array, is_broken: bool
     stored.frame1_rotation = euler_from_rotation(offset)
     if is_broken:
         stored.broken = True
+    # The new pose is the start now.
+    if joint.settings.cone.starts_at_zero:
+        stored.cone.starts_at_zero = False
     for block in BLOCKS_IN_USE[joint.settings.kind]:
-        # The new pose is the start now.
         if getattr(getattr(joint.settings, block), "start_position", None) is not None:
             getattr(stored, block).use_start_position = False
 
