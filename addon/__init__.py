@@ -8,6 +8,7 @@
 REGISTERED_MODULES = (
     "properties.datablocks",
     "properties.format_version",
+    "scene.migration_events",
     # Before all that read the physics, which has to be up to date with the meshes by then.
     "scene.following_events",
     "checking.inspection",

@@ -1,6 +1,7 @@
 """The add and remove buttons of the lists in the panels, and the button that forgets imported USD data."""
 
 from bpy.props import EnumProperty, IntProperty
+from bpy.types import Object
 
 from ..addon.blender_types import Context, ObjectContext, Operator, OperatorMixin, OperatorResult, PropertyGroup
 from ..addon.properties.access import has_part, physics_of
@@ -63,6 +64,17 @@ class TendonOperator(OperatorMixin):
     def poll(cls, context: Context) -> bool:
         return context.object is not None and context.object.is_editable and has_part(context.object, "joint")
 
+    def change(self, joint: Object) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: ObjectContext) -> OperatorResult:
+        try:
+            self.change(context.object)
+        except AssetError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
 
 class PHYSICS_ASSETS_OT_add_tendon(TendonOperator, Operator):
     """Run the previous joint's tendon on over this joint, or start a new tendon here"""
@@ -70,11 +82,10 @@ class PHYSICS_ASSETS_OT_add_tendon(TendonOperator, Operator):
     bl_idname = "physics_assets.add_tendon"
     bl_label = "Add Tendon"
 
-    def execute(self, context: ObjectContext) -> OperatorResult:
+    def change(self, joint: Object) -> None:
         from ..addon.authoring.tendons import add_tendon
 
-        add_tendon(context.object)
-        return {"FINISHED"}
+        add_tendon(joint)
 
 
 class PHYSICS_ASSETS_OT_remove_tendon(TendonOperator, Operator):
@@ -85,15 +96,10 @@ class PHYSICS_ASSETS_OT_remove_tendon(TendonOperator, Operator):
 
     index: IntProperty(name="Row", description="The joint's tendon to remove, from zero", min=0)
 
-    def execute(self, context: ObjectContext) -> OperatorResult:
+    def change(self, joint: Object) -> None:
         from ..addon.authoring.tendons import remove_tendon
 
-        try:
-            remove_tendon(context.object, self.index)
-        except AssetError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        remove_tendon(joint, self.index)
 
 
 class PHYSICS_ASSETS_OT_discard_foreign(Operator):

@@ -3,12 +3,13 @@
 from bpy.types import UILayout
 
 from ..addon.properties.access import has_part, physics_of
+from ..addon.properties.format_version import has_unsaved_tendons
 from ..addon.properties.stored import SettingsGroup, StoredJoint
+from ..model.settings.joint import COUPLED_KINDS
 from .fields import draw_settings
 from .sections import labelled_row, section, switched_section
 from .text import ARTICULATION_ONLY, draw_hint, draw_text
 
-COUPLED_KINDS = ("REVOLUTE", "PRISMATIC", "D6")
 WRONG_KIND = "It needs a revolute, prismatic or D6 joint"
 TENDON_SPRING = ("active", "stiffness", "damping", "rest_length", "offset", "lower", "upper", "limit_stiffness")
 
@@ -31,7 +32,9 @@ def draw_mimic(layout: UILayout, joint: StoredJoint) -> None:
     own, followed = _unit_of(joint), _unit_of(leader or joint)
     offset = "linear_offset" if joint.kind == "PRISMATIC" else "angular_offset"
     units = {"ratio": "" if own == followed else f"{own}/{followed}", "natural_frequency": "rad/s"}
-    draw_settings(body, mimic, *axes, "ratio", offset, "natural_frequency", "damping_ratio", units=units)
+    draw_settings(
+        body, mimic, *axes, "ratio", offset, "natural_frequency", "damping_ratio", "older_schema", units=units
+    )
 
 
 def draw_tendons(layout: UILayout, joint: StoredJoint) -> None:
@@ -43,6 +46,10 @@ def draw_tendons(layout: UILayout, joint: StoredJoint) -> None:
     draw_hint(body, ARTICULATION_ONLY)
     if joint.kind not in COUPLED_KINDS:
         draw_text(body, WRONG_KIND, "ERROR")
+    if has_unsaved_tendons(joint):
+        draw_text(body, "To change its tendons, first open and save the file that it is linked from", "INFO")
+        body = body.column()
+        body.enabled = False
     for index, tendon in enumerate(joint.tendons):
         _draw_tendon(body, joint, tendon, index)
     body.operator("physics_assets.add_tendon", icon="ADD")

@@ -7,7 +7,8 @@ from bpy.types import Object
 
 from ...model.report import AssetError
 from ..properties.access import has_part, physics_of
-from ..properties.stored import SettingsGroup
+from ..properties.format_version import has_unsaved_tendons
+from ..properties.stored import SettingsGroup, StoredJoint
 from ..runtime import notify_edit
 from .objects import body_of, current_scene, editable_physics
 from .settings import copy_group
@@ -15,7 +16,7 @@ from .settings import copy_group
 
 def add_tendon(joint: Object) -> SettingsGroup:
     """Continue a tendon of the previous joint that this one is not yet in, or else start one with a new name."""
-    stored, joints = editable_physics(joint).joint, _scene_joints()
+    stored, joints = _editable(joint), _scene_joints()
     arriving = [name for name in _names(_previous(joint, joints)) if name not in _names([joint])]
     taken = set(_names([joint, *joints]))
     fresh = (name for number in itertools.count(1) if (name := f"tendon{number}") not in taken)
@@ -25,7 +26,7 @@ def add_tendon(joint: Object) -> SettingsGroup:
 
 
 def remove_tendon(joint: Object, index: int) -> None:
-    stored = editable_physics(joint).joint
+    stored = _editable(joint)
     if not 0 <= index < len(stored.tendons):
         raise AssetError(f"{joint.name}: it has no tendon in row {index}")
     try:
@@ -39,7 +40,7 @@ def copy_tendons(source: Object, targets: list[Object]) -> None:
     """Give the targets the source's tendons in place of their own, so that each tendon still has one root."""
     originals = {each.name: each for each in physics_of(source).joint.tendons}
     for target in targets:
-        entries = editable_physics(target).joint.tendons
+        entries = _editable(target).tendons
         for index in reversed([at for at, each in enumerate(entries) if each.name not in originals]):
             remove_tendon(target, index)
         for name, original in originals.items():
@@ -53,6 +54,13 @@ def copy_tendons(source: Object, targets: list[Object]) -> None:
         arriving = _names(_previous(target, joints))
         for entry in physics_of(target).joint.tendons:
             entry.is_root &= entry.name not in arriving
+
+
+def _editable(joint: Object) -> StoredJoint:
+    stored = editable_physics(joint).joint
+    if has_unsaved_tendons(stored):
+        raise AssetError(f"{joint.name}: to change its tendons, first open and save the file that it is linked from")
+    return stored
 
 
 def _scene_joints() -> list[Object]:

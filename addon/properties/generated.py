@@ -181,13 +181,17 @@ def from_model(group: PropertyGroup, settings: object, unit_scale: float) -> Non
         rescaled = unit_scale != 1 and declared.unit in SCALED_UNITS
         if value == declared.default and not (rescaled or name in stored or f"use_{name}" in stored):
             continue
-        if declared.has_switch and (value is None or value == math.inf):
-            setattr(group, f"use_{name}", False)
-        else:
-            setattr(group, name, _scaled(value, declared, 1 / unit_scale))
+        store_value(group, name, declared, value, unit_scale)
     for name, nested in blocks_of(type(settings)).items():
         if name in stored or getattr(settings, name) != _default_block(nested):
             from_model(getattr(group, name), getattr(settings, name), unit_scale)
+
+
+def store_value(group: PropertyGroup, name: str, declared: Setting, value: object, unit_scale: float) -> None:
+    if declared.has_switch and (value is None or value == math.inf):
+        setattr(group, f"use_{name}", False)
+    else:
+        setattr(group, name, _scaled(value, declared, 1 / unit_scale))
 
 
 @functools.cache

@@ -4,9 +4,8 @@ The record lies in the object, since Blender stores an undo step before it calls
 therefore still shows what is left to follow.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol, cast
 
 import numpy as np
 from bpy.types import Object
@@ -17,6 +16,7 @@ from ...model.reframing import carried_collider
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import PRIMITIVE_SHAPES
 from ...model.transforms import Array, decompose, rotation_from_euler, shear
+from ..blender_types import items_of
 from ..properties.access import has_part, has_physics, physics_of
 from ..properties.generated import to_model
 from ..properties.stored import StoredCollider
@@ -39,13 +39,6 @@ class Record:
     wraps: bool = False
     """The primitive collider is just what a fit to the mesh would give."""
     landmarks: Array = field(default_factory=lambda: np.zeros((0, 3)))
-
-
-class _Holder(Protocol):
-    """A property group, as the holder of items that are not registered, and so are no part of the public interface."""
-
-    def get(self, key: str, /) -> Iterable[float] | None: ...
-    def __setitem__(self, key: str, value: list[float], /) -> None: ...
 
 
 def follows_mesh(obj: Object) -> bool:
@@ -123,7 +116,7 @@ def stored_vertices(obj: Object) -> Array:
 
 
 def read_record(obj: Object) -> Record | None:
-    stored = cast(_Holder, physics_of(obj)).get(RECORD_KEY)
+    stored = items_of(physics_of(obj)).get(RECORD_KEY)
     values = np.array([] if stored is None else list(stored), float)
     if len(values) < 34 or (len(values) - 34) % 3:
         return None
@@ -133,7 +126,7 @@ def read_record(obj: Object) -> Record | None:
 
 def write_record(obj: Object, record: Record) -> None:
     parts = (record.basis, record.world, [record.vertex_count, record.wraps], record.landmarks)
-    cast(_Holder, physics_of(obj))[RECORD_KEY] = np.concatenate([np.ravel(each) for each in parts]).tolist()
+    items_of(physics_of(obj))[RECORD_KEY] = np.concatenate([np.ravel(each) for each in parts]).tolist()
 
 
 def lineage(obj: Object | None) -> Iterator[Object]:

@@ -9,12 +9,14 @@ import pytest
 from pytest import approx
 
 from physics_assets.addon import api
+from physics_assets.addon.preview import running
 from physics_assets.addon.preview.edits import tuning
 from physics_assets.addon.scene.reader import read_scene
 from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.kinematics import joint_coordinates
 from physics_assets.model.report import AssetError, Report
 from physics_assets.model.settings.declaration import get_value, same_value, walk_settings
+from support.physx import run_physx
 from support.props import asset, box, named, select, track
 
 ROOT = {"name": "cord", "is_root": True, "stiffness": 30.0, "gearing": 0.5, "rest_length": 2.0, "upper": 4.0}
@@ -146,6 +148,7 @@ def test_holding_a_pose_drives_the_leader_for_its_follower(finger):
         ("joint.angular.static_friction", "live"),
         ("joint.angular.use_max_velocity", "live"),
         ("joint.angular.drive.speed_drop", "live"),
+        ("joint.cone.starts_at_zero", "rebuild"),
         ("joint.older_armature", "live"),
         ("joint.mimic.ratio", "live"),
         ("joint.mimic.enabled", "rebuild"),
@@ -170,6 +173,17 @@ def test_tuning_live_keeps_the_couplings(finger, scene):
     assert (tip.settings.mimic.ratio, tip.tendons[0].gearing, tip.leader.node.name) == (3, 4, "Knuckle")
 
 
+def test_a_running_preview_notices_a_script_that_changes_the_list_of_tendons(finger, scene):
+    def previewed_after(edit):
+        edit()
+        scene.frame_set(scene.frame_current + 1)
+        return len(named(running.session_of(scene).playback.scene_asset.asset.joints, "Tip").tendons)
+
+    assert previewed_after(bpy.ops.physics_assets.preview_start) == 1
+    assert previewed_after(stored(finger.tip).tendons.clear) == 0
+    assert previewed_after(lambda: setattr(stored(finger.tip).tendons.add(), "gearing", 2)) == 1
+
+
 @pytest.mark.parametrize("target", [0.8, 4.0, -7.0])
 def test_an_applied_pose_is_where_an_articulation_starts(finger, scene, target):
     scene.use_gravity = False
@@ -186,6 +200,34 @@ def test_an_applied_pose_is_where_an_articulation_starts(finger, scene, target):
     assert turned == approx(math.remainder(target, math.tau), abs=2e-3)
     assert start is None if abs(target) < math.pi else start == approx(target, abs=2e-3)
     path = track(api.simulate(0.2), "Near")
+    assert np.abs(path - finger.near.matrix_world.translation).max() < 2e-3
+
+
+def test_an_applied_pose_is_where_a_ball_starts(finger):
+    for joint in (finger.knuckle, finger.tip):
+        stored(joint).tendons.clear()
+    ball = stored(finger.tip)
+    ball.kind, ball.mimic.enabled, ball.cone.starts_at_zero = "SPHERICAL", False, True
+    bpy.ops.physics_assets.apply_pose(seconds=0.3)
+    assert not ball.cone.starts_at_zero
+    assert track(api.simulate(0.05), "Far")[0] == approx(finger.far.matrix_world.translation[:], abs=1e-3)
+
+
+@pytest.mark.physx
+@pytest.mark.parametrize("target", [0.8, 4.0])
+def test_physx_starts_and_stays_in_an_applied_pose(finger, scene, tmp_path, target):
+    scene.use_gravity = False
+    for obj in (finger.tip, finger.far):
+        bpy.data.objects.remove(obj)
+    hinge = stored(finger.knuckle)
+    hinge.tendons.clear()
+    api.tune_spring(finger.knuckle, 3)
+    hinge.angular.motion, hinge.angular.lower, hinge.angular.upper = "LIMITED", -5, 5
+    hinge.angular.start_position, hinge.angular.drive.target_position = 0, target
+    bpy.ops.physics_assets.apply_pose(seconds=2)
+    api.export_file(tmp_path / "posed.usda")
+    bodies = run_physx([tmp_path / "posed.usda"], tmp_path, 0.5, 4)["posed"]["bodies"]
+    (path,) = (np.array(each["position"]) for each in bodies if each["name"].endswith("Near"))
     assert np.abs(path - finger.near.matrix_world.translation).max() < 2e-3
 
 

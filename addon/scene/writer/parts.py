@@ -9,13 +9,15 @@ from ....model.report import Report
 from ....model.settings import TendonSettings
 from ....model.transforms import euler_from_rotation, invert_pose
 from ...properties.access import physics_of
+from ...properties.format_version import stamp
 from ...properties.generated import from_model
-from ...properties.stored import StoredJoint, StoredPart
+from ...properties.stored import SettingsGroup, StoredJoint, StoredPart
 from ..meshes import mesh_of, read_array
 
 
 def store_source(datablock: ID, source: Source) -> None:
     if source.path:
+        stamp(datablock)
         usd = physics_of(datablock).usd
         usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
         # Blender copies what is stored each time that the object moves, so what is empty stays unset.
@@ -98,11 +100,12 @@ def _write_joint(joint: Joint, objects: dict[Node, Object], scale: float) -> Non
         stored.frame1_rotation = euler_from_rotation(offset)
 
 
-def store_tendon(joint: StoredJoint, tendon: TendonSettings, scale: float) -> None:
+def store_tendon(joint: StoredJoint, tendon: TendonSettings, scale: float) -> SettingsGroup:
     entry = joint.tendons.add()
     # Blender finds an entry by its name only once that is set, even if it is the default.
     entry.name = tendon.name
     from_model(entry, tendon, scale)
+    return entry
 
 
 def _write_face_materials(
