@@ -6,7 +6,7 @@ import re
 import pytest
 
 from physics_assets.model import settings
-from physics_assets.model.settings import joint
+from physics_assets.model.settings import body, joint
 from physics_assets.model.settings.declaration import settings_of
 from support.files import ROOT
 from support.manual import assert_tables_are_current
@@ -15,6 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PARTS = {
     "scene": (settings.SceneSettings,),
     "body": (settings.BodySettings,),
+    "force": (body.ConstantForce,),
+    "surface": (body.SurfaceVelocity,),
     "collider": (settings.ColliderSettings,),
     "material": (settings.MaterialSettings,),
     "group": (settings.GroupSettings,),
@@ -24,6 +26,8 @@ PARTS = {
     "drive": (joint.LinearDrive, joint.AngularDrive),
     "cone": (joint.ConeLimit,),
     "distance": (joint.DistanceLimit,),
+    "mimic": (joint.Mimic,),
+    "tendon": (settings.TendonSettings,),
 }
 
 
