@@ -9,6 +9,8 @@ from .settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, ConeLimit, Join
 
 # In metres or radians. Frames nearer than this differ only by the single precision of files and of Blender.
 AT_ZERO = 2e-5
+FAR_LIMIT = 1000 * math.tau
+"""A hinge in an articulation counts its turns, so this limit leaves it as good as free."""
 
 Axis = LinearAxis | AngularAxis
 

@@ -51,7 +51,8 @@ _HARMLESS_ATTRIBUTES = _any_of(
     # How an engine reaches the motion, and not which motion that is.
     r"physxScene:(gpu\w+|broadphaseType|collisionSystem|enableEnhancedDeterminism|enableResidualReporting)",
     r"physxScene:((min|max)\w+IterationCount|enableSceneQuerySupport|report\w+|updateType|enableStabilization)",
-    "physxRigidBody:retainAccelerations physxCollision:customGeometry physxLimit:.*:contactDistance",
+    "physxRigidBody:(retainAccelerations|cfmScale) physxCollision:customGeometry",
+    "physxLimit:.*:contactDistance",
     "physxArticulation:(sleep|stabilization)Threshold newton:(maxSolverIterations|timeStepsPerSecond|contactGap)",
     # The same inertia as the standard attributes give, and a viewer's layer.
     "newton:inertia mjc:group",

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ..authoring.objects import editable_physics
-from . import joint_fixes, part_fixes
+from . import joint_fixes, mechanism_fixes, part_fixes
 from .subjects import subject_of
 
 
@@ -33,6 +33,7 @@ _FIXES = (
     Fix("Fit a Primitive", part_fixes.fit_primitive),
     Fix("Fit to Mesh", part_fixes.refit_primitive),
     Fix("Flip Normals", part_fixes.flip_normals),
+    Fix("Triangulate", part_fixes.triangulate_concave),
     Fix("Filter the Pair", part_fixes.filter_pair),
     Fix("Make Kinematic", part_fixes.make_kinematic),
     Fix("Use Local Space", part_fixes.localize_velocity),
@@ -53,6 +54,12 @@ _FIXES = (
     Fix("Use the Stiffer", joint_fixes.match_swing_gains),
     Fix("Use the Stiffer", joint_fixes.match_swing_limits),
     Fix("Reset", joint_fixes.reset_tuning),
+    Fix("Make an Articulation", mechanism_fixes.articulate),
+    Fix("Use Today's Settings", mechanism_fixes.renew_joint_settings),
+    Fix("Raise the Static", mechanism_fixes.raise_static_friction),
+    Fix("Switch Off", mechanism_fixes.disable_mimic),
+    Fix("Add Far Limits", mechanism_fixes.give_far_limits),
+    Fix("Start It Here", mechanism_fixes.root_tendon),
 )
 FIXES = {fix.apply.__name__: fix for fix in _FIXES}
 

@@ -1,11 +1,13 @@
 """Fixes for bodies, colliders, groups and the scene. Each takes the finding's datablock, and the finding."""
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import ID, Object
 
 from ...model.checks import Finding
 from ...model.checks.articulations import better_roots
+from ...model.geometry.polygons import folded_faces
 from ...model.report import AssetError
 from ...model.transforms import decompose
 from ..authoring import bodies, colliders, filters
@@ -14,7 +16,7 @@ from ..authoring.objects import Geometry, body_of, editable_physics, lineage
 from ..authoring.settings import assign, copy_group, reset
 from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
-from ..scene.meshes import mesh_of
+from ..scene.meshes import fans_of, mesh_of, read_array
 from ..scene.reader import read_scene
 from .subjects import at_fault, other_of
 
@@ -97,6 +99,24 @@ def flip_normals(obj: Object, _: Finding) -> None:
     if mesh is None or mesh.is_editmode or not mesh.is_editable:
         raise AssetError(f"{obj.name}: only a mesh of this file, outside Edit Mode, can be flipped")
     mesh.flip_normals()
+    mesh.update()
+
+
+def triangulate_concave(obj: Object, _: Finding) -> None:
+    mesh = mesh_of(obj)
+    if obj.modifiers:
+        # The faces may be the modifiers' own.
+        obj.modifiers.new("Triangulate", "TRIANGULATE")
+        return
+    if mesh is None or mesh.is_editmode or not mesh.is_editable:
+        raise AssetError(f"{obj.name}: only a mesh of this file, outside Edit Mode, can be triangulated")
+    folded = folded_faces(read_array(mesh.vertices, "co", 3, np.float32).astype(float), *fans_of(mesh))
+    editable = bmesh.new()
+    editable.from_mesh(mesh)
+    editable.faces.ensure_lookup_table()
+    bmesh.ops.triangulate(editable, faces=[editable.faces[index] for index in folded.tolist()])
+    editable.to_mesh(mesh)
+    editable.free()
     mesh.update()
 
 

@@ -91,6 +91,9 @@ PHYSX_BODY = schema(
     Row("speculative_ccd", "physxRigidBody:enableSpeculativeCCD", "bool"),
     Row("solve_contacts", "physxRigidBody:solveContact", "bool"),
 )
+# PhysX softens an articulation's constraints by this times a link's inverse mass, even those that turn. In a stage
+# whose unit is shorter than a metre, that makes a hinge's top speed give way, unless the value is scaled with the unit.
+CFM_SCALE, CFM_IN_METRES = "physxRigidBody:cfmScale", 0.025
 CONSTANT_FORCE = schema(
     "PhysxForceAPI",
     Row("enabled", "physxForce:forceEnabled", "bool", fallback=True),

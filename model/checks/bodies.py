@@ -23,12 +23,29 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield about(node, "body-in-instance", "it lies inside an instanceable prim, which is exported as a copy")
         if settings.kind == "KINEMATIC" and settings.ccd:
             yield about(node, "ccd-kinematic", "it is kinematic, and has swept CCD", "body.ccd")
+        yield from _ignored_settings(body)
         if settings.kind == "DYNAMIC" and not settings.disable_simulation:
             yield from _dynamic(body, survey, is_jointed=body in jointed)
     for collider in asset.colliders:
         body = survey.owners[collider.node]
         if (body is None or body.settings.kind == "STATIC") and _is_animated(collider.node, survey):
             yield about(body.node if body else collider.node, "animated-static", "it is static, but is animated")
+
+
+def _ignored_settings(body: Body) -> Iterator[Finding]:
+    node, settings, code = body.node, body.settings, "ignored-on-body"
+    if settings.kind != "DYNAMIC" and settings.constant_force.enabled:
+        problem = f"it is {settings.kind.lower()}, but has a constant force"
+        yield about(node, code, problem, "body.constant_force.enabled", other_fix="reset_setting")
+    if settings.kind == "STATIC" and settings.surface_velocity.enabled:
+        yield about(node, code, "it is static, but has a surface velocity", "body.surface_velocity")
+    if settings.kind == "STATIC" and not settings.solve_contacts:
+        yield about(node, code, "it is static, but is set not to solve contacts", "body.solve_contacts")
+    if settings.kind == "KINEMATIC" and settings.surface_velocity.enabled:
+        for name in ("linear_velocity", "angular_velocity"):
+            if any(getattr(settings, name)):
+                problem = f"it is kinematic, and its surface velocity outranks its {name.replace('_', ' ')}"
+                yield about(node, code, problem, f"body.{name}", other_fix="reset_setting")
 
 
 def _dynamic(body: Body, survey: Survey, *, is_jointed: bool) -> Iterator[Finding]:

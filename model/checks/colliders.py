@@ -12,7 +12,7 @@ from ..geometry.cooking import SURFACE_SHAPES
 from ..geometry.hull import VERTEX_LIMITS, convex_hull
 from ..geometry.moments import mesh_moments
 from ..geometry.triangles import area_normals, is_closed, signed_volume, welded
-from ..settings.collider import MESH_SHAPES
+from ..settings.collider import FACE_SHAPES, MESH_SHAPES
 from ..shapes import Mesh
 from ..transforms import rotation_from_euler, shear
 from .bodies import SHEAR
@@ -117,6 +117,8 @@ def _mesh(collider: Collider, survey: Survey) -> Iterator[Finding]:
             yield about(node, "inward-normals", "its mesh is inside out")
     elif settings.shape == "CONVEX_HULL" and settings.collides:
         yield from _hull(collider, mesh)
+    if mesh.folded_faces and shape in FACE_SHAPES:
+        yield about(node, "concave-polygon", f"its mesh has concave faces ({mesh.folded_faces})")
     if shape == "SDF" and settings.sdf_resolution <= 0:
         yield about(node, "sdf-resolution", "its SDF resolution is 0", "collider.sdf_resolution")
     if shape == "SDF" and has_face_materials(collider):

@@ -100,6 +100,24 @@ RULES = _rules("error", {
     "welded-base": ("Articulation's base cannot move", "PhysX welds that joint, whatever its type", "root_on_body"),
     "ignored-root": ("Articulation root with no effect", "PhysX solves the joints as ordinary ones", "root_on_body"),
     "break-in-articulation": ("Break force in an articulation", "PhysX never breaks the joint", "exclude_joint"),
+    "needs-articulation": ("Joint needs an articulation", "PhysX ignores that, as does the preview", "articulate"),
+    "older-joint-settings": (
+        "Joint settings for older PhysX", "PhysX now ignores that schema, as does the preview", "renew_joint_settings"
+    ),
+    "friction-order": (
+        "Dynamic joint friction above static", "PhysX gets the dynamic value for both", "raise_static_friction"
+    ),
+    "idle-mimic": ("Mimic that couples nothing", "PhysX lets the joint move on its own", "disable_mimic"),
+    "mimic-needs-limits": ("Mimic on a hinge with no limits", "PhysX drops the mimic", "give_far_limits"),
+    "tendon-without-root": ("Tendon with no root", "PhysX makes no tendon", "root_tendon"),
+    "tendon-gap": ("Joint that its tendon cannot reach", "PhysX leaves the joint out of the tendon"),
+    "ignored-on-body": ("Setting that this body ignores", "PhysX ignores it", "make_kinematic"),
+    "concave-polygon": (
+        "Concave polygons", "PhysX cuts them into fans, which cover their notches too", "triangulate_concave"
+    ),
+    "not-simulated": (
+        "Kept, but not simulated", "PhysX or another engine may obey that, and then move unlike the preview"
+    ),
     "ignored-usd": ("USD data with no effect", "PhysX ignores it; it is written back as it came"),
     "file-warning": ("Mistake in the file", ""),
     "left-out": ("Left out or changed on reading", ""),

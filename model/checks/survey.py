@@ -51,7 +51,8 @@ class Survey:
         for collider in self.asset.colliders:
             settings, body = collider.settings, self.owners[collider.node]
             is_off = not settings.collides or settings.trigger or (body and body.settings.disable_simulation)
-            if is_off or collider.node in self.unplaced:
+            passes_through = body and body.settings.kind != "STATIC" and not body.settings.solve_contacts
+            if is_off or passes_through or collider.node in self.unplaced:
                 continue
             if self.shape(collider) in (*SURFACE_SHAPES, *CONCAVE_SHAPES):
                 if (mesh := scaled_mesh(collider)) and len(mesh.surface().triangles):

@@ -3,11 +3,12 @@
 import functools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import attrgetter
 
 from ..asset import Node
 from ..settings import BodySettings, ColliderSettings
-from ..settings.declaration import Setting, settings_of
+from ..settings.declaration import Setting, blocks_of, settings_of
 from ..settings.joint import BLOCKS_IN_USE
 from .findings import Finding, about
 from .survey import Survey
@@ -30,12 +31,17 @@ def check(survey: Survey) -> Iterator[Finding]:
         for part in parts:
             yield from _out_of_range(part.node.name, path, part.settings)
             yield from _mass_mistakes(part.node, path, part.settings)
+    for body in asset.bodies:
+        for name in blocks_of(BodySettings):
+            yield from _out_of_range(body.node.name, f"body.{name}", getattr(body.settings, name))
     for root in asset.articulations:
         yield from _out_of_range(root.node.name, "articulation", root.settings)
     for joint in asset.joints:
         node = joint.node
         yield from _out_of_range(node.name, "joint", joint.settings)
-        for name in BLOCKS_IN_USE[joint.settings.kind]:
+        for tendon in joint.tendons:
+            yield from (replace(each, fixable=False) for each in _out_of_range(node.name, "joint.tendons", tendon))
+        for name in (*BLOCKS_IN_USE[joint.settings.kind], "mimic"):
             block = getattr(joint.settings, name)
             yield from _out_of_range(node.name, f"joint.{name}", block)
             if hasattr(block, "drive"):

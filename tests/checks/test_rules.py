@@ -14,9 +14,9 @@ from support.props import box, empty, primitive, select
 MISTAKES = []
 FOUND_ELSEWHERE = {
     *("file-error", "file-warning", "ignored-usd", "body-in-instance", "body-without-transform"),
-    *("comes-apart", "unstable", "breaks", "falls", "restless"),
+    *("comes-apart", "unstable", "breaks", "falls", "restless", "not-simulated"),
 }
-"""By test_files.py and test_trial.py."""
+"""By test_files.py, test_trial.py and test_unsimulated.py."""
 LIMITED = {"motion": "LIMITED"}
 SPRING = {"enabled": True, "stiffness": 10, "damping": 1}
 
@@ -416,6 +416,77 @@ def _(rig):
     """As the first release left an imported Cube after Apply Scale."""
     rig.crate.physics_assets.usd.prim_type = "Cube"
     api.add_collider(rig.crate, "BOX", size=(0.1, 0.1, 0.1))
+
+
+FRICTION = {"dynamic_friction": 1}
+joint_mistake("needs-articulation", "PRISMATIC", linear=FRICTION)
+joint_mistake("needs-articulation", "SPHERICAL", armature=1)
+joint_mistake("needs-articulation", articulated=True, angular={"max_velocity": 1}, exclude_from_articulation=True)
+joint_mistake("older-joint-settings", articulated=True, armature=1, older_armature=True, older_friction=0.1)
+joint_mistake("older-joint-settings", "PRISMATIC", articulated=True, older_max_linear_velocity=1)
+joint_mistake("friction-order", articulated=True, angular=FRICTION | {"static_friction": 0.5})
+joint_mistake("idle-mimic", articulated=True, mimic={"enabled": True})
+joint_mistake("tendon-without-root", articulated=True, tendons=[{"name": "cord"}])
+body_mistake("ignored-on-body", kind="STATIC", surface_velocity={"enabled": True})
+body_mistake("ignored-on-body", kind="STATIC", solve_contacts=False)
+body_mistake("ignored-on-body", kind="KINEMATIC", constant_force={"enabled": True})
+body_mistake("ignored-on-body", kind="KINEMATIC", surface_velocity={"enabled": True}, linear_velocity=(1, 0, 0))
+
+
+@mistake("needs-articulation", "Hinge")
+def _(rig):
+    """The arm is the root of a floating articulation, which the hinge holds from outside."""
+    chain(rig)
+    rig.joint.angular.viscous_friction = 1
+
+
+@mistake("needs-articulation", "Hinge")
+def _(rig):
+    api.add_body(rig.post, "KINEMATIC")
+    rig.joint.angular.viscous_friction = 1
+
+
+@mistake("needs-articulation", "Wrist")
+def _(rig):
+    tip = chain(rig, angular=FRICTION)
+    api.remove_physics(rig.arm, "ARTICULATION")
+    api.add_joint(rig.arm, tip, name="Wrist Again")
+
+
+@mistake("needs-articulation", "Wrist Again", fixable=False)
+def _(rig):
+    api.add_joint(rig.arm, chain(rig), name="Wrist Again", angular=FRICTION, exclude_from_articulation=True)
+
+
+def follower(rig, first, **settings):
+    leader = bpy.data.objects["Wrist"]
+    api.add_joint(first, rig.crate, "PRISMATIC", name="Other", leader=leader, mimic={"enabled": True}, **settings)
+
+
+@mistake("mimic-needs-limits", "Wrist")
+def _(rig):
+    follower(rig, chain(rig))
+
+
+@mistake("idle-mimic", "Other")
+def _(rig):
+    chain(rig, angular=LIMITED)
+    other_base = prop("cube", "BOX", size=0.5)
+    other_base.physics_assets.articulation.enabled = True
+    follower(rig, other_base)
+
+
+@mistake("tendon-gap", "Other", fixable=False)
+def _(rig):
+    chain(rig, tendons=[{"is_root": True}])
+    api.add_joint(rig.arm, rig.crate, name="Other", tendons=[{}])
+
+
+@mistake("concave-polygon", "Prop")
+def _(rig):
+    obj = prop("plane", "TRIANGLE_MESH", body=None)
+    obj.data.vertices[1].co = (-0.5, 0.5, 0)
+    obj.physics_assets.usd.prim_type = "Mesh"
 
 
 @mistake("two-simulations", "Crate")

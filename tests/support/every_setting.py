@@ -22,7 +22,7 @@ from physics_assets.model.settings.collider import MESH_SHAPES
 from physics_assets.model.settings.declaration import get_value, set_value, walk_settings
 from physics_assets.model.settings.joint import BLOCKS_IN_USE
 from physics_assets.model.shapes import Mesh
-from physics_assets.model.transforms import compose
+from physics_assets.model.transforms import compose, rotation_from_euler
 
 KINDS = {
     "body": BodySettings,
@@ -48,6 +48,9 @@ SHAPE_FOR = {
     "SDF": ("sdf_",),
 }
 JOINT_FOR = {"axis": "REVOLUTE", "gear_ratio": "GEAR", "rack_ratio": "RACK_AND_PINION", "distance": "DISTANCE"}
+JOINT_FOR |= {"older_max_linear_velocity": "PRISMATIC"}
+# The kind of a follower and of its leader, where that is not a hinge.
+MIMIC_FOR = {"mimic.axis": "D6", "mimic.leader_axis": "D6", "mimic.linear_offset": "PRISMATIC"}
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ def _add_part(asset, case, position):
     asset.colliders.append(collider)
     if case.kind == "body":
         body.settings.inertia = (1.0, 2.0, 2.5) if case.path == "principal_axes" else None
+        if "." in case.path and not case.path.endswith("enabled"):
+            getattr(body.settings, case.path.partition(".")[0]).enabled = True
         return body.settings
     if case.kind == "collider":
         shape = next((shape for shape, names in SHAPE_FOR.items() if case.path.startswith(names)), "BOX")
@@ -147,8 +152,14 @@ def _add_joint(asset, case, body, position):
     first, *rest = case.path.split(".")
     by_block = (kind for kind, blocks in BLOCKS_IN_USE.items() if first in blocks)
     kind = case.value if case.path == "kind" else JOINT_FOR.get(first) or next(by_block, "D6")
+    kind = MIMIC_FOR.get(case.path, "REVOLUTE") if first == "mimic" else kind
     joint = _joint(asset, case.name, kind, body, position)
     settings = joint.settings
+    if first == "mimic":
+        joint.leader = _joint(asset, f"{case.name}_leader", kind, body, position)
+        settings.mimic.enabled = True
+    if first == "older_armature":
+        settings.armature = 0.25
     if kind in ("GEAR", "RACK_AND_PINION"):
         joint.coupled0 = _joint(asset, f"{case.name}_first", "REVOLUTE", body, position)
         joint.coupled1 = _joint(
@@ -161,6 +172,12 @@ def _add_joint(asset, case, body, position):
         settings.slerp.enabled = True
     if kind == "SPHERICAL":
         settings.cone.angle0 = settings.cone.angle1 = 0.5
+    if case.path == "cone.starts_at_zero":
+        # It has a meaning only on a posed ball in an articulation.
+        joint.target0 = _node(asset, f"{case.name}_base", None, position)
+        asset.bodies.append(Body(joint.target0, BodySettings(mass=1.0)))
+        asset.articulations.append(Articulation(joint.target0))
+        joint.frame1 = compose(position, rotation_from_euler((0.25, 0, 0)))
     if kind == "DISTANCE":
         settings.distance.maximum = 1.0
     if first == "swing_shape":

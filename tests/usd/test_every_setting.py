@@ -7,6 +7,7 @@ import pytest
 from physics_assets.addon.scene.reader import read_scene
 from physics_assets.addon.scene.writer import write_asset
 from physics_assets.model.report import Report
+from physics_assets.model.settings.joint import AXIS_FRICTION, DRIVE_ENVELOPE
 from support.every_setting import CASES, came_back, every_setting_asset, is_reported
 from support.usd import exported, imported, named
 
@@ -18,6 +19,7 @@ NOT_IN_USD = {
     "inverse_inertia_scale1 project_to_body0 project_to_body1 projection_distance projection_angle "
     "drive_limits_are_forces improved_slerp reporting visualization contact_distance",
 }
+NOT_ON_A_D6_SLIDE = (*AXIS_FRICTION, "armature", *DRIVE_ENVELOPE)
 # USD says these with the transform of the collider's prim, so the geometry is compared instead.
 SAID_BY_TRANSFORM = ("size", "offset", "rotation")
 
@@ -61,6 +63,8 @@ def test_every_setting_survives_export_and_import(scene, tmp_path, suffix, optio
         elif case.path in ("angular.motion", "linear.motion") and case.value == "LOCKED":
             axis = getattr(named(asset.joints, case.name).settings, case.path.split(".")[0])
             assert (axis.motion, axis.lower, axis.upper) == ("LIMITED", 0, 0)
+        elif case.path.startswith("linear_") and case.path.endswith(NOT_ON_A_D6_SLIDE):
+            assert is_reported(report, case)
         elif not (set(case.path.split(".")) & set(NOT_IN_USD.get(case.kind, "").split()) and is_reported(report, case)):
             unexplained.append(str(case))
     assert unexplained == []

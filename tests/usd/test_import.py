@@ -103,13 +103,12 @@ def test_instanceable_references_share_one_mesh():
     ],
 )
 def test_a_point_instancer_becomes_linked_bodies(tmp_path, prototype):
-    prims = f"""def PointInstancer "Many" {{
+    prims = f"""def PointInstancer "Many" (inactiveIds = [2]) {{
         rel prototypes = [</World/Many/Tile>]
         int[] protoIndices = [0, 0, 0]
         point3f[] positions = [(0, 0, 100), (200, 0, 100), (400, 0, 100)]
         float3[] scales = [(1, 1, 1), (2, 2, 2), (1, 1, 1)]
         vector3f[] velocities = [(0, 0, 0), (100, 0, 0), (0, 0, 0)]
-        int64[] invisibleIds = [2]
         {prototype}
     }}"""
     path = write_usda(tmp_path, prims, 'metersPerUnit = 0.01; upAxis = "Z"')

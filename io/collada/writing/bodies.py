@@ -9,7 +9,7 @@ import numpy as np
 from ....model.asset import Collider
 from ....model.mass import DEFAULT_DENSITY, collider_volume, mass_properties
 from ....model.settings import BodySettings
-from ....model.settings.declaration import changed_settings
+from ....model.settings.declaration import blocks_of, changed_settings
 from ....model.transforms import Array, compose, invert_pose, rotation_from_euler
 from ...common.numbers import format_coordinates, format_number, format_numbers
 from ...common.xml_tree import Element
@@ -126,6 +126,9 @@ class BodyWriter:
                 report.approximated(name, path, approximations[path])
             elif not moves and path in BODY_CORE and path not in ("kind", "mass_distribution"):
                 report.dropped(name, path, "a static body is written with no mass or velocity")
+        for block, kind in blocks_of(BodySettings).items():
+            if getattr(settings, block) != kind():
+                report.dropped(name, block, "COLLADA has no such setting")
         self._output.report_unwritten(name, settings, {*BODY_CORE, *approximations}, PX_BODY)
 
     def _report_collider(self, collider: Collider, amount: tuple[str, float] | None, moves: bool) -> None:

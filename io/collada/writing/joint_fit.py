@@ -12,8 +12,10 @@ from ....model.settings import JointSettings
 from ....model.settings.declaration import blocks_of, changed_settings, get_value, same_value, settings_of
 from ....model.settings.joint import (
     ANGULAR_AXES,
+    AXIS_FRICTION,
     BLOCKS_IN_USE,
     D6_AXES,
+    DRIVE_ENVELOPE,
     LINEAR_AXES,
     AngularAxis,
     LinearAxis,
@@ -100,7 +102,9 @@ def _fit_physx(settings: JointSettings) -> None:
             drive.stiffness = drive.damping = 0.0
         drive.enabled = bool(drive.stiffness or drive.damping)
     for axis in (getattr(settings, name) for name in D6_AXES):
-        axis.start_position, axis.start_velocity = None, 0.0
+        plain = type(axis)()
+        _copy_values(plain, axis, ("start_position", "start_velocity", "armature", *AXIS_FRICTION))
+        _copy_values(plain.drive, axis.drive, DRIVE_ENVELOPE)
 
 
 def _fit_core(settings: JointSettings) -> None:
@@ -159,6 +163,8 @@ def _differences(wanted: JointSettings, fitted: JointSettings) -> Iterator[tuple
 def _own_path(kind: str, path: str) -> str:
     """The path that a setting of the D6 form has on a joint of this kind."""
     block, rest = path.split(".", 1)
+    if kind == "SPHERICAL" and rest == "start_position":
+        return "cone.starts_at_zero"
     if kind in ("SPHERICAL", "DISTANCE") or (kind != "D6" and block in D6_BLOCK.values()):
         return f"{BLOCKS_IN_USE[kind][0]}.{rest}"
     return path
@@ -168,11 +174,16 @@ def _report_unused(output: Output, joint: Joint) -> None:
     settings, name = joint.settings, joint.node.name
     half_cone = settings.kind == "SPHERICAL" and None in (settings.cone.angle0, settings.cone.angle1)
     for block in blocks_of(JointSettings):
-        if block not in BLOCKS_IN_USE[settings.kind] or half_cone:
+        if block == "mimic":
+            if settings.mimic != _UNCHANGED.mimic or joint.leader:
+                output.report.dropped(name, block, "COLLADA has no mimic joints")
+        elif block not in BLOCKS_IN_USE[settings.kind] or half_cone:
             for path in _changed_in(settings, block):
                 output.report.dropped(name, path, "it has no effect on this joint")
         elif settings.kind != "D6" and getattr(getattr(settings, block), "motion", "") == "LOCKED":
             output.report.approximated(name, f"{block}.motion", "with its one axis locked, it is a fixed joint")
+    if joint.tendons:
+        output.report.dropped(name, "tendons", "COLLADA has no tendons")
     written = {*JOINT_CORE, *(JOINT_EXTRAS if settings.kind == "D6" else ())}
     output.report_unwritten(name, settings, written, PX_JOINT)
 

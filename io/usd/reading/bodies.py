@@ -4,7 +4,7 @@ from pxr import UsdGeom
 
 from ....model.asset import Articulation, Body, Node
 from ....model.settings import ArticulationSettings, BodySettings
-from ....model.settings.declaration import ZERO
+from ....model.settings.declaration import ZERO, same_value
 from ....model.transforms import as_vector, decompose
 from .. import tables
 from .context import PrimReader, ReadContext
@@ -79,6 +79,11 @@ def _body_settings(node: Node, prim: PrimReader, context: ReadContext) -> BodySe
     kinematic = prim.value("physics:kinematicEnabled")
     settings.kind = "STATIC" if not prim.value("physics:rigidBodyEnabled") else "KINEMATIC" if kinematic else "DYNAMIC"
     read_pushes(settings, node, prim)
+    if tables.CFM_SCALE in prim.authored:
+        # The value that an export writes is no choice of the file's, and the next export works it out again.
+        stored = prim.prim.GetAttribute(tables.CFM_SCALE).Get()
+        if isinstance(stored, float) and same_value(stored / context.units.metres**2, tables.CFM_IN_METRES):
+            prim.understood.add(tables.CFM_SCALE)
 
     units = context.units
     settings.lock_position = units.reorder_world_axes(settings.lock_position)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ....model.asset import Asset, Joint, Node, Samples
-from ....model.joint_axes import articulation_joints, moving_axes, posed_positions
+from ....model.joint_axes import FAR_LIMIT, articulation_joints, moving_axes, posed_positions
 from ....model.settings.joint import BLOCKS_IN_USE, AngularAxis, Drive, LinearAxis
 from ....model.transforms import Array, compose, transform_points
 from .. import tables
@@ -26,10 +26,28 @@ def read_joints(context: ReadContext) -> None:
         if names := tables.COUPLED_JOINTS.get(joint.settings.kind):
             found = [next(iter(context.target_nodes(prim, name)), None) for name in names]
             joint.coupled0, joint.coupled1 = (joints.get(each) if each else None for each in found)
+    for joint in joints.values():
+        if joint.settings.mimic.enabled and joint.leader:
+            _settle_mimic(joint, joint.leader, context)
     # A joint prim has no transform; its object stands at frame 0.
     for node, joint in joints.items():
         node.matrix = joint.frame0
     context.asset.joints = list(joints.values())
+
+
+def _settle_mimic(follower: Joint, leader: Joint, context: ReadContext) -> None:
+    """PhysX couples only hinges with two finite bounds, and judges them before it fills in or rounds any."""
+    for joint in (follower, leader):
+        if joint.settings.kind != "REVOLUTE":
+            continue
+        prim, axis = context.prims[joint.node.source.path], joint.settings.angular
+        finite = [math.isfinite(prim.value(row.attribute, math.inf)) for row in tables.OWN_BOUNDS.rows]
+        if all(finite) and axis.motion == "FREE":
+            axis.motion, axis.lower, axis.upper = "LIMITED", -FAR_LIMIT, FAR_LIMIT
+        elif any(finite) and not all(finite):
+            message = f"{prim.path} has a limit with one side, so PhysX drops the mimic; it is switched off"
+            context.report.warn(follower.node.source.path, "mimic", message)
+            follower.settings.mimic.enabled = False
 
 
 def start_at_zero(asset: Asset) -> None:

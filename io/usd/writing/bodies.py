@@ -1,12 +1,16 @@
 """Rigid bodies and articulation roots."""
 
 import dataclasses
+import math
 
 import numpy as np
 
 from ....model.asset import Body, Collider
+from ....model.joint_axes import friction_blocks
+from ....model.kinematics import joint_trees
 from ....model.mass import mass_properties
 from ....model.settings import BodySettings
+from ....model.settings.joint import LinearAxis
 from ....model.transforms import SHEAR_TOLERANCE, as_vector, decompose, euler_from_rotation, shear
 from .. import tables
 from .colliders import has_more_than_density
@@ -36,6 +40,18 @@ def write_bodies(context: WriteContext) -> None:
         prim.write(tables.PHYSX_ARTICULATION, articulation.settings)
         if prim.has(tables.NEWTON_ARTICULATION.api):
             prim.write(tables.NEWTON_ARTICULATION, articulation.settings)
+    if context.units.metres < 1:
+        _keep_top_speeds_firm(context)
+
+
+def _keep_top_speeds_firm(context: WriteContext) -> None:
+    for tree in joint_trees(context.asset):
+        blocks = [each for joint in tree.joints for each in friction_blocks(joint.settings).values()]
+        if any(each.max_velocity < math.inf and not isinstance(each, LinearAxis) for each in blocks):
+            for prim in (context.prims[link.node] for link in tree.links):
+                if tables.CFM_SCALE not in prim.spec.attributes:
+                    prim.apply(tables.PHYSX_BODY.api)
+                    prim.set(tables.CFM_SCALE, "float", tables.CFM_IN_METRES * context.units.metres**2)
 
 
 def _write_body(body: Body, colliders: list[Collider], context: WriteContext) -> None:

@@ -33,6 +33,9 @@ def _write_mimic(joint: Joint, prims: Mapping[Joint, PrimWriter], context: Write
     is_compliant = bool(mimic.natural_frequency or mimic.damping_ratio)
     # Only Newton's schema can be switched off, and it is for two hinges or two sliders.
     is_physx = mimic.enabled and (mimic.older_schema or is_compliant or kinds not in ({"REVOLUTE"}, {"PRISMATIC"}))
+    if mimic.enabled and len(kinds) == 2 and "PRISMATIC" in kinds and context.units.metres < 1:
+        message = "between a slider and a hinge, PhysX makes it lag in a stage whose unit is shorter than a meter"
+        context.report.warn(joint.node.name, "mimic", message)
     stored = mimic_to_stage(joint, context.units, is_physx=is_physx)
     targets = [prims[leader].path] if leader and leader in prims else []
     if is_physx:

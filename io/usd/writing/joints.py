@@ -31,6 +31,8 @@ UNSAID = (
     "reporting",
     "visualization",
 )
+# An imported spherical joint may have kept these, which would wake up on a D6 joint.
+IDLE_ON_A_BALL = ("PhysicsDriveAPI", "PhysicsLimitAPI", "PhysicsJointStateAPI", "PhysxLimitAPI", "PhysxMimicJointAPI")
 
 
 def write_joints(context: WriteContext) -> None:
@@ -64,6 +66,7 @@ def _with_state(joint: Joint, prim: PrimWriter, context: WriteContext) -> Joint:
         message = "PhysX starts a spherical joint at zero, so this posed one is written as the D6 joint that it equals"
         context.report.approximated(joint.node.name, "kind", message)
         prim.spec.typeName = tables.JOINT_TYPES["D6"]
+        prim.withdraw(IDLE_ON_A_BALL)
         joint = as_d6(joint)
         # An articulation has no other shape of swing limit.
         joint.settings.swing_shape = "PYRAMID"

@@ -33,6 +33,12 @@ class PrimWriter:
             self._apis.update(dict.fromkeys(apis))
             self.spec.SetInfo("apiSchemas", Sdf.TokenListOp.Create(prependedItems=list(self._apis)))
 
+    def withdraw(self, prefixes: tuple[str, ...]) -> None:
+        """Take off the schemas that start like this."""
+        if any(api.startswith(prefixes) for api in self._apis):
+            self._apis = {api: None for api in self._apis if not api.startswith(prefixes)}
+            self.spec.SetInfo("apiSchemas", Sdf.TokenListOp.Create(prependedItems=list(self._apis)))
+
     def has(self, api: str) -> bool:
         return api in self._apis
 
