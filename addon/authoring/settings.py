@@ -91,7 +91,8 @@ def _unmet_numbers(declared: NumericProperty, value: object) -> str:
 
 
 def _store(group: PropertyGroup, settings: Mapping[str, object]) -> None:
-    for name, value in settings.items():
+    # Setting an armature switches `older_armature` off, so that comes last.
+    for name, value in sorted(settings.items(), key=lambda item: item[0] == "older_armature"):
         if isinstance(value, dict):
             _store(getattr(group, name), value)
         elif isinstance(value, list | tuple) and group.bl_rna.properties[name].type == "COLLECTION":

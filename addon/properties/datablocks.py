@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...model.settings import GroupSettings, MaterialSettings, SceneSettings
+from ..runtime import PROPERTY_EDIT
 from . import overlays, parts, preview
 from .generated import block_classes, pointer, shared_details, switch, with_settings
 from .parts import reference_list
@@ -83,6 +84,7 @@ CLASSES = (
     PhysicsAssetsDefaultMaterial,
     *GROUPS.values(),
 )
+HANDLERS = {PROPERTY_EDIT: parts.activate_edited_armature}
 
 
 def register() -> None:

@@ -1,12 +1,12 @@
 """The parts that an object can carry: the model's settings, plus what only Blender's side needs."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Object
 
 from ...model.settings import ArticulationSettings, BodySettings, ColliderSettings, JointSettings, TendonSettings
-from ..blender_types import Context
+from ..blender_types import Context, PropertyGroup
 from .access import physics_of
 from .generated import OVERRIDABLE, shared_details, switch, with_settings
 from .stored import StoredJoint
@@ -153,6 +153,12 @@ class PhysicsAssetsJoint(bpy.types.PropertyGroup):
     frame1_rotation: vector(
         "frame1_rotation", "Rotation", "How the second body's frame is turned at the start (XYZ Euler)", "EULER"
     )
+
+
+def activate_edited_armature(group: PropertyGroup, name: str) -> None:
+    """Whoever sets an imported joint's armature wants it to act."""
+    if name == "armature" and getattr(group, "older_armature", False):
+        cast(StoredJoint, group).older_armature = False
 
 
 @with_settings(ArticulationSettings)

@@ -127,6 +127,15 @@ def test_copying_leaves_each_tendon_one_root_and_no_joint_its_own_leader(finger)
     assert (tendons(thumb), tendons(finger.tip)) == ([("cord", True, 30)], [("cord", False, 30)])
 
 
+def test_an_older_armature_is_copied_as_it_is_and_acts_once_it_is_set(finger):
+    older = api.add_joint(finger.palm, box("Thumb"), older_armature=True, armature=0.5)
+    select(finger.tip, older)
+    bpy.ops.physics_assets.copy_physics()
+    assert stored(older).older_armature and stored(finger.tip).older_armature
+    stored(older).armature = 0.25
+    assert not stored(older).older_armature
+
+
 def test_holding_a_pose_drives_the_leader_for_its_follower(finger):
     stored(finger.tip).mimic.enabled = False
     assert api.hold_pose(finger.far) == [finger.knuckle, finger.tip]
@@ -177,7 +186,7 @@ def test_a_running_preview_notices_a_script_that_changes_the_list_of_tendons(fin
     def previewed_after(edit):
         edit()
         scene.frame_set(scene.frame_current + 1)
-        return len(named(running.session_of(scene).playback.scene_asset.asset.joints, "Tip").tendons)
+        return len(named(running.current(scene).playback.scene_asset.asset.joints, "Tip").tendons)
 
     assert previewed_after(bpy.ops.physics_assets.preview_start) == 1
     assert previewed_after(stored(finger.tip).tendons.clear) == 0
