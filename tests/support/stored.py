@@ -9,7 +9,7 @@ from .every_setting import every_setting_asset
 
 KINDS = ("scenes", "objects", "materials", "collections")
 # The preview's own: a file that is saved in mid-preview is put back when it opens.
-TRANSIENT = ("authored", "state")
+TRANSIENT = ("authored", "state", "has_locked_interface")
 
 
 def stored_properties(group):

@@ -19,7 +19,7 @@ from driver import ROOT, frames, run, settle, until
 
 EDITOR_WIDTH = 340
 """That of the Properties editor in the default layout, on a screen of 1920 pixels."""
-DRIVE_ROW, LIVE_STATE_ROW = 483, 525
+DRIVE_ROW, LIVE_STATE_ROW = 483, 609
 """Pixels below the top of that editor, for a limited hinge."""
 SCROLLS_TO_REPORT = 14
 BODIES = ("Base", "Lower Arm", "Upper Arm", "Head")
