@@ -111,12 +111,13 @@ def _names_in(text: str) -> tuple[str, ...]:
 def find_unsimulated(asset: Asset) -> list[Unsimulated]:
     """One entry for each family of names, so that a robot with the same attributes on fifty joints gets one."""
     names: dict[str, dict[str, None]] = defaultdict(dict)
-    holders: dict[str, dict[str, None]] = defaultdict(dict)
+    # By part, since prims in different places may have the same name.
+    holders: dict[str, dict[object, str]] = defaultdict(dict)
     for part in (*asset.nodes, *asset.materials, *asset.groups, asset):
         for name in unsimulated_names(part.source):
             family = _FAMILY.findall(name)[0].lower()
-            names[family][name] = holders[family][part.name] = None
-    return [Unsimulated(sorted(names[each], key=lambda name: ":" in name), list(holders[each])) for each in names]
+            names[family][name], holders[family][part] = None, part.name
+    return [Unsimulated(sorted(names[each], key=lambda name: ":" in name), [*holders[each].values()]) for each in names]
 
 
 def report_unsimulated(asset: Asset, report: Report) -> None:
