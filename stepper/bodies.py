@@ -13,6 +13,7 @@ from ..model.algebra import (
     LAST,
     NEXT,
     TINY,
+    cross,
     dot,
     length,
     multiply,
@@ -67,6 +68,13 @@ class Bodies(Table):
     """Has either kind of CCD."""
     surface_velocity: Array
     """(6, n) what contacts feel of a conveyor: a kinematic body with an authored velocity."""
+    thrust: Array
+    """(6, n) the constant force and torque, per mass and per moment if `thrust_is_acceleration`."""
+    thrust_is_local: Array
+    """If so it is given in the principal frame, else in the world."""
+    thrust_is_acceleration: Array
+    origin: Array
+    """(3, n) the node's origin in the principal frame, where the constant force acts."""
 
 
 def read_masses(asset: Asset) -> Masses:
@@ -99,6 +107,10 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
     surface_velocity = np.zeros((6, len(bodies)))
     for index in np.flatnonzero(kinematic):
         surface_velocity[:, index] = np.concatenate(bodies[index].world_velocities())
+    pushed = column(lambda each: each.constant_force.enabled, dtype=bool) & dynamic
+    thrust = column(lambda each: (*each.constant_force.force, *each.constant_force.torque), 2, 3) * pushed
+    thrust_is_local = column(lambda each: each.constant_force.local, dtype=bool)
+    to_node = masses.frames[:, :3, :3].transpose(1, 2, 0)
     return Bodies(
         mass=masses.mass,
         inertia=masses.inertia,
@@ -114,6 +126,10 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
         sleep_threshold=column(lambda each: each.sleep_threshold),
         continuous=column(lambda each: each.speculative_ccd or (each.ccd and asset.settings.ccd), dtype=bool),
         surface_velocity=surface_velocity,
+        thrust=np.where(thrust_is_local, [unrotate(to_node, each) for each in thrust], thrust).reshape(6, -1),
+        thrust_is_local=thrust_is_local,
+        thrust_is_acceleration=column(lambda each: each.constant_force.mode == "ACCELERATION", dtype=bool),
+        origin=-unrotate(to_node, masses.frames[:, :3, 3].T),
     )
 
 
@@ -145,6 +161,16 @@ def precess(start: Array, bodies: Bodies, duration: float) -> Array:
     middle = start + 0.5 * coupling * start.take(second, 0) * start.take(third, 0)
     end = start + coupling * middle.take(second, 0) * middle.take(third, 0)
     return end * np.sqrt(dot(start, inertia * start) / (dot(end, inertia * end) + TINY))
+
+
+def thrust_acceleration(bodies: Bodies, rotation: Array) -> Array:
+    """(6, n) what the constant forces give: linear in the world, and angular in the principal frame."""
+    force, torque = (
+        np.where(bodies.thrust_is_local, each, unrotate(rotation, each)) for each in bodies.thrust.reshape(2, 3, -1)
+    )
+    torque = torque + cross(bodies.origin, force)
+    linear, angular = (np.where(bodies.thrust_is_acceleration, 1, each) for each in (bodies.mass, bodies.inertia))
+    return np.concatenate([rotate(rotation, force) / linear, torque / angular])
 
 
 def capped(velocity: Array, max_speed: Array) -> Array:

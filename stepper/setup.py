@@ -11,6 +11,7 @@ from ..model.kinematics import BASE, JointTree, as_weld, forward_kinematics, joi
 from ..model.report import AssetError, Report
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, LinearAxis
 from ..model.transforms import Array
+from .articulations.mechanisms import Axes, Coupling, read_axes, read_joint_couplings
 from .bodies import Bodies, Masses, Motion, read_bodies
 from .constraints.contacts import ContactMemory
 from .constraints.couplings import Couplings, coupled_coordinates, read_couplings
@@ -37,6 +38,10 @@ class Setup:
     enabled: Array
     """The joints that hold something."""
     joint_colour: Array
+    hangs_on: Array
+    """For each body, the joint that holds it in an articulation's tree, or −1."""
+    axes: Axes
+    joint_couplings: list[Coupling]
 
     def drive_targets(self) -> Array:
         return np.array([self.joints.drives.target_position, self.joints.drives.target_velocity])
@@ -59,9 +64,11 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     for joint in (joint for joint, weld in welds.items() if weld is not joint):
         report.approximated(joint.node.name, "kind", "as in PhysX, the joint at an articulation's base does not move")
     joints = read_joints(as_solved, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)
-    _refuse(
-        [joint.node.name for joint in asset.joints], _has_nan(joints), "a frame or setting of its joint is not a number"
-    )
+    axes, joint_couplings = read_axes(as_solved, joints), read_joint_couplings(asset.joints, joints, trees)
+    faulty = _has_nan(joints) | _has_nan(axes)
+    for coupling in joint_couplings:
+        faulty[coupling.terms[0].joint] |= np.isnan([*np.ravel(coupling.terms), *coupling[1:]]).any()
+    _refuse([joint.node.name for joint in asset.joints], faulty, "a frame or setting of its joint is not a number")
     if asset.settings.solver == "TGS":
         _drop_limit_bounces(asset.joints, joints, report)
     couplings = read_couplings(asset.joints, joints, bodies.dynamic, report)
@@ -75,7 +82,14 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     enabled &= joints.bodies[0] != joints.bodies[1]
     colour = np.zeros(len(enabled), int)
     colour[enabled] = recolour(joints.bodies[:, enabled], bodies.dynamic, np.full(enabled.sum(), -1))
-    return Setup(asset, index_of, poses, bodies, trees, joints, couplings, enabled, colour)
+    hangs_on, place = np.full(len(names), -1), {joint: index for index, joint in enumerate(asset.joints)}
+    for tree in trees:
+        for joint, link in zip(tree.joints, tree.moving_links, strict=True):
+            if enabled[place[joint]] and not joint.settings.broken:
+                hangs_on[number[link]] = place[joint]
+    return Setup(
+        asset, index_of, poses, bodies, trees, joints, couplings, enabled, colour, hangs_on, axes, joint_couplings
+    )
 
 
 def start_state(setup: Setup, masses: Masses) -> State:
@@ -102,7 +116,8 @@ def start_state(setup: Setup, masses: Masses) -> State:
     motion.velocity *= awake
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))
-    return State(masses, motion, sleep, ContactMemory.blank(np.zeros(0, np.int64)), joints, bodies.inertia.copy())
+    contacts = ContactMemory.blank(np.zeros(0, np.int64))
+    return State(masses, motion, sleep, contacts, joints, bodies.inertia.copy(), np.zeros_like(velocity))
 
 
 def _start_tree(

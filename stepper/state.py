@@ -55,6 +55,8 @@ class State:
     joints: JointMemory
     stabilised_inertia: Array
     """(3, n) the inertia that each body last turned with: its own, or more under tension."""
+    speed_change: Array
+    """(6, n) what the last substep added to the speeds of the joint that each body hangs on, in joint coordinates."""
     time: float = 0.0
     """At the end of the last step."""
     last_step: float = 0.0
@@ -72,7 +74,7 @@ class State:
         # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
         own = {
             name: getattr(self, name).copy()
-            for name in ("motion", "sleep", "joints", "stabilised_inertia", "collider_poses")
+            for name in ("motion", "sleep", "joints", "stabilised_inertia", "speed_change", "collider_poses")
         }
         own["grab"] = self.grab and copy.copy(self.grab)
         return State(**vars(self) | own)

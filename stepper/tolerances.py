@@ -35,3 +35,5 @@ ANGLE_LEVER = 0.1
 """m. In a projection, an error of angle counts as the error of position that it makes this far from the joint."""
 MAX_PROJECTED_TURN = 0.5
 """Radians in one pass of projection. A linear correction cannot be trusted beyond that."""
+IMMOVABLE = 1e-9
+"""A row that moves an articulation by less than this share of what it would move its loose bodies by is left out."""

@@ -73,8 +73,6 @@ class JointTable(Table):
     """(2, k) half angles."""
     drives: Drives
     slerp: Array
-    armature: Array
-    """(6, k)."""
     mass_scale: Array
     """(2, 6, k)."""
     break_load: Array
@@ -92,7 +90,7 @@ def read_joints(joints: list[Joint], trees: list[int], index_of: dict[Node | Non
     tree = np.array(trees, int)
     bodies = items_last([(index_of[joint.target0], index_of[joint.target1]) for joint in joints], 2, dtype=int)
     first_axis = np.array([_first_axis(each) for each in settings], int)
-    axes = [_axes(each, first) for each, first in zip(settings, first_axis.tolist(), strict=True)]
+    axes = [axes_in_order(each, first) for each, first in zip(settings, first_axis.tolist(), strict=True)]
     rows = list(zip(settings, axes, (tree >= 0).tolist(), strict=True))
 
     world = np.array([[joint.frame0 for joint in joints], [joint.frame1 for joint in joints]]).reshape(-1, 4, 4)
@@ -124,7 +122,6 @@ def read_joints(joints: list[Joint], trees: list[int], index_of: dict[Node | Non
         cone=items_last([(each.angular_y.upper, each.angular_z.upper) for each in settings], 2).clip(1e-3, math.pi),
         drives=drives,
         slerp=np.array([_has_slerp(*each) for each in rows], bool),
-        armature=items_last([each.armature for each in settings]).clip(0) * (tree >= 0) * ~locked,
         mass_scale=unless_articulated(scales, 1, 2, 2).clip(0).repeat(3, 1),
         break_load=unless_articulated([(each.break_force, each.break_torque) for each in settings], math.inf, 2),
         projection=items_last([(each.projection_distance, each.projection_angle) for each in settings], 2),
@@ -142,7 +139,7 @@ def _first_axis(settings: JointSettings) -> int:
     return turning.index(True) if settings.kind == "D6" and sum(turning) == 1 else 0
 
 
-def _axes(settings: JointSettings, first: int) -> list[LinearAxis | AngularAxis]:
+def axes_in_order(settings: JointSettings, first: int) -> list[LinearAxis | AngularAxis]:
     if settings.kind != "D6":
         return [LinearAxis()] * 3 + [AngularAxis()] * 3
     return [getattr(settings, D6_AXES[start + (first + step) % 3]) for start in (0, 3) for step in range(3)]

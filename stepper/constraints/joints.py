@@ -1,4 +1,4 @@
-"""JointConstraints as rows: a block of locks and limits, a block of drives, and a block for armature."""
+"""Joints as rows between two bodies: a block of locks and limits, and a block of drives."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,8 @@ class JointMemory(Table):
     rebound: Array
     drive_force: Array
     """(6, k)."""
-    armature_force: Array
+    tree_force: Array
+    """(6, 6, k) those of the rows on an articulation's joint coordinates, by kind."""
     targets: Array
     """(2, 6, k) the drives' target positions and velocities."""
     twist: Array
@@ -42,7 +43,7 @@ class JointMemory(Table):
 
     @staticmethod
     def blank(k: int) -> "JointMemory":
-        shapes = [(COORDINATES, k)] * 2 + [(6, k)] * 2 + [(2, 6, k), k, (2, k), (2, k), (6, k), k]
+        shapes = [(COORDINATES, k)] * 2 + [(6, k), (6, 6, k), (2, 6, k), k, (2, k), (2, k), (6, k), k]
         return JointMemory(*map(np.zeros, shapes), broken=np.zeros(k, bool))  # type: ignore[misc]
 
 
@@ -61,9 +62,8 @@ class JointConstraints:
         in_use = np.any(table.limits.max_force, 1)
         in_use[COUPLING] = self._coupled is not None
         self._driven = bool(table.drives.max_force.any())
-        self._has_armature = bool(table.armature.any())
         # Ball joints and ropes need no angles.
-        self._turning = bool(in_use[3:6].any() or in_use[CONE] or self._driven or self._has_armature)
+        self._turning = bool(in_use[3:6].any() or in_use[CONE] or self._driven)
         in_use[:3], in_use[3:6] = True, self._turning
         self._limited = np.flatnonzero(in_use)
         self._extras = [each for each in (DISTANCE, CONE, COUPLING) if in_use[each]]
@@ -79,11 +79,6 @@ class JointConstraints:
         self.only_locks = not (self.has_springs or ranges.any())
         """No limit can be hit, and there is no spring."""
         self._mass_scale = table.mass_scale if (table.mass_scale != 1).any() else None
-        self._zero = np.zeros((6, len(which)))
-        self._per_mass = (table.drives.per_mass > 0) & (table.tree < 0)
-        self.articulated_per_mass = (table.drives.per_mass > 0) & (table.tree >= 0)
-        """(6, k) acceleration drives whose gains are to be multiplied by `drive_inertia`."""
-        self.drive_inertia: Array | float = 1.0
 
         # A pull f at the end of an arm r turns a body back with the torque f |r × axis| per radian about each axis.
         arms = rotate(rotation_of(table.frame.reshape(4, -1)), table.anchor.reshape(3, -1))
@@ -103,8 +98,6 @@ class JointConstraints:
             start_rebound(blocks[0], self.memory.rebound[self._limited])
         if self._driven:
             blocks.append(self._drive_rows(frames, axes, substep.motion))
-        if self._has_armature:
-            blocks.append(self._armature_rows(axes, substep.duration))
         return blocks
 
     def errors(self, motion: Motion, angles: bool) -> Array:
@@ -184,21 +177,14 @@ class JointConstraints:
             errors.rate,
             to_go,
             to_go,
-            table.drives.stiffness * self.drive_inertia,
-            table.drives.damping * self.drive_inertia,
+            table.drives.stiffness,
+            table.drives.damping,
             table.drives.max_force,
             memory.drive_force,
             target=speeds,
-            per_mass=self._per_mass,
+            per_mass=table.drives.per_mass > 0,
             mass_scale=self._mass_scale,
         )
-
-    def _armature_rows(self, axes: Coordinates, duration: float) -> Rows:
-        """force = −armature · ẍ: a damper of armature / h toward the rate that the substep starts with."""
-        armature, zero = self.table.armature, self._zero
-        damping, max_force = np.where(armature, armature / duration, RIGID), np.where(armature, np.inf, 0)
-        force = self.memory.armature_force
-        return Rows(self.table.bodies, self._colour, axes.jacobian, zero, zero, zero, zero, damping, max_force, force)
 
     def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
         memory, limits = self.memory, solved[0]
@@ -209,8 +195,6 @@ class JointConstraints:
             memory.rebound[self._limited] = rebound
         if self._driven:
             memory.drive_force = solved[1].force
-        if self._has_armature:
-            memory.armature_force = solved[-1].force
 
         load = einsum("rk,rik->ik", limits.mean_force, limits.jacobian[:, 1])
         if self._driven:

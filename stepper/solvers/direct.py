@@ -10,15 +10,11 @@ import numpy as np
 
 from ...model.algebra import einsum, marked
 from ...model.transforms import Array
-from ..constraints.rows import NORMAL_ROWS, Rows
-from ..tolerances import CONTACT_REGULARISATION, JOINT_REGULARISATION
+from ..constraints.rows import Rows
+from ..tolerances import JOINT_REGULARISATION
 from .newton import Problem, solve_problem
 from .response import Response, places
-
-EASY_MASS_RATIO = 10
-"""Beyond this mass ratio contacts are regularised less, since the light body sets a row's effective mass."""
-PROJECTION_TIME = 0.02
-"""s. Errors of position are solved for as rates over this time, so that the same tolerance suits both."""
+from .terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, spread, table_of
 
 
 @dataclass(eq=False)
@@ -38,19 +34,8 @@ class DirectSolver:
             rows.mean_rate = rows.rate + change
             return z, z
         flat = _FlatRows(blocks, response)
-        below, above, stiffness, damping = flat.below, flat.above, flat.stiffness, flat.damping
-        mass = np.where(flat.per_mass, 1 / flat.inverse_effective_mass, 1)
-        # A spring is taken at x + θ h u. Only a stiff one needs θ = 1 to be stable, and θ = 0 loses no energy.
-        ahead = duration * np.minimum(duration**2 * stiffness * mass * flat.inverse_effective_mass + 1e-3, 1)
-        resistance = ahead * stiffness + damping
-        gain, compliance = stiffness / resistance, 1 / (duration * mass * resistance)
-        # Inside its bounds, a row may go as far as the bound in this substep.
-        reach = np.where(below == above, gain, 1 / duration)
-        aim = (1 - gain * ahead) * flat.target - flat.rate
-        low, high = np.where(below > 0, gain, reach) * below + aim, np.where(above < 0, gain, reach) * above + aim
-        low, high = np.where(above < 0, np.minimum(low, high), low), np.where(below > 0, np.maximum(low, high), high)
-
-        z, impulse = self._solve(flat, low, high, compliance, duration, kick)
+        bounds = rate_bounds(flat.terms, flat.inverse_effective_mass, duration)
+        z, impulse = self._solve(flat, bounds, duration, kick)
         forces, changes = flat.spread(impulse / duration), flat.spread(flat.rates(z))
         for rows, force, change in zip(blocks, forces, changes, strict=True):
             rows.force = rows.mean_force = force
@@ -61,9 +46,8 @@ class DirectSolver:
         if rows := self._lone_locks(blocks):
             return solve_locks(rows, response, rows.below, np.zeros(response.size), JOINT_REGULARISATION)[0]
         flat = _FlatRows(blocks, response)
-        low, high = flat.below / PROJECTION_TIME, flat.above / PROJECTION_TIME
         # The warm start is to say only which rows were active, so its impulses are scaled to almost nothing.
-        return PROJECTION_TIME * self._solve(flat, low, high, 0 * low, 1e-30, np.zeros(response.size))[0]
+        return PROJECTION_TIME * self._solve(flat, position_bounds(flat.terms), 1e-30, np.zeros(response.size))[0]
 
     def _lone_locks(self, blocks: list[Rows]) -> Rows | None:
         """The block, if it is the only one and `solve_locks` can take it."""
@@ -71,18 +55,10 @@ class DirectSolver:
         return blocks[0] if is_one_system and blocks[0].only_locks and blocks[0].mass_scale is None else None
 
     def _solve(
-        self, flat: "_FlatRows", low: Array, high: Array, compliance: Array, duration: float, kick: Array
+        self, flat: "_FlatRows", bounds: tuple[Array, Array, Array], duration: float, kick: Array
     ) -> tuple[Array, Array]:
-        z, impulse = kick.copy(), duration * flat.force
-        max_impulse = duration * flat.max_force
-        patch, friction, pressing = flat.patch, flat.friction, flat.pressing
-        contact = (friction >= 0) | (pressing > 0)
-        regularisation = flat.inverse_effective_mass * np.where(
-            contact, CONTACT_REGULARISATION * min(1, EASY_MASS_RATIO / self.mass_ratio), JOINT_REGULARISATION
-        )
-        carried = regularisation * impulse * contact
-        low, high, softness = low + carried, high + carried, compliance + regularisation
-        terms = (low, high, softness, flat.inverse_effective_mass, max_impulse, patch, friction, pressing)
+        z, impulse = kick.copy(), duration * flat.terms.force
+        terms = problem_terms(flat.terms, flat.inverse_effective_mass, bounds, duration, self.mass_ratio)
         for own, inside in self._split(flat):
             problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
             z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
@@ -99,7 +75,7 @@ class DirectSolver:
 
 
 class _FlatRows:
-    """The rows in use of several blocks, as one list. The fields of `Rows` are zero where a block leaves them out."""
+    """The rows in use of several blocks, as one list."""
 
     def __init__(self, blocks: list[Rows], response: Response) -> None:
         self._blocks = blocks
@@ -111,7 +87,7 @@ class _FlatRows:
         jacobian = impulse_jacobian = np.concatenate(jacobian)
         if any(rows.mass_scale is not None for rows in blocks):
             impulse_jacobian = jacobian * np.concatenate([_mass_scales(rows) for rows in blocks])
-        terms = np.concatenate([_terms(rows) for rows in blocks], 1)
+        terms = np.concatenate([table_of(rows) for rows in blocks], 1)
         inverse_effective_mass = einsum("ri,ri->r", jacobian, impulse_jacobian)
         self._count = len(inverse_effective_mass)
         self._kept = kept = ((terms[0] > 0) & (inverse_effective_mass > 1e-20)).nonzero()[0]
@@ -121,10 +97,7 @@ class _FlatRows:
             np.concatenate(where).take(kept, 0),
             inverse_effective_mass.take(kept),
         )
-        terms = terms.take(kept, 1)
-        self.max_force, self.force, self.rate, self.below, self.above, self.stiffness, self.damping = terms[:7]
-        self.target, self.per_mass, self.friction, self.pressing, patch = terms[7:]
-        self.patch = patch.astype(int)
+        self.terms = Terms(terms.take(kept, 1))
 
     def dense(self, which: Array | slice, unknowns: slice) -> tuple[Array, Array]:
         """Some rows as matrices over a part of z: the one that reads rates, and the one that applies impulses."""
@@ -144,29 +117,9 @@ class _FlatRows:
 
     def spread(self, values: Array) -> list[Array]:
         """Back into the blocks' shapes, with zero in the rows left out."""
-        full, start, blocks = np.zeros(self._count), 0, []
+        full = np.zeros(self._count)
         full[self._kept] = values
-        for rows in self._blocks:
-            blocks.append(full[start : start + rows.rate.size].reshape(rows.rate.shape))
-            start += rows.rate.size
-        return blocks
-
-
-def _terms(rows: Rows) -> Array:
-    """(12, r · k) seven fields that every block has, two that it may have, and the contact terms of `Problem`."""
-    terms = np.zeros((12, *rows.rate.shape))
-    terms[:7] = rows.max_force, rows.force, rows.rate, rows.below, rows.above, rows.stiffness, rows.damping
-    target, per_mass, friction, pressing, patch = terms[7:]
-    if rows.target is not None:
-        target[:] = rows.target
-    if rows.per_mass is not None:
-        per_mass[:] = rows.per_mass
-    friction[:] = -1
-    if rows.friction is not None:
-        friction[NORMAL_ROWS:] = rows.friction
-    if rows.push_out is not None:
-        pressing[:NORMAL_ROWS], patch[:] = 1, np.arange(1, patch.shape[1] + 1)
-    return terms.reshape(12, -1)
+        return spread(full, self._blocks)
 
 
 def _mass_scales(rows: Rows) -> Array:

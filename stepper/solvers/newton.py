@@ -66,6 +66,7 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
         return _hold(problem, slice(None), problem.low, kick, impulse), impulse
     wanted, normal, limit = _first_piece(problem, kick, warm_start)
     z = rate = impulse = kick
+    lag = FRICTION_LAG * (problem.friction >= 0)
     for attempt in range(MAX_ITERATIONS):
         slipping = np.abs(wanted) >= limit
         holding = ((equality | (wanted != 0)) & ~slipping).nonzero()[0]
@@ -76,7 +77,7 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
 
         next_limit = problem.limits(next_normal) if attempt < FRICTION_ITERATIONS else limit
         admissible = _clip(problem.preferred(next_rate, impulse), -next_limit, next_limit)
-        error = ((np.abs(admissible - impulse) - FRICTION_LAG * np.abs(impulse)) * problem.inverse_effective_mass).max()
+        error = ((np.abs(admissible - impulse) - lag * np.abs(impulse)) * problem.inverse_effective_mass).max()
         if not error > VELOCITY_TOLERANCE:
             return next_z, impulse
         if attempt == 0:

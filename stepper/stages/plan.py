@@ -16,6 +16,10 @@ MAX_ISLAND_PATCHES = 96
 """A larger island goes to the iterative solver, since the direct one's cost grows with the cube of its size."""
 MAX_TANGLE_PATCHES = 512
 """The limit for a jointed island with a high mass ratio, such as a weighted chain in a heap, which sweeps tear."""
+MAX_ISLAND_FREEDOM = 512
+"""An articulation's island with more degrees of freedom, six for each loose body, leaves joint coordinates."""
+BIN_FREEDOM = 48
+"""Articulations with fewer degrees of freedom share a mass matrix, to save calls."""
 MAX_LOOSE_BODIES = 48
 """With more bodies awake than this, islands with no joints and even masses go to the iterative solver."""
 TUMBLING_SPEED = 1.0
@@ -39,6 +43,7 @@ FEW_BODIES = 12
 CALM = 0.1
 """m/s. Slower bodies have no impacts to speak of."""
 SWEEPS_PER_SECOND = 780
+ARTICULATED_RATE = 240
 
 
 class StepSettings(NamedTuple):
@@ -104,6 +109,31 @@ def choose_direct(
     return awake & chosen.take(island)
 
 
+def choose_articulated(island: Array, awake: Array, links: Array, freedom: Array, touching: Array) -> Array:
+    """Marks the bodies to solve in joint coordinates: each island with one of the `links`, unless it is too large."""
+    count = len(island)
+    chosen = np.zeros(count, bool)
+    chosen[island.take(links)] = True
+    chosen &= np.bincount(island, freedom, count) <= MAX_ISLAND_FREEDOM
+    chosen &= np.bincount(island.take(touching), minlength=count) <= MAX_TANGLE_PATCHES
+    return awake & chosen.take(island)
+
+
+def bin_articulated(chosen: Array, island: Array, freedom: Array) -> list[Array]:
+    """The marked bodies as bins of whole islands."""
+    members = marked(chosen)
+    if freedom.take(members).sum() <= BIN_FREEDOM:
+        return [members] if len(members) else []
+    sizes, number, room = np.bincount(island.take(members), freedom.take(members), len(island)), 0, 0
+    bin_of = np.zeros(len(island), int)
+    for label in np.unique(island.take(members)).tolist():
+        if sizes[label] > room:
+            number, room = number + 1, BIN_FREEDOM
+        bin_of[label], room = number, room - sizes[label]
+    bins = bin_of.take(island.take(members))
+    return [members[bins == each] for each in np.unique(bins)]
+
+
 def are_impacts(patches: Patches, velocity: Array, duration: float, which: Array) -> Array:
     """Marks those of the patches that close fast in this step, or are sunk."""
     first, second = by_side(velocity, patches.bodies.take(which, 1))
@@ -135,6 +165,11 @@ def direct_settings(bodies: int, is_smooth: bool, duration: float, jointed_spin:
     substeps = _substeps(duration, rate, wanted=jointed_spin / 0.3, most=960 if bodies <= FEW_BODIES else 480)
     # A weight that crushes light links can leave them decimetres apart, which takes many passes to mend.
     return StepSettings(substeps, sweeps=1, tolerance=tolerance, projections=10 if is_smooth else 40)
+
+
+def articulated_settings(duration: float, spin: float) -> StepSettings:
+    substeps = _substeps(duration, ARTICULATED_RATE, wanted=spin / 0.15, most=960)
+    return StepSettings(substeps, sweeps=1, tolerance=1e-4, projections=10)
 
 
 def iterative_settings(duration: float, jointed_spin: float) -> StepSettings:

@@ -4,19 +4,19 @@ from functools import partial
 
 import numpy as np
 
-from ...model.algebra import are_same, length, rotation_of
+from ...model.algebra import are_same, length, marked
 from ...model.transforms import Array
+from ..articulations.group import ArticulatedGroup
+from ..articulations.linkage import free_axes
 from ..bodies import Motion
 from ..constraints.contact_patches import Patches
 from ..constraints.contacts import ContactConstraints, ContactMemory
-from ..constraints.joint_axes import place_frames, six_axes
 from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected
 from ..setup import Setup
 from ..solvers.colouring import recolour
 from ..solvers.direct import DirectSolver
 from ..solvers.iterative import IterativeSolver
-from ..solvers.response import Response, places
 from ..state import State
 from . import plan
 from .integration import Group
@@ -32,6 +32,11 @@ class Dynamics:
         self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | np.isfinite(joints.break_load).any(0)
         self._groups: dict[bool, Group] = {}
         self._joint_groups: dict[bool, JointConstraints] = {}
+        self._links = marked(setup.hangs_on >= 0)
+        self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
+        self._freedom = np.full(len(setup.hangs_on), 6)
+        self._freedom[self._links] = free_axes(joints).sum(0)[setup.hangs_on[self._links]]
+        self._articulated: dict[tuple[bytes, bytes], tuple[ArticulatedGroup, JointConstraints | None]] = {}
 
     def run(
         self, state: State, patches: Patches, holding: Array, island: Array, moving: Array, duration: float
@@ -42,6 +47,12 @@ class Dynamics:
         """
         bodies, motion, awake = self._setup.bodies, state.motion, state.sleep.awake
         patch_body = dynamic_end(patches.bodies, bodies.dynamic)
+        articulated = self._run_articulated(state, patches, patch_body, holding, island, moving, duration)
+        if articulated is not None:
+            awake = awake & ~articulated
+            if not np.count_nonzero(awake):
+                _carry(motion, moving, duration)
+                return awake
         joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
         demanding = joint_body[self._demanding.take(holding)]
         spin, impacts = motion.velocity[3:], partial(plan.are_impacts, patches, motion.velocity, duration)
@@ -72,10 +83,49 @@ class Dynamics:
                 state.contacts[..., touching] = contacts.memory
             if start:
                 motion[..., moving] = start
-        if start:
-            start.displace(duration * start.velocity)
-            motion[..., moving] = start
+        _carry(motion, moving, duration)
         return awake & ~direct
+
+    def _run_articulated(
+        self,
+        state: State,
+        patches: Patches,
+        patch_body: Array,
+        holding: Array,
+        island: Array,
+        moving: Array,
+        duration: float,
+    ) -> Array | None:
+        """Move the islands that hold an articulation. Returns a mask of their bodies."""
+        setup, motion = self._setup, state.motion
+        if not len(self._links):
+            return None
+        chosen = plan.choose_articulated(island, state.sleep.awake, self._links, self._freedom, patch_body)
+        loops = holding[~self._in_tree.take(holding)]
+        loop_body = dynamic_end(setup.joints.bodies.take(loops, 1), setup.bodies.dynamic)
+        start, known, self._articulated = motion.take(moving) if len(moving) else None, self._articulated, {}
+        for members in plan.bin_articulated(chosen, island, self._freedom):
+            inside = np.zeros(len(island), bool)
+            inside[members] = True
+            touching, which = marked(inside.take(patch_body)), loops[inside.take(loop_body)]
+            key = members.tobytes(), which.tobytes()
+            group, joints = self._articulated[key] = known.get(key) or (
+                ArticulatedGroup(setup, members),
+                JointConstraints(setup.joints, setup.couplings, setup.joint_colour, which, np.float64)
+                if len(which)
+                else None,
+            )
+            if joints:
+                joints.begin(state.joints.take(which), duration)
+            contacts = self._contacts(patches, state.contacts, touching, True, duration)
+            _move_articulated(state, group, joints, contacts, moving, duration)
+            if joints:
+                state.joints[..., which] = joints.memory
+            if contacts and contacts.memory is not state.contacts:
+                state.contacts[..., touching] = contacts.memory
+            if start:
+                motion[..., moving] = start
+        return chosen
 
     def _contacts(
         self, patches: Patches, memory: ContactMemory, which: Array, is_direct: bool, duration: float
@@ -165,9 +215,6 @@ def _move(
     if joints and not state.last_step:
         # Frames that were authored apart snap together before they can feel any force.
         project([joints], FIRST_PROJECTION_PASSES, FIRST_PROJECTION_PASSES)
-    if joints and joints.articulated_per_mass.any():
-        response = group.response(rotation_of(motion.orientation.take(group.members, 1)))
-        joints.drive_inertia = _articulated_inertia(joints, motion, response)
     grab = state.grab if state.grab and state.grab.body in group.members else None
     constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
     for index in range(settings.substeps):
@@ -180,25 +227,39 @@ def _move(
         project([joints], settings.projections, angle_passes=1)
 
 
-def _articulated_inertia(joints: JointConstraints, motion: Motion, response: Response) -> Array:
-    """(6, k) what each acceleration drive of an articulation has to move, with the rest of the tree hanging on.
+def _carry(motion: Motion, moving: Array, duration: float) -> None:
+    if len(moving):
+        carried = motion.take(moving)
+        carried.displace(duration * carried.velocity)
+        motion[..., moving] = carried
 
-    With D the drive's row and L the tree's locked rows, it is 1 / (D Dᵀ − D Lᵀ (L Lᵀ)⁻¹ L Dᵀ). Elsewhere it is 1.
-    """
-    table, wanted = joints.table, joints.articulated_per_mass
-    axes = six_axes(table, place_frames(table, motion), motion, joints.memory.twist, 0)
-    columns = response.column.take(table.bodies)
-    scaled, where = response.scale(axes.jacobian, columns), places(columns)
-    inertia = np.ones(wanted.shape)
-    for tree in np.unique(table.tree[wanted.any(0)]):
-        own = np.flatnonzero(table.tree == tree)
-        unknowns, local = np.unique(where[:, own].T.ravel(), return_inverse=True)
-        rows = np.zeros((6, len(own), len(unknowns)))
-        rows[:, np.arange(len(own))[:, None], local.reshape(-1, 12)] = scaled[..., own].swapaxes(1, 2)
-        locked, driven = rows[table.locked[:, own]], rows[wanted[:, own]]
-        coupling = locked @ locked.T
-        coupling += np.diag(1e-12 * coupling.diagonal() + 1e-30)
-        unresisted = driven - np.linalg.solve(coupling, locked @ driven.T).T @ locked
-        chosen = wanted & (table.tree == tree)
-        inertia[chosen] = 1 / ((unresisted**2).sum(1) + 1e-15) + table.armature[chosen]
-    return inertia
+
+def _move_articulated(
+    state: State,
+    group: ArticulatedGroup,
+    joints: JointConstraints | None,
+    contacts: ContactConstraints | None,
+    moving: Array,
+    duration: float,
+) -> None:
+    motion = state.motion
+    settings = plan.articulated_settings(duration, float(length(motion.velocity[3:].take(group.members, 1)).max()))
+    substep = duration / settings.substeps
+    grab = state.grab if state.grab and state.grab.body in group.members else None
+    constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
+    group.begin(state, substep)
+    for _ in range(0 if state.last_step else FIRST_PROJECTION_PASSES):
+        if not group.project(motion, [joints] if joints else [], settings.tolerance):
+            break
+    for index in range(settings.substeps):
+        group.advance(motion, constraints, substep, 1 if index or state.last_step else 0.5)
+        if grab or joints or index == settings.substeps - 1:
+            group.place(motion)
+            _carry(motion, moving, substep)
+    for attempt in range(settings.projections):
+        # The contacts' separations are not measured again, so they take part in the first pass only.
+        if not group.project(
+            motion, [each for each in (joints, None if attempt else contacts) if each], settings.tolerance
+        ):
+            break
+    group.end(state, duration)

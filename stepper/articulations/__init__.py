@@ -1,0 +1,1 @@
+"""Articulations in joint coordinates, with their limits, drives, loops and contacts as rows on top."""

@@ -1,0 +1,132 @@
+"""Rows on joint coordinates: limits, drives, friction, top speeds, mimics and tendons.
+
+They obey the law in `constraints.rows`, but each is a weighted sum of coordinates, and so may span many bodies.
+"""
+
+import numpy as np
+
+from ...model.algebra import marked, rotation_of
+from ...model.transforms import Array
+from ..constraints.joints import JointMemory
+from ..constraints.rows import RIGID
+from ..setup import Setup
+from ..solvers.terms import Terms
+from ..tolerances import LEAST_IMPACT
+from .linkage import Configuration, Linkage
+
+LIMIT, DRIVE, FRICTION, VISCOUS, TOP_SPEED, COUPLING = range(6)
+
+
+class JointRows:
+    def __init__(self, linkage: Linkage, setup: Setup) -> None:
+        self._linkage, size = linkage, linkage.size
+        table, axes = setup.joints.take(linkage.joints), setup.axes.take(linkage.joints)
+        limits, drives, index = table.limits.take(np.arange(6), 0), table.drives, linkage.index[linkage.jointed].T
+        self.armature = np.bincount(index.ravel(), axes.armature.ravel(), size + 1)[:size]
+        in_use = [limits.max_force, drives.max_force, axes.static_friction, axes.viscous_friction]
+        kind, axis, joint = ((np.array([*in_use, np.isfinite(axes.max_velocity)]) > 0) & (index < size)).nonzero()
+        place = {joint: at for at, joint in enumerate(linkage.joints.tolist())}
+        couplings = [each for each in setup.joint_couplings if all(term.joint in place for term in each.terms)]
+        self.count = count = len(kind) + len(couplings)
+        self._limits, self._drives, self._friction, viscous, self._top_speeds = (
+            slice(*np.searchsorted(kind, [each, each + 1]).tolist()) for each in range(COUPLING)
+        )
+
+        def pick(values: Array, rows: slice) -> Array:
+            return values[axis[rows], joint[rows]]
+
+        self._blank = terms = Terms.blank(count)
+        terms.max_force[:], terms.damping[:] = np.inf, RIGID
+        terms.below[self._limits], terms.above[self._limits] = (
+            pick(each, self._limits) for each in (limits.lower, limits.upper)
+        )
+        for name in ("stiffness", "damping", "max_force", "per_mass"):
+            getattr(terms, name)[self._drives] = pick(getattr(drives, name), self._drives)
+        terms.damping[viscous] = pick(axes.viscous_friction, viscous)
+        self._static, self._dynamic = (
+            pick(each, self._friction) for each in (axes.static_friction, axes.dynamic_friction)
+        )
+        self._top_speed = pick(axes.max_velocity, self._top_speeds)
+        self._envelope = [pick(each, self._drives) for each in (axes.no_load_speed, axes.speed_drop, axes.effort_drop)]
+        self.has_motors = bool(np.isfinite(self._envelope[0]).any() or self._envelope[2].any())
+
+        weights = np.zeros((2, count, size + 1))
+        weights[:, np.arange(len(kind)), index[axis, joint]] = 1
+        for row, coupling in enumerate(couplings, len(kind)):
+            terms.below[row], terms.above[row], terms.stiffness[row], terms.damping[row], terms.per_mass[row] = (
+                coupling[1:]
+            )
+            for term in coupling.terms:
+                weights[:, row, index[term.axis, place[term.joint]]] += term.weight, term.leverage
+        self._positions = weights[0].copy()
+        self._positions[self._friction.start : self._top_speeds.stop] = 0
+        self.jacobian = weights[0, :, :size].copy()
+        self.impulse_jacobian = self.jacobian if np.array_equal(*weights) else weights[1, :, :size].copy()
+        self._hard = marked((terms.damping == RIGID) & self._positions.any(1))
+
+        # A row is remembered by its first term, which for a mimic is the follower. Springs need no warm start.
+        firsts = np.array([(COUPLING, each.terms[0].axis, each.terms[0].joint) for each in couplings], int)
+        slots = np.concatenate([[kind, axis, linkage.joints.take(joint)], firsts.reshape(-1, 3).T], 1)
+        self._slots = np.ravel_multi_index(tuple(slots), (COUPLING + 1, *setup.joints.locked.shape))
+        self._targets = np.ravel_multi_index(tuple(slots[1:, self._drives]), setup.joints.locked.shape)
+
+        held = marked((kind == LIMIT) & (axis >= 3) & table.is_ball.take(joint) & table.locked[axis, joint])
+        self._held = held, axis[held] - 3, index[3:, joint[held]], linkage.turn_index(linkage.jointed[joint[held]])
+
+    def begin(self, memory: JointMemory, duration: float) -> None:
+        """Before a step whose substeps last this long."""
+        self._terms = terms = self._blank.copy()
+        terms.force[:] = memory.tree_force.take(self._slots)
+        position, terms.target[self._drives] = memory.targets.reshape(2, -1).take(self._targets, 1)
+        terms.below[self._drives] = terms.above[self._drives] = position
+        if len(self._top_speed):
+            terms.below[self._top_speeds], terms.above[self._top_speeds] = np.outer(
+                [-duration, duration], self._top_speed
+            )
+
+    def end(self, memory: JointMemory) -> None:
+        memory.tree_force.put(self._slots, self._terms.force)
+
+    def terms(self, configuration: Configuration, speed: Array) -> Terms:
+        self._follow_locks(configuration)
+        terms = self._terms.copy()
+        terms.table[Terms.BOUNDS] -= self._positions.dot(configuration.position)
+        self.jacobian.dot(speed, terms.rate)
+        if len(self._static):
+            is_moving = np.abs(terms.rate[self._friction]) > LEAST_IMPACT
+            terms.max_force[self._friction] = np.where(is_moving, self._dynamic, self._static)
+        if self.has_motors:
+            most = terms.max_force[self._drives]
+            most[:] = np.maximum(most - self._envelope[2] * np.abs(terms.rate[self._drives]), 0)
+        return terms
+
+    def _follow_locks(self, configuration: Configuration) -> None:
+        """A locked rotation of a ball stays zero while it does not spin about the mean of both frames' axes."""
+        rows, axis, columns, turns = self._held
+        if len(rows):
+            mean = 0.5 * (rotation_of(configuration.turn.take(turns, 1)) + np.eye(3)[:, :, None])
+            self.jacobian[rows, columns] = self.impulse_jacobian[rows, columns] = mean[axis, :, np.arange(len(rows))].T
+
+    def keep_to_envelope(self, terms: Terms, force: Array, change: Array) -> bool:
+        """Whether a solution broke |u| ≤ no-load speed − drop · |force|. Such a drive is put on that line instead."""
+        own, (no_load, drop, _) = self._drives, self._envelope
+        rate, force = terms.rate[own] + change[own], force[own]
+        fast = marked(np.abs(rate) + drop * force * np.sign(rate) > no_load + LEAST_IMPACT)
+        rows = own.start + fast
+        terms.target[rows] = np.copysign(no_load[fast], rate[fast])
+        terms.stiffness[rows], terms.damping[rows], terms.per_mass[rows] = 0, 1 / drop[fast], 0
+        return bool(len(fast))
+
+    def store_forces(self, force: Array) -> None:
+        self._terms.force[:] = force
+
+    def error(self, configuration: Configuration) -> float:
+        """How far the worst hard row is outside its bounds."""
+        below, above = self._terms.table[Terms.BOUNDS] - self._positions.dot(configuration.position)
+        return float(np.maximum(below, -above).take(self._hard).max(initial=0))
+
+    def position_terms(self, configuration: Configuration) -> Terms:
+        terms, hard = self.terms(configuration, np.zeros(self._linkage.size)), np.zeros(self.count)
+        hard[self._hard] = np.inf
+        terms.max_force[:] = hard
+        return terms

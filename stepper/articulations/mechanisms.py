@@ -1,0 +1,127 @@
+"""What only an articulation's joints have, as arrays: armature, friction, top speed, motors, mimics and tendons."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...model.asset import Joint
+from ...model.d6 import D6_KINDS, as_d6
+from ...model.kinematics import JointTree
+from ...model.settings import TendonSettings
+from ...model.settings.joint import AngularAxis, JointSettings, LinearAxis
+from ...model.transforms import Array
+from ..constraints.joint_table import JointTable, axes_in_order
+from ..constraints.rows import FAR, RIGID
+from ..table import Table, items_last
+
+
+@dataclass(eq=False)
+class Axes(Table):
+    """(6, k), in the order of `JointTable`."""
+
+    armature: Array
+    static_friction: Array
+    dynamic_friction: Array
+    viscous_friction: Array
+    max_velocity: Array
+    no_load_speed: Array
+    speed_drop: Array
+    effort_drop: Array
+
+
+class Term(NamedTuple):
+    joint: int
+    axis: int
+    weight: float
+    leverage: float
+    """The joint's share of the coupling's force."""
+
+
+class Coupling(NamedTuple):
+    """Keeps a weighted sum of joint coordinates within bounds."""
+
+    terms: list[Term]
+    lower: float
+    upper: float
+    stiffness: float = 0
+    damping: float = RIGID
+    per_mass: bool = False
+
+
+def read_axes(joints: list[Joint], table: JointTable) -> Axes:
+    rows = []
+    for joint, first, tree in zip(joints, table.first_axis.tolist(), table.tree.tolist(), strict=True):
+        settings = as_d6(joint).settings if tree >= 0 and joint.settings.kind in D6_KINDS else JointSettings()
+        rows.append([_axis_row(axis, settings) for axis in axes_in_order(settings, first)])
+    return Axes(*items_last(rows, 6, 8).clip(0).swapaxes(0, 1).copy())
+
+
+def _axis_row(axis: LinearAxis | AngularAxis, joint: JointSettings) -> tuple[float, ...]:
+    armature = axis.armature if axis.armature is not None else 0 if joint.older_armature else joint.armature
+    friction = max(axis.static_friction, axis.dynamic_friction), axis.dynamic_friction, axis.viscous_friction
+    return (
+        armature,
+        *friction,
+        axis.max_velocity,
+        axis.drive.no_load_speed,
+        axis.drive.speed_drop,
+        axis.drive.effort_drop,
+    )
+
+
+def read_joint_couplings(joints: list[Joint], table: JointTable, trees: list[JointTree]) -> list[Coupling]:
+    """The mimics and tendons that PhysX obeys. The checks name the others."""
+    number = {joint: index for index, joint in enumerate(joints)}
+
+    def term(joint: Joint, axis: str, weight: float, leverage: float) -> Term:
+        """A hinge and a slider have only one axis to mean."""
+        kind, index = joint.settings.kind, number[joint]
+        turn = ("XYZ".index(axis) - table.first_axis[index]) % 3 if kind == "D6" else 0
+        return Term(index, 0 if kind == "PRISMATIC" else 3 + int(turn), weight, leverage)
+
+    couplings = []
+    for tree in trees:
+        for joint in tree.joints:
+            mimic, leader = joint.settings.mimic, joint.leader
+            if mimic.enabled and leader and leader in tree.joints and _can_follow(joint.settings):
+                terms = [term(joint, mimic.axis, 1, 1), term(leader, mimic.leader_axis, -mimic.ratio, -mimic.ratio)]
+                offset = mimic.linear_offset if joint.settings.kind == "PRISMATIC" else mimic.angular_offset
+                frequency, ratio = mimic.natural_frequency, mimic.damping_ratio
+                spring = (frequency**2, 2 * ratio * frequency, True) if frequency > 0 and ratio > 0 else ()
+                couplings.append(Coupling(terms, offset, offset, *spring))
+            for root in (each for each in joint.tendons if each.is_root and each.active):
+                path = _tendon_path(tree, joint, root, table.bodies, number)
+                terms = [term(each, own.axis, own.gearing, own.force_coefficient) for each, own in path]
+                couplings += _tendon_rows(root, terms)
+    return couplings
+
+
+def _can_follow(settings: JointSettings) -> bool:
+    """PhysX drops the mimic of a hinge that has no limits."""
+    is_limited = settings.angular.motion != "FREE" and math.isfinite(settings.angular.upper - settings.angular.lower)
+    return settings.kind != "REVOLUTE" or is_limited
+
+
+def _tendon_path(
+    tree: JointTree, start: Joint, root: TendonSettings, bodies: Array, number: dict[Joint, int]
+) -> list[tuple[Joint, TendonSettings]]:
+    """The root, and the joints beyond it that name its tendon with no gap between."""
+    path, met, reached = [], set(bodies[:, number[tree.joints[0]]].tolist()), set()
+    for joint in tree.joints:
+        ends = set(bodies[:, number[joint]].tolist())
+        own = next((each for each in joint.tendons if each.name == root.name and not each.is_root), None)
+        if joint is start or (own and ends & reached):
+            path.append((joint, root if joint is start or not own else own))
+            reached |= ends - met or ends
+        met |= ends
+    return path
+
+
+def _tendon_rows(root: TendonSettings, terms: list[Term]) -> list[Coupling]:
+    rows, rest = [], root.rest_length - root.offset
+    if root.stiffness > 0 or root.damping > 0:
+        rows.append(Coupling(terms, rest, rest, max(root.stiffness, 0), max(root.damping, 0)))
+    if root.limit_stiffness > 0 and (root.lower, root.upper) != (None, None):
+        lower, upper = -FAR if root.lower is None else root.lower, FAR if root.upper is None else root.upper
+        rows.append(Coupling(terms, lower - root.offset, upper - root.offset, root.limit_stiffness, 0))
+    return rows
