@@ -68,13 +68,16 @@ class Bodies(Table):
     """Has either kind of CCD."""
     surface_velocity: Array
     """(6, n) what contacts feel of a conveyor: a kinematic body with an authored velocity."""
-    thrust: Array
-    """(6, n) the constant force and torque, per mass and per moment if `thrust_is_acceleration`."""
-    thrust_is_local: Array
+    belt: Array
+    """(6, n) the velocity that friction feels of a body's surface, at the node's origin."""
+    belt_is_local: Array
     """If so it is given in the principal frame, else in the world."""
+    thrust: Array
+    """(6, n) the constant force, which acts at the node's origin, and torque."""
+    thrust_is_local: Array
     thrust_is_acceleration: Array
     origin: Array
-    """(3, n) the node's origin in the principal frame, where the constant force acts."""
+    """(3, n) the node's origin in the principal frame."""
 
 
 def read_masses(asset: Asset) -> Masses:
@@ -107,10 +110,17 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
     surface_velocity = np.zeros((6, len(bodies)))
     for index in np.flatnonzero(kinematic):
         surface_velocity[:, index] = np.concatenate(bodies[index].world_velocities())
-    pushed = column(lambda each: each.constant_force.enabled, dtype=bool) & dynamic
-    thrust = column(lambda each: (*each.constant_force.force, *each.constant_force.torque), 2, 3) * pushed
-    thrust_is_local = column(lambda each: each.constant_force.local, dtype=bool)
     to_node = masses.frames[:, :3, :3].transpose(1, 2, 0)
+
+    def in_own_frame(values: Array, is_local: Array) -> Array:
+        return np.where(is_local, [unrotate(to_node, each) for each in values], values).reshape(6, -1)
+
+    belt = column(lambda each: (*each.surface_velocity.linear, *each.surface_velocity.angular), 2, 3)
+    belt *= column(lambda each: each.surface_velocity.enabled)
+    thrust = column(lambda each: (*each.constant_force.force, *each.constant_force.torque), 2, 3)
+    thrust *= column(lambda each: each.constant_force.enabled) * dynamic
+    belt_is_local = column(lambda each: each.surface_velocity.local, dtype=bool)
+    thrust_is_local = column(lambda each: each.constant_force.local, dtype=bool)
     return Bodies(
         mass=masses.mass,
         inertia=masses.inertia,
@@ -126,7 +136,9 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
         sleep_threshold=column(lambda each: each.sleep_threshold),
         continuous=column(lambda each: each.speculative_ccd or (each.ccd and asset.settings.ccd), dtype=bool),
         surface_velocity=surface_velocity,
-        thrust=np.where(thrust_is_local, [unrotate(to_node, each) for each in thrust], thrust).reshape(6, -1),
+        belt=in_own_frame(belt, belt_is_local),
+        belt_is_local=belt_is_local,
+        thrust=in_own_frame(thrust, thrust_is_local),
         thrust_is_local=thrust_is_local,
         thrust_is_acceleration=column(lambda each: each.constant_force.mode == "ACCELERATION", dtype=bool),
         origin=-unrotate(to_node, masses.frames[:, :3, 3].T),
@@ -161,6 +173,14 @@ def precess(start: Array, bodies: Bodies, duration: float) -> Array:
     middle = start + 0.5 * coupling * start.take(second, 0) * start.take(third, 0)
     end = start + coupling * middle.take(second, 0) * middle.take(third, 0)
     return end * np.sqrt(dot(start, inertia * start) / (dot(end, inertia * end) + TINY))
+
+
+def belt_velocity(bodies: Bodies, rotation: Array) -> Array:
+    """(6, n) the surface velocities in the world, at the centres of mass."""
+    linear, spin = (
+        np.where(bodies.belt_is_local, rotate(rotation, each), each) for each in bodies.belt.reshape(2, 3, -1)
+    )
+    return np.concatenate([linear - cross(spin, rotate(rotation, bodies.origin)), spin])
 
 
 def thrust_acceleration(bodies: Bodies, rotation: Array) -> Array:

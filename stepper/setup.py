@@ -1,5 +1,6 @@
 """An asset as the tables that a step reads, and the state that it starts from."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -64,10 +65,13 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     for joint in (joint for joint, weld in welds.items() if weld is not joint):
         report.approximated(joint.node.name, "kind", "as in PhysX, the joint at an articulation's base does not move")
     joints = read_joints(as_solved, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)
-    axes, joint_couplings = read_axes(as_solved, joints), read_joint_couplings(asset.joints, joints, trees)
+    axes = read_axes(as_solved, joints)
+    joint_couplings = read_joint_couplings(asset.joints, joints, trees, asset.settings.steps_per_second)
     faulty = _has_nan(joints) | _has_nan(axes)
     for coupling in joint_couplings:
-        faulty[coupling.terms[0].joint] |= np.isnan([*np.ravel(coupling.terms), *coupling[1:]]).any()
+        faulty[coupling.terms[0].joint] |= any(
+            each is not None and math.isnan(each) for each in (*coupling[1:], *itertools.chain(*coupling.terms))
+        )
     _refuse([joint.node.name for joint in asset.joints], faulty, "a frame or setting of its joint is not a number")
     if asset.settings.solver == "TGS":
         _drop_limit_bounces(asset.joints, joints, report)

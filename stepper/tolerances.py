@@ -2,6 +2,8 @@
 
 SAME_TIME = 1e-9
 """s. Frame times are sums of fractions, and a rounding error must not cost an extra step."""
+HIGH_RATE = 480
+"""Steps a second. Where PhysX's motion does not settle as its rate rises, the stepper shows it at no less than this."""
 SAME_POSE = 1e-6
 """Blender's matrices are single precision, and a pose that only repeats itself must wake nothing."""
 BLOW_UP = 1e9
@@ -17,6 +19,8 @@ ALLOWED_OVERLAP = 0.001
 """m. The iterative solver's contacts are springs, and need this much depth to carry their load."""
 LEAST_SLIP = 5e-3
 """m/s. A contact that slips more slowly has static friction."""
+LEAST_PIVOT = 1e-4
+"""m/s. A line of contact whose ends rub more slowly is taken not to turn."""
 LEAST_IMPACT = 1e-3
 """m/s or rad/s. A slower approach counts as rest, and does not bounce."""
 JITTER_ENERGY = 5e-9

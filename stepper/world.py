@@ -53,7 +53,7 @@ class World:
         self.setup, asset = setup, setup.asset
         materials, in_use = _materials(asset), zip(self._material_numbers, self.detector.materials, strict=True)
         self._surfaces = combine_materials([own if number is None else materials[number] for number, own in in_use])
-        self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0)
+        self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0) | np.any(setup.bodies.belt, 0)
         self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
         self._always_speculative = setup.bodies.continuous | setup.bodies.kinematic
         self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)

@@ -132,7 +132,8 @@ class ArticulatedGroup:
     def _matrices(self, blocks: list[Rows], linear: Linearisation) -> tuple[Array, Array, Array]:
         """G for all rows, G for their impulses, and the least inverse effective mass at which each can move anything."""
         rows, n = self._rows, len(self.members)
-        reading, pushing, floors = [rows.jacobian], [rows.impulse_jacobian], [np.zeros(rows.count)]
+        reading, floors = [rows.jacobian], [np.zeros(rows.count)]
+        pushing = [rows.impulse_jacobian(linear.twists, self._configuration.transforms)]
         if blocks:
             in_world = np.zeros((n + 1, 2, 3, self._linkage.size))
             turn = rotation_in(self._configuration.transforms[:n])[:, None]
@@ -178,10 +179,9 @@ class ArticulatedGroup:
             pushing = reading if impulse_jacobian is jacobian else impulse_jacobian.take(kept, 0)
             if duration:
                 _centre_dampers(held, inverse_mass, duration)
-            # In a projection the warm start is to say only which rows were active.
-            bounds, time = (
-                (rate_bounds(held, inverse_mass, duration), duration) if duration else (position_bounds(held), 1e-30)
-            )
+                bounds, time = rate_bounds(held, inverse_mass, duration), duration
+            else:
+                bounds, time = position_bounds(held, inverse_mass), PROJECTION_TIME
             problem = Problem(reading, pushing, *problem_terms(held, inverse_mass, bounds, time, self._mass_ratio))
             z, impulse = solve_problem(problem, kick, time * held.force)
             force[kept] = impulse / time

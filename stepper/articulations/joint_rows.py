@@ -50,18 +50,20 @@ class JointRows:
         self._envelope = [pick(each, self._drives) for each in (axes.no_load_speed, axes.speed_drop, axes.effort_drop)]
         self.has_motors = bool(np.isfinite(self._envelope[0]).any() or self._envelope[2].any())
 
-        weights = np.zeros((2, count, size + 1))
-        weights[:, np.arange(len(kind)), index[axis, joint]] = 1
+        weights, pulls = np.zeros((count, size + 1)), []
+        weights[np.arange(len(kind)), index[axis, joint]] = 1
         for row, coupling in enumerate(couplings, len(kind)):
             terms.below[row], terms.above[row], terms.stiffness[row], terms.damping[row], terms.per_mass[row] = (
                 coupling[1:]
             )
             for term in coupling.terms:
-                weights[:, row, index[term.axis, place[term.joint]]] += term.weight, term.leverage
-        self._positions = weights[0].copy()
+                weights[row, freedom := index[term.axis, place[term.joint]]] += term.weight
+                if term.leverage is not None and freedom < size:
+                    pulls.append((row, freedom, linkage.jointed[place[coupling.terms[0].joint]], term.leverage))
+        self._positions = weights.copy()
         self._positions[self._friction.start : self._top_speeds.stop] = 0
-        self.jacobian = weights[0, :, :size].copy()
-        self.impulse_jacobian = self.jacobian if np.array_equal(*weights) else weights[1, :, :size].copy()
+        self.jacobian = weights[:, :size].copy()
+        self._tendons = Tendons(linkage, pulls) if pulls else None
         self._hard = marked((terms.damping == RIGID) & self._positions.any(1))
 
         # A row is remembered by its first term, which for a mimic is the follower. Springs need no warm start.
@@ -100,12 +102,19 @@ class JointRows:
             most[:] = np.maximum(most - self._envelope[2] * np.abs(terms.rate[self._drives]), 0)
         return terms
 
+    def impulse_jacobian(self, twists: Array, transforms: Array) -> Array:
+        if self._tendons is None:
+            return self.jacobian
+        jacobian = self.jacobian.copy()
+        jacobian[self._tendons.rows] = self._tendons.efforts(twists, transforms)
+        return jacobian
+
     def _follow_locks(self, configuration: Configuration) -> None:
         """A locked rotation of a ball stays zero while it does not spin about the mean of both frames' axes."""
         rows, axis, columns, turns = self._held
         if len(rows):
             mean = 0.5 * (rotation_of(configuration.turn.take(turns, 1)) + np.eye(3)[:, :, None])
-            self.jacobian[rows, columns] = self.impulse_jacobian[rows, columns] = mean[axis, :, np.arange(len(rows))].T
+            self.jacobian[rows, columns] = mean[axis, :, np.arange(len(rows))].T
 
     def keep_to_envelope(self, terms: Terms, force: Array, change: Array) -> bool:
         """Whether a solution broke |u| ≤ no-load speed − drop · |force|. Such a drive is put on that line instead."""
@@ -126,7 +135,31 @@ class JointRows:
         return float(np.maximum(below, -above).take(self._hard).max(initial=0))
 
     def position_terms(self, configuration: Configuration) -> Terms:
-        terms, hard = self.terms(configuration, np.zeros(self._linkage.size)), np.zeros(self.count)
-        hard[self._hard] = np.inf
-        terms.max_force[:] = hard
+        """The hard rows, and the dampers, which resist a sudden move as they do any other."""
+        terms, most = self.terms(configuration, np.zeros(self._linkage.size)), np.zeros(self.count)
+        most[self._hard] = np.inf
+        most[self._drives] = np.where(terms.damping[self._drives], terms.max_force[self._drives], 0)
+        terms.max_force[:], terms.table[Terms.BOUNDS, self._drives] = most, 0
         return terms
+
+
+class Tendons:
+    """As in PhysX, a tendon turns or pushes each link about or along its joint's axis, against the link it starts on."""
+
+    def __init__(self, linkage: Linkage, pulls: list[tuple[int, int, int, float]]) -> None:
+        """Each pull is a row, a degree of freedom, the member on the tendon's root joint, and a leverage."""
+        self._linkage = linkage
+        rows, self._freedoms, roots, leverage = map(np.array, zip(*pulls, strict=True))
+        self.rows = np.unique(rows)
+        self._sum = (self.rows[:, None] == rows) * leverage
+        self._links, self._slides = linkage.link[self._freedoms], marked(linkage.axis[self._freedoms] < 3)
+        self._between = linkage.moved_by[self._links] * linkage.below[linkage.link][:, roots].T
+
+    def efforts(self, twists: Array, transforms: Array) -> Array:
+        """(rows, d) what a unit of tension does to each degree of freedom."""
+        wrenches = twists.take(self._freedoms, 0)
+        if len(slides := self._slides):
+            origin = self._linkage.second_frames(transforms)[self._links[slides]]
+            wrenches[slides, 3:] = np.cross(origin, wrenches[slides, :3])
+        wrenches[:, :3] *= (self._linkage.axis[self._freedoms] < 3)[:, None]
+        return self._sum.dot(wrenches.dot(twists.T) * self._between)

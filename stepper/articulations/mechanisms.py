@@ -13,6 +13,10 @@ from ...model.transforms import Array
 from ..constraints.joint_table import JointTable, axes_in_order
 from ..constraints.rows import FAR, RIGID
 from ..table import Table, items_last
+from ..tolerances import HIGH_RATE
+
+MIMIC_DRAG = 4 / 3
+"""PhysX damps a compliant mimic by this much more for each step in a second. Measured from 120 to 1,920 steps."""
 
 
 @dataclass(eq=False)
@@ -33,8 +37,8 @@ class Term(NamedTuple):
     joint: int
     axis: int
     weight: float
-    leverage: float
-    """The joint's share of the coupling's force."""
+    leverage: float | None = None
+    """A tendon's torque or force on the joint's link, for each newton. The link that it starts on takes the reaction."""
 
 
 class Coupling(NamedTuple):
@@ -69,11 +73,13 @@ def _axis_row(axis: LinearAxis | AngularAxis, joint: JointSettings) -> tuple[flo
     )
 
 
-def read_joint_couplings(joints: list[Joint], table: JointTable, trees: list[JointTree]) -> list[Coupling]:
+def read_joint_couplings(
+    joints: list[Joint], table: JointTable, trees: list[JointTree], step_rate: float
+) -> list[Coupling]:
     """The mimics and tendons that PhysX obeys. The checks name the others."""
     number = {joint: index for index, joint in enumerate(joints)}
 
-    def term(joint: Joint, axis: str, weight: float, leverage: float) -> Term:
+    def term(joint: Joint, axis: str, weight: float, leverage: float | None = None) -> Term:
         """A hinge and a slider have only one axis to mean."""
         kind, index = joint.settings.kind, number[joint]
         turn = ("XYZ".index(axis) - table.first_axis[index]) % 3 if kind == "D6" else 0
@@ -84,14 +90,16 @@ def read_joint_couplings(joints: list[Joint], table: JointTable, trees: list[Joi
         for joint in tree.joints:
             mimic, leader = joint.settings.mimic, joint.leader
             if mimic.enabled and leader and leader in tree.joints and _can_follow(joint.settings):
-                terms = [term(joint, mimic.axis, 1, 1), term(leader, mimic.leader_axis, -mimic.ratio, -mimic.ratio)]
+                terms = [term(joint, mimic.axis, 1), term(leader, mimic.leader_axis, -mimic.ratio)]
                 offset = mimic.linear_offset if joint.settings.kind == "PRISMATIC" else mimic.angular_offset
                 frequency, ratio = mimic.natural_frequency, mimic.damping_ratio
-                spring = (frequency**2, 2 * ratio * frequency, True) if frequency > 0 and ratio > 0 else ()
+                damping = 2 * ratio * frequency + MIMIC_DRAG * max(step_rate, HIGH_RATE)
+                spring = (frequency**2, damping, True) if frequency > 0 and ratio > 0 else ()
                 couplings.append(Coupling(terms, offset, offset, *spring))
             for root in (each for each in joint.tendons if each.is_root and each.active):
                 path = _tendon_path(tree, joint, root, table.bodies, number)
-                terms = [term(each, own.axis, own.gearing, own.force_coefficient) for each, own in path]
+                # PhysX shares the tension among the joints.
+                terms = [term(each, own.axis, own.gearing, own.force_coefficient / len(path)) for each, own in path]
                 couplings += _tendon_rows(root, terms)
     return couplings
 

@@ -25,6 +25,10 @@ class PairFilter:
                 family[[body_index[link] for link in tree.links]] = body_index[tree.links[0]]
         self._family = family[shapes.body]
 
+        solid = np.ones(bodies, bool)
+        solid[[body_index[body] for body in asset.bodies]] = [body.settings.solve_contacts for body in asset.bodies]
+        self._solid = None if solid.all() else solid[shapes.body]
+
         self._actor = np.where(shapes.body > 0, shapes.body, bodies + shapes.collider)
         self._actors = bodies + len(asset.colliders)
         actor_at = {collider.node: bodies + number for number, collider in enumerate(asset.colliders)}
@@ -47,6 +51,8 @@ class PairFilter:
     def allows(self, a: Array, b: Array, jointed: Array) -> Array:
         shapes = self._shapes
         allowed = (shapes.dynamic.take(a) | shapes.dynamic.take(b)) & (self._family.take(a) != self._family.take(b))
+        if self._solid is not None:
+            allowed &= self._solid.take(a) & self._solid.take(b)
         if len(self._groups_collide) > 1:
             allowed &= self._groups_collide[self._group.take(a), self._group.take(b)]
         for keys, number, count in (

@@ -20,6 +20,8 @@ class Surfaces(Table):
     restitution: Array
     stiffness: Array
     damping: Array
+    per_mass: Array
+    """The spring gives an acceleration."""
 
 
 def combine_materials(materials: list[MaterialSettings]) -> Surfaces:
@@ -33,12 +35,16 @@ def combine_materials(materials: list[MaterialSettings]) -> Surfaces:
         a, b = values(name)[:, None], values(name)
         return np.choose(np.maximum.outer(rank, rank), [(a + b) / 2, np.minimum(a, b), a * b, np.maximum(a, b)])
 
-    # One compliant material decides alone; two combine, their stiffness by the mode for restitution.
+    # An acceleration spring outranks a force spring, and that a hard surface. Two of a kind combine, their stiffness
+    # by the mode for restitution.
     soft = values("compliant_stiffness") > 0
+    rank = soft * (1 + values("compliant_acceleration"))
 
     def compliant(name: str, mode: str) -> Array:
         own = values(name) * soft
-        return np.where(soft[:, None] & soft, combined(name, mode), own[:, None] + own)
+        return np.where(
+            rank[:, None] == rank, combined(name, mode) * soft, np.where(rank[:, None] > rank, own[:, None], own)
+        )
 
     either = soft[:, None] | soft
     dynamic = combined("dynamic_friction", "friction_combine")
@@ -48,6 +54,7 @@ def combine_materials(materials: list[MaterialSettings]) -> Surfaces:
         restitution=np.where(either, 0, combined("restitution", "restitution_combine").clip(0, 1)).ravel(),
         stiffness=compliant("compliant_stiffness", "restitution_combine").ravel(),
         damping=np.where(either, compliant("compliant_damping", "damping_combine"), RIGID).ravel(),
+        per_mass=(np.maximum.outer(rank, rank) == 2).ravel(),
     )
 
 

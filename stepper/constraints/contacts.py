@@ -8,6 +8,7 @@ limits on single rows give a round friction cone.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from ...model.algebra import TINY, cross, dot, einsum, length, marked, perpendic
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion
 from ..table import Table
-from ..tolerances import LEAST_SLIP
+from ..tolerances import LEAST_PIVOT, LEAST_SLIP
 from .contact_patches import Patches, overlap_depths, overlap_rows
 from .restitution import next_rebound, start_rebound
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
@@ -67,9 +68,16 @@ class ContactConstraints:
     """The patches of one group of bodies, over one step."""
 
     def __init__(
-        self, patches: Patches, memory: ContactMemory, bodies: Bodies, bounce_threshold: float, step: float
+        self,
+        patches: Patches,
+        memory: ContactMemory,
+        bodies: Bodies,
+        belts: Array | None,
+        bounce_threshold: float,
+        step: float,
     ) -> None:
-        self.memory = memory
+        """`belts` are the (6, n) surface velocities that only friction feels."""
+        self.memory, self._belts = memory, None if belts is None else by_side(belts, patches.bodies)
         self._patches, self._step = patches, step
         self._bounce_threshold = bounce_threshold
         self._bouncy = bool(patches.surface.restitution.any())
@@ -89,12 +97,17 @@ class ContactConstraints:
         self._stiffness[NORMAL], self._damping[NORMAL] = patches.surface.stiffness, patches.surface.damping
         self._above[NORMAL] = FAR
         self._max_force[NORMAL][~patches.valid] = 0
+        self._per_mass = None
+        if patches.surface.per_mass.any():
+            self._per_mass = patches.surface.per_mass & (np.arange(NORMAL_ROWS + 3) < NORMAL_ROWS)[:, None]
 
     def rows(self, substep: Substep) -> list[Rows]:
         patches, memory = self._patches, self.memory
         velocity = by_side((substep.motion.velocity + self._surface_velocity).astype(self._mass.dtype), patches.bodies)
         normal_rate = rate_of(self._normal_jacobian, velocity)
-        centre, radius = self._centre_of_pressure(normal_rate, substep.duration)
+        weight, centre, radius = self._centre_of_pressure(normal_rate, substep.duration)
+        if self._belts is not None:
+            velocity = velocity + self._belts.astype(velocity.dtype)
 
         # The slip has three parts: two along the surface, and radius × spin about the normal.
         sliding = velocity[:, :3] + cross(velocity[:, 3:], centre)
@@ -116,19 +129,19 @@ class ContactConstraints:
         cosine, sine = np.cos(lean), np.sin(lean)
         self._directions = np.array([cosine * tangent, cross(patches.normal, tangent), -sine * tangent])
         self._levers = radius * np.array([sine, np.zeros_like(sine), cosine])
-        friction_jacobian = point_jacobian(self._directions, centre)
-        friction_jacobian[:, :, 3:] += (self._levers[:, None] * patches.normal)[:, None] * SIDES
-
+        warm_start = dot(self._directions, memory.friction_force)
+        warm_start += self._levers * (memory.twist_torque / (radius**2 + TINY))
         # Across the slip, Coulomb's force −μ N u / |u| is a damper.
         friction = np.where(slipping, patches.surface.dynamic_friction, patches.surface.static_friction)
         damping = self._damping.copy()
         damping[-2:] = np.where(slipping, friction * memory.normal_force.sum(0) / (slip + TINY) + 1e-20, RIGID)
+        if substep.sweeps == 1 and len(self._lines):
+            damping[-2:, self._pivot_lines(weight, speed, spin, warm_start)] = RIGID
+        friction_jacobian = point_jacobian(self._directions, centre)
+        friction_jacobian[:, :, 3:] += (self._levers[:, None] * patches.normal)[:, None] * SIDES
 
         below = np.zeros_like(damping)
         below[NORMAL] = -self._separation
-        warm_start = dot(self._directions, memory.friction_force) + self._levers * (
-            memory.twist_torque / (radius**2 + TINY)
-        )
         rows = Rows(
             patches.bodies,
             memory.colour,
@@ -140,6 +153,7 @@ class ContactConstraints:
             damping,
             self._max_force,
             np.concatenate([memory.normal_force, warm_start]),
+            per_mass=self._per_mass,
             friction=friction,
             push_out=patches.push_out,
         )
@@ -147,8 +161,38 @@ class ContactConstraints:
             start_rebound(rows, memory.rebound)
         return [rows]
 
-    def _centre_of_pressure(self, normal_rate: Array, duration: float) -> tuple[Array, Array]:
-        """The (2, 3, k) arms to it, and the mean distance of the points from it.
+    @cached_property
+    def _lines(self) -> Array:
+        """The patches of two points, such as that under a wheel."""
+        return marked(self._patches.valid.sum(0) == 2)
+
+    def _pivot_lines(self, weight: Array, speed: Array, spin: Array, warm_start: Array) -> Array:
+        """Give each line that turns about a point of itself a row across it at either end. Returns those patches.
+
+        Its ends rub in opposite directions, so any net force makes one of them grip: |force| + |torque| / radius ≤ μ N.
+        That is why a cart's wheels steer it as if they stood on their outer edges.
+        """
+        patches, lines = self._patches, self._lines
+        ends = patches.valid.take(lines, 1).T.nonzero()[1].reshape(-1, 2).T
+        line = (patches.arms[ends[0], 0, :, lines] - patches.arms[ends[1], 0, :, lines]).T
+        span = length(line)
+        turning = marked(speed.take(lines) + LEAST_PIVOT < span * np.abs(spin.take(lines)))
+        lines, span = lines.take(turning), span.take(turning)
+        if len(lines):
+            along, (first, second) = line.take(turning, 1) / span, weight[ends.take(turning, 1), lines]
+            across, lever = cross(patches.normal.take(lines, 1), along), first * second * span
+            self._directions[..., lines] = first * across, along, -second * across
+            self._levers[:, lines] = lever, 0 * lever, lever
+            force, twist = (
+                self.memory.friction_force.take(lines, 1),
+                self.memory.twist_torque.take(lines) / (lever + TINY),
+            )
+            pull = dot(across, force)
+            warm_start[:, lines] = second * twist + pull, dot(along, force), first * twist - pull
+        return lines
+
+    def _centre_of_pressure(self, normal_rate: Array, duration: float) -> tuple[Array, Array, Array]:
+        """Each point's share of the pressure, the (2, 3, k) arms to its centre, and the mean distance of the points from it.
 
         A point weighs its last force, and the force that would stop it sinking in this substep.
         """
@@ -158,7 +202,7 @@ class ContactConstraints:
         weight = self.memory.normal_force + self._mass * (np.maximum(depth, 0) / duration**2 + nearness)
         weight /= weight.sum(0)
         centre = einsum("pk,psik->sik", weight, arms)
-        return centre, einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
+        return weight, centre, einsum("pk,pk->k", weight, length(arms[:, 0] - centre[0]))
 
     def store_forces(self, substep: Substep, solved: list[Rows]) -> None:
         (rows,), memory = solved, self.memory

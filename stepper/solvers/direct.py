@@ -46,8 +46,8 @@ class DirectSolver:
         if rows := self._lone_locks(blocks):
             return solve_locks(rows, response, rows.below, np.zeros(response.size), JOINT_REGULARISATION)[0]
         flat = _FlatRows(blocks, response)
-        # The warm start is to say only which rows were active, so its impulses are scaled to almost nothing.
-        return PROJECTION_TIME * self._solve(flat, position_bounds(flat.terms), 1e-30, np.zeros(response.size))[0]
+        bounds = position_bounds(flat.terms, flat.inverse_effective_mass)
+        return PROJECTION_TIME * self._solve(flat, bounds, PROJECTION_TIME, np.zeros(response.size))[0]
 
     def _lone_locks(self, blocks: list[Rows]) -> Rows | None:
         """The block, if it is the only one and `solve_locks` can take it."""

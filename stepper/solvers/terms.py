@@ -74,9 +74,11 @@ def rate_bounds(terms: Terms, inverse_effective_mass: Array, duration: float) ->
     return np.where(above < 0, np.minimum(low, high), low), np.where(below > 0, np.maximum(low, high), high), compliance
 
 
-def position_bounds(terms: Terms) -> tuple[Array, Array, Array]:
-    """Likewise for a projection, whose rows are all hard."""
-    return terms.below / PROJECTION_TIME, terms.above / PROJECTION_TIME, np.zeros_like(terms.below)
+def position_bounds(terms: Terms, inverse_effective_mass: Array) -> tuple[Array, Array, Array]:
+    """Likewise for a projection. Its warm start is to say only which rows were active, and is scaled to almost nothing."""
+    terms.force *= 1e-30
+    compliance = np.where(terms.per_mass, inverse_effective_mass, 1) / (PROJECTION_TIME * terms.damping)
+    return terms.below / PROJECTION_TIME, terms.above / PROJECTION_TIME, compliance
 
 
 def problem_terms(

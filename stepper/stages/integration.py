@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.algebra import TINY, are_same, length, rotate, rotation_of, unrotate
 from ...model.transforms import Array
-from ..bodies import Bodies, Motion, capped, precess
+from ..bodies import Bodies, Motion, capped, precess, thrust_acceleration
 from ..constraints.rows import Constraints, Projected, Rows, Substep
 from ..solvers.response import Response, Solver
 from ..state import State
@@ -31,6 +31,7 @@ class Group:
         self._weight = np.zeros((len(members) + 1, 6))
         self._weight[:-1, :3] = (own.gravity * np.sqrt(own.mass)).T
         self._gyroscopic = bool(own.gyroscopic.any())
+        self._has_thrust = bool(own.thrust.any())
         self._axis_offsets = (len(members) + 1) * np.arange(3)[:, None]
 
     def advance(
@@ -39,7 +40,7 @@ class Group:
         """One substep. The `moving` kinematic bodies are carried along, for the joints that hang on them.
 
         This is leapfrog integration: a velocity belongs to the middle of the solver's own step. So in a run's `first`
-        substep, gravity and springs act for half of one such step less, which makes a steady acceleration is_direct.
+        substep, gravity and springs act for half of one such step less, which makes a steady acceleration exact.
         """
         motion, bodies, sweeps = state.motion, self._bodies, self.solver.sweeps
         own = motion.take(self.members)
@@ -64,7 +65,8 @@ class Group:
         every_block, share = [rows for each in blocks for rows in each], 1 - 0.5 * first / sweeps
         for rows in every_block if first else ():
             rows.weaken(share)
-        end, mean = self.solver.solve(every_block, response, duration * share * self._weight.ravel(), duration)
+        kick = duration * share * (self._applied(rotation, inertia) if self._has_thrust else self._weight).ravel()
+        end, mean = self.solver.solve(every_block, response, kick, duration)
         for each, solved in zip(constraints, blocks, strict=True):
             each.store_forces(substep, solved)
 
@@ -76,6 +78,15 @@ class Group:
             carried = motion.take(moving)
             carried.displace(duration * carried.velocity)
             motion[..., moving] = carried
+
+    def _applied(self, rotation: Array, inertia: Array) -> Array:
+        """The rate at which gravity and the constant forces change z."""
+        bodies, applied = self._bodies, self._weight.copy()
+        acceleration = thrust_acceleration(bodies, rotation)
+        applied[:-1, :3] += (acceleration[:3] * np.sqrt(bodies.mass)).T
+        torque = unrotate(rotation, bodies.free[3:] * rotate(rotation, acceleration[3:] * bodies.inertia))
+        applied[:-1, 3:] = (torque / np.sqrt(inertia)).T
+        return applied
 
     def project(
         self,
@@ -104,7 +115,7 @@ class Group:
             rows.max_force = np.where(faulty.take(home), rows.max_force, 0)
 
         turn = float(length(self.correct(motion, blocks, self._geometric_stiffness(constraints), substep)[3:]).max())
-        # An is_direct linear correction leaves an error of second order; a few sweeps may leave any.
+        # An exact linear correction leaves an error of second order; a few sweeps may leave any.
         return self.solver.sweeps > 1 or turn * max(turn, worst) > tolerance
 
     def correct(

@@ -100,7 +100,7 @@ def choose_direct(
         (demanding_islands, MAX_DEMANDING_BODIES),
     )
     chosen = next((each for each, most in classes if bodies[each].sum() <= most), np.zeros(count, bool))
-    # A heap has no is_direct outcome to keep, and has impacts in every step.
+    # A heap has no exact outcome to keep, and has impacts in every step.
     if not is_heap:
         loose = marked((small & (joints == 0) & (bodies <= FEW_BODIES)).take(island.take(touching)))
         in_impact = tally(touching.take(loose[impacts(loose)])) > 0

@@ -10,12 +10,10 @@ from ...model.algebra import rotation_of
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion, energy_per_mass
 from ..state import WAKE_TIME, Sleep
-from ..tolerances import JITTER_ENERGY
+from ..tolerances import HIGH_RATE, JITTER_ENERGY
 
 SMALL_SCENE = 48
-"""A scene with up to this many dynamic bodies sleeps as PhysX does at `HIGH_RATE`."""
-HIGH_RATE = 480
-"""Steps a second. At a higher rate the summed velocities are larger, so bodies sleep later."""
+"""A scene with up to this many dynamic bodies sleeps as PhysX does at `HIGH_RATE`, where the summed velocities are larger."""
 
 
 def update_sleep(

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ...model.algebra import are_same, length, marked
+from ...model.algebra import are_same, length, marked, rotation_of
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
 from ..articulations.linkage import free_axes
-from ..bodies import Motion
+from ..bodies import Motion, belt_velocity
 from ..constraints.contact_patches import Patches
-from ..constraints.contacts import ContactConstraints, ContactMemory
+from ..constraints.contacts import ContactConstraints
 from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected
 from ..setup import Setup
@@ -32,6 +32,7 @@ class Dynamics:
         self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | np.isfinite(joints.break_load).any(0)
         self._groups: dict[bool, Group] = {}
         self._joint_groups: dict[bool, JointConstraints] = {}
+        self._has_belts = bool(setup.bodies.belt.any())
         self._links = marked(setup.hangs_on >= 0)
         self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
         self._freedom = np.full(len(setup.hangs_on), 6)
@@ -63,7 +64,7 @@ class Dynamics:
             if not np.count_nonzero(inside):
                 continue
             touching = inside.take(patch_body).nonzero()[0]
-            contacts = self._contacts(patches, state.contacts, touching, is_direct, duration)
+            contacts = self._contacts(state, patches, touching, is_direct, duration)
             joints = self._joints(state, holding[inside.take(joint_body)], is_direct, duration)
             members = inside.nonzero()[0]
             settings = self._step_settings(state, members, joints, contacts, is_direct, duration)
@@ -117,7 +118,7 @@ class Dynamics:
             )
             if joints:
                 joints.begin(state.joints.take(which), duration)
-            contacts = self._contacts(patches, state.contacts, touching, True, duration)
+            contacts = self._contacts(state, patches, touching, True, duration)
             _move_articulated(state, group, joints, contacts, moving, duration)
             if joints:
                 state.joints[..., which] = joints.memory
@@ -128,10 +129,11 @@ class Dynamics:
         return chosen
 
     def _contacts(
-        self, patches: Patches, memory: ContactMemory, which: Array, is_direct: bool, duration: float
+        self, state: State, patches: Patches, which: Array, is_direct: bool, duration: float
     ) -> ContactConstraints | None:
         if not len(which):
             return None
+        memory = state.contacts
         if len(which) < len(memory.key):
             patches, memory = patches.take(which), memory.take(which)
         bodies = self._setup.bodies
@@ -140,7 +142,8 @@ class Dynamics:
         else:
             memory.colour = recolour(patches.bodies, bodies.dynamic, memory.colour)
             patches.to_single_precision()
-        return ContactConstraints(patches, memory, bodies, self._setup.asset.settings.bounce_threshold, duration)
+        belts = belt_velocity(bodies, rotation_of(state.motion.orientation)) if self._has_belts else None
+        return ContactConstraints(patches, memory, bodies, belts, self._setup.asset.settings.bounce_threshold, duration)
 
     def _joints(self, state: State, which: Array, is_direct: bool, duration: float) -> JointConstraints | None:
         if not len(which):
