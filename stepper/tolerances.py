@@ -19,6 +19,8 @@ ALLOWED_OVERLAP = 0.001
 """m. The iterative solver's contacts are springs, and need this much depth to carry their load."""
 LEAST_SLIP = 5e-3
 """m/s. A contact that slips more slowly has static friction."""
+LINE_GAP = 3e-4
+"""m. An end of a wheel or an edge that is this near the ground rubs on it. Real wheels are never quite level."""
 LEAST_PIVOT = 1e-4
 """m/s. A line of contact whose ends rub more slowly is taken not to turn."""
 LEAST_IMPACT = 1e-3

@@ -17,7 +17,7 @@ from ...model.algebra import TINY, cross, dot, einsum, length, marked, perpendic
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion
 from ..table import Table
-from ..tolerances import LEAST_PIVOT, LEAST_SLIP
+from ..tolerances import LEAST_PIVOT, LEAST_SLIP, LINE_GAP
 from .contact_patches import Patches, overlap_depths, overlap_rows
 from .restitution import next_rebound, start_rebound
 from .rows import FAR, NORMAL_ROWS, RIGID, SIDES, Rows, Substep, by_side, point_jacobian, rate_of
@@ -163,8 +163,8 @@ class ContactConstraints:
 
     @cached_property
     def _lines(self) -> Array:
-        """The patches of two points, such as that under a wheel."""
-        return marked(self._patches.valid.sum(0) == 2)
+        """The patches that touch at two points, such as that under a wheel."""
+        return marked((self._patches.separation < LINE_GAP).sum(0) == 2)
 
     def _pivot_lines(self, weight: Array, speed: Array, spin: Array, warm_start: Array) -> Array:
         """Give each line that turns about a point of itself a row across it at either end. Returns those patches.
@@ -173,22 +173,20 @@ class ContactConstraints:
         That is why a cart's wheels steer it as if they stood on their outer edges.
         """
         patches, lines = self._patches, self._lines
-        ends = patches.valid.take(lines, 1).T.nonzero()[1].reshape(-1, 2).T
+        ends = (patches.separation.take(lines, 1) < LINE_GAP).T.nonzero()[1].reshape(-1, 2).T
         line = (patches.arms[ends[0], 0, :, lines] - patches.arms[ends[1], 0, :, lines]).T
         span = length(line)
         turning = marked(speed.take(lines) + LEAST_PIVOT < span * np.abs(spin.take(lines)))
         lines, span = lines.take(turning), span.take(turning)
         if len(lines):
-            along, (first, second) = line.take(turning, 1) / span, weight[ends.take(turning, 1), lines]
-            across, lever = cross(patches.normal.take(lines, 1), along), first * second * span
-            self._directions[..., lines] = first * across, along, -second * across
-            self._levers[:, lines] = lever, 0 * lever, lever
-            force, twist = (
-                self.memory.friction_force.take(lines, 1),
-                self.memory.twist_torque.take(lines) / (lever + TINY),
-            )
-            pull = dot(across, force)
-            warm_start[:, lines] = second * twist + pull, dot(along, force), first * twist - pull
+            along = line.take(turning, 1) / span
+            # As in PhysX, each end has half of the friction, wherever the centre of pressure lies.
+            across, reach = cross(patches.normal.take(lines, 1), along), span * weight[ends[::-1, turning], lines]
+            self._directions[..., lines] = 0.5 * across, along, -0.5 * across
+            self._levers[::2, lines], self._levers[1, lines] = 0.5 * reach, 0
+            force, twist = self.memory.friction_force.take(lines, 1), self.memory.twist_torque.take(lines)
+            warm_start[::2, lines] = 2 * (twist + SIDES[::-1, 0] * reach[::-1] * dot(across, force)) / span
+            warm_start[1, lines] = dot(along, force)
         return lines
 
     def _centre_of_pressure(self, normal_rate: Array, duration: float) -> tuple[Array, Array, Array]:
