@@ -159,6 +159,13 @@ class Motion(Table):
         self.position = self.position + displacement[:3]
         self.orientation = turned(self.orientation, displacement[3:])
 
+    def carry(self, bodies: Array, duration: float) -> None:
+        """Move these at their velocities."""
+        if len(bodies):
+            carried = self.take(bodies)
+            carried.displace(duration * carried.velocity)
+            self[..., bodies] = carried
+
     def displacement_to(self, position: Array, orientation: Array) -> Array:
         return np.concatenate([position - self.position, turn_between(self.orientation, orientation)])
 

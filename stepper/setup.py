@@ -12,6 +12,7 @@ from ..model.kinematics import BASE, JointTree, as_weld, forward_kinematics, joi
 from ..model.report import AssetError, Report
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, LinearAxis
 from ..model.transforms import Array
+from .articulations.linkage import free_axes
 from .articulations.mechanisms import Axes, Coupling, read_axes, read_joint_couplings
 from .bodies import Bodies, Masses, Motion, read_bodies
 from .constraints.contacts import ContactMemory
@@ -19,7 +20,7 @@ from .constraints.couplings import Couplings, coupled_coordinates, read_coupling
 from .constraints.joint_table import JointTable, is_one_sided, read_joints
 from .constraints.joints import JointMemory
 from .solvers.colouring import recolour
-from .state import Sleep, State
+from .state import Pace, Sleep, State
 from .table import Table, items_last
 
 
@@ -86,14 +87,28 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     enabled &= joints.bodies[0] != joints.bodies[1]
     colour = np.zeros(len(enabled), int)
     colour[enabled] = recolour(joints.bodies[:, enabled], bodies.dynamic, np.full(enabled.sum(), -1))
-    hangs_on, place = np.full(len(names), -1), {joint: index for index, joint in enumerate(asset.joints)}
-    for tree in trees:
-        for joint, link in zip(tree.joints, tree.moving_links, strict=True):
-            if enabled[place[joint]] and not joint.settings.broken:
-                hangs_on[number[link]] = place[joint]
+    holds = enabled & ~np.array([joint.settings.broken for joint in asset.joints], bool)
+    hangs_on = _hang_links(asset, trees, joints, bodies, holds)
     return Setup(
         asset, index_of, poses, bodies, trees, joints, couplings, enabled, colour, hangs_on, axes, joint_couplings
     )
+
+
+def _hang_links(asset: Asset, trees: list[JointTree], joints: JointTable, bodies: Bodies, holds: Array) -> Array:
+    number = {part: index for parts in ([None, *asset.bodies], asset.joints) for index, part in enumerate(parts)}
+    hangs_on = np.full(len(bodies.mass), -1)
+    # Converters bolt a floating base to the world with an ordinary weld. Hung on that, it needs no freedom and no rows.
+    is_bolt = (
+        holds & ~free_axes(joints).any(0) & np.isinf(joints.break_load).all(0) & (joints.mass_scale == 1).all((0, 1))
+    )
+    is_bolt &= ~(bodies.dynamic | bodies.kinematic)[joints.bodies].all(0)
+    for tree in trees:
+        root = number[tree.links[0]]
+        hangs_on[root] = next(iter(np.flatnonzero(is_bolt & (joints.bodies == root).any(0))), -1)
+        for joint, link in zip(tree.joints, tree.moving_links, strict=True):
+            if holds[number[joint]]:
+                hangs_on[number[link]] = number[joint]
+    return hangs_on
 
 
 def start_state(setup: Setup, masses: Masses) -> State:
@@ -121,7 +136,15 @@ def start_state(setup: Setup, masses: Masses) -> State:
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))
     contacts = ContactMemory.blank(np.zeros(0, np.int64))
-    return State(masses, motion, sleep, contacts, joints, bodies.inertia.copy(), np.zeros_like(velocity))
+    return State(
+        masses,
+        motion,
+        sleep,
+        contacts,
+        joints,
+        bodies.inertia.copy(),
+        Pace(np.zeros_like(velocity), np.zeros(len(awake), int)),
+    )
 
 
 def _start_tree(

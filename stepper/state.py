@@ -46,6 +46,16 @@ class Sleep(Table):
 
 
 @dataclass(eq=False)
+class Pace(Table):
+    """What the bodies that are solved in joint coordinates carry from one step to the next. It is zero for the others."""
+
+    acceleration: Array
+    """(6, n) of the axes of the joint that each body hangs on, in the last substep."""
+    halvings: Array
+    """How many times the step is to be halved for its first substep."""
+
+
+@dataclass(eq=False)
 class State:
     masses: Masses
     """Replaced when a collider moves within its body, and never written to."""
@@ -55,8 +65,7 @@ class State:
     joints: JointMemory
     stabilised_inertia: Array
     """(3, n) the inertia that each body last turned with: its own, or more under tension."""
-    speed_change: Array
-    """(6, n) what the last substep added to the speeds of the joint that each body hangs on, in joint coordinates."""
+    pace: Pace
     time: float = 0.0
     """At the end of the last step."""
     last_step: float = 0.0
@@ -74,7 +83,7 @@ class State:
         # The contacts, `before` and `upcoming` are replaced by each step, and never written to.
         own = {
             name: getattr(self, name).copy()
-            for name in ("motion", "sleep", "joints", "stabilised_inertia", "speed_change", "collider_poses")
+            for name in ("motion", "sleep", "joints", "stabilised_inertia", "pace", "collider_poses")
         }
         own["grab"] = self.grab and copy.copy(self.grab)
         return State(**vars(self) | own)

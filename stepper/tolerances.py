@@ -13,6 +13,8 @@ TOUCHING_DISTANCE = 0.002
 """m. Speculative contacts with a wider gap are not shown as contacts."""
 MANIFOLD_TOLERANCE = 4e-3
 """How far two shapes may move before their manifold is found again, as a share of the smaller one's size."""
+UNFORESEEN_TRAVEL = 0.005
+"""m. A link that ends a step this far from where its velocity pointed may have met something that was not looked for."""
 DEEP_OVERLAP = 0.0025
 """m. A deeper overlap would show, so depenetration reduces it to `ALLOWED_OVERLAP`."""
 ALLOWED_OVERLAP = 0.001
@@ -43,3 +45,9 @@ MAX_PROJECTED_TURN = 0.5
 """Radians in one pass of projection. A linear correction cannot be trusted beyond that."""
 IMMOVABLE = 1e-9
 """A row that moves an articulation by less than this share of what it would move its loose bodies by is left out."""
+JOINT_GAP = 1e-4
+"""m. The error that the projection of an articulation's limits, loops and contacts leaves alone."""
+SUBSTEP_ERROR = 1e-4
+"""m. How far a substep in joint coordinates may be off: its length squared times its change of acceleration."""
+SUBSTEP_TURN = 0.15
+"""Radians. The most that a joint should turn in one, since its rows are linear."""

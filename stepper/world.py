@@ -21,7 +21,7 @@ from .stages.islands import Islands
 from .stages.sleep import remove_jitter, update_sleep
 from .stages.solve import Dynamics
 from .state import SimulationError, State
-from .tolerances import BLOW_UP
+from .tolerances import BLOW_UP, UNFORESEEN_TRAVEL
 
 SPECULATIVE_SIZES = 4
 SPECULATIVE_DISTANCE = 0.25
@@ -122,17 +122,23 @@ class World:
         if still and good.before is None:
             self.state = replace(good, time=good.time + duration, last_step=duration)
             return
-        self.share()
-        state, detector = self.edit(), self.detector.snapshot()
-        state.before = None if still else (good.motion.position, good.motion.orientation)
+        detector = self.detector.snapshot()
+
+        def attempt(expected: Array | None) -> Array | None:
+            self.adopt(good)
+            self.detector.restore(detector)
+            self.edit().before = None if still else (good.motion.position, good.motion.orientation)
+            return self._step(duration, self._steer(destinations, duration), good.motion, expected)
+
         try:
             with np.errstate(all="ignore"):
-                self._step(duration, self._steer(destinations, duration), good.motion)
+                if (found := attempt(None)) is not None:
+                    attempt(found)
         except BaseException:
             self.adopt(good)
             self.detector.restore(detector)
             raise
-        state.time, state.last_step, state.disturbed = good.time + duration, duration, frozenset()
+        self.state.time, self.state.last_step, self.state.disturbed = good.time + duration, duration, frozenset()
 
     def _steer(self, destinations: dict[int, tuple[Array, float]], duration: float) -> Array:
         """Give kinematic bodies the velocity that takes them there. Returns those that move."""
@@ -147,11 +153,16 @@ class World:
             self._check(moving)
         return moving
 
-    def _step(self, duration: float, moving: Array, start: Motion) -> None:
+    def _step(self, duration: float, moving: Array, start: Motion, expected: Array | None) -> Array | None:
+        """Contacts are looked for along the bodies' velocities, or along the `expected` ones.
+
+        A stiff drive can take a link much further than its velocity foretold. If that missed a contact, the step is
+        given up, and the mean velocities that it found are returned for a second attempt.
+        """
         state, setup = self.state, self.setup
         motion, bodies = state.motion, setup.bodies
         holding = marked(setup.enabled & ~state.joints.broken)
-        manifolds = self._detect_and_wake(duration, moving, setup.joints.bodies.take(holding, 1))
+        manifolds = self._detect_and_wake(duration, moving, setup.joints.bodies.take(holding, 1), expected)
         awake = state.sleep.awake
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
         joint_bodies = setup.joints.bodies.take(holding, 1)
@@ -161,6 +172,8 @@ class World:
         island = self._islands.of(pairs)
         iterative = self._dynamics.run(state, patches, holding, island, moving, duration)
         self._check(marked(awake))
+        if expected is None and (found := self._overtook(start, manifolds, duration)) is not None:
+            return found
         if iterative.any():
             remove_jitter(motion, start, bodies, iterative, duration)
             iterative[joint_bodies] = False
@@ -171,15 +184,29 @@ class World:
             self._break_joints()
         rate = setup.asset.settings.steps_per_second
         update_sleep(state.sleep, motion, motion.position - start.position, bodies, island, pairs, rate, duration)
+        return None
+
+    def _overtook(self, start: Motion, known: Manifolds, duration: float) -> Array | None:
+        """The step's mean velocities, if they take an articulation's link to a contact that was not known."""
+        links, motion = self._dynamics.links, self.state.motion
+        surprise = (motion.position - start.position - duration * start.velocity[:3]).take(links, 1)
+        if not np.abs(surprise).max(initial=0) > UNFORESEEN_TRAVEL:
+            return None
+        mean, detector = start.displacement_to(motion.position, motion.orientation) / duration, self.detector.snapshot()
+        found = self._detect(duration, self.state.sleep.awake, replace(start, velocity=mean))
+        self.detector.restore(detector)
+        return None if np.isin(found.key, known.key).all() else mean
 
     def _depenetrate(self, movable: Array, duration: float) -> None:
         motion, awake = self.state.motion, self.state.sleep.awake
         if duration * (np.abs(motion.velocity[3:]) * movable).max() > DEPENETRATION_TURN:
-            detect = partial(self._detect, duration, awake)
+            detect = partial(self._detect, duration, awake, motion)
             found = depenetrate(detect, motion, self.setup.bodies, self._surfaces, movable, duration)
             self.state.upcoming = awake.copy(), found
 
-    def _detect_and_wake(self, duration: float, moving: Array, joint_bodies: Array) -> Manifolds:
+    def _detect_and_wake(
+        self, duration: float, moving: Array, joint_bodies: Array, expected: Array | None
+    ) -> Manifolds:
         """Contacts of all that is awake. What those or a joint reach wakes too, and brings its own contacts."""
         state, bodies = self.state, self.setup.bodies
         sleep = state.sleep
@@ -200,18 +227,19 @@ class World:
             while sleepers and wake_neighbours(joint_bodies):
                 pass
             upcoming, state.upcoming = state.upcoming, None
-            if upcoming and not disturbing.any() and not (sleep.awake & ~upcoming[0]).any():
+            if upcoming and expected is None and not disturbing.any() and not (sleep.awake & ~upcoming[0]).any():
                 manifolds = upcoming[1]
                 if not are_same(upcoming[0], sleep.awake):
                     is_awake = sleep.awake.take(manifolds.body_a) | sleep.awake.take(manifolds.body_b)
                     manifolds = manifolds.take(marked(is_awake))
             else:
-                manifolds = self._detect(duration, sleep.awake | disturbing)
+                motion = state.motion if expected is None else replace(state.motion, velocity=expected)
+                manifolds = self._detect(duration, sleep.awake | disturbing, motion)
             if not (sleepers and wake_neighbours(np.array([manifolds.body_a, manifolds.body_b]))):
                 return manifolds
 
-    def _detect(self, duration: float, active: Array) -> Manifolds:
-        motion, bodies = self.state.motion, self.setup.bodies
+    def _detect(self, duration: float, active: Array, motion: Motion) -> Manifolds:
+        bodies = self.setup.bodies
         travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
         travel *= active & (self._always_speculative | (length(travel) < self._max_speculative_travel))
         turn = duration * length(motion.velocity[3:])

@@ -1,249 +1,216 @@
-"""Moves the islands that hold an articulation, in joint coordinates.
+"""Moves the islands that hold an articulation, in substeps whose length follows their error.
 
-With u the speeds of the degrees of freedom and J what they give each body, a substep of length h solves
-
-    M Δu = h Jᵀ (applied forces − inertial forces) + rowsᵀ λ,   M = Jᵀ (bodies' inertia) J + armature = L Lᵀ.
-
-In z = Lᵀ Δu that is the problem of `solvers.newton`, so loops, contacts and drags are the rows that they are elsewhere.
+This is leapfrog integration, so a speed belongs to the middle of its substep. The error of a substep is about h² times
+the change of acceleration in it. Where that is too large, as at an impact or a new target, the substep is tried again
+at half the length; a robot that stands or moves smoothly takes the whole step at once.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.algebra import TINY, cross, einsum, length, marked
+from ...model.algebra import TINY, cross, einsum
 from ...model.transforms import Array
-from ..bodies import Motion, thrust_acceleration
-from ..constraints.rows import Constraints, Projected, Rows, Substep
+from ..bodies import Motion
+from ..constraints.contacts import ContactConstraints
+from ..constraints.joints import JointConstraints
+from ..constraints.rows import Constraints, Projected, Substep
 from ..setup import Setup
-from ..solvers.newton import Problem, solve_problem
-from ..solvers.terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, spread, table_of
+from ..solvers.terms import spread
 from ..state import State
-from ..tolerances import IMMOVABLE, MAX_PROJECTED_TURN
+from ..tolerances import ANGLE_LEVER, HIGH_RATE, JOINT_GAP, MAX_PROJECTED_TURN, SUBSTEP_ERROR, SUBSTEP_TURN
+from .dynamics import Linearisation, TreeDynamics
 from .joint_rows import JointRows
 from .linkage import Linkage
-from .spatial import apply, cross_twists, rotation_in, velocity_products
+from .system import System
 
-
-@dataclass(eq=False)
-class Linearisation:
-    twists: Array
-    jacobian: Array
-    """As `Linkage.jacobian` gives them."""
-    momentum: Array
-    """The Jacobian times the bodies' inertia."""
-    response: Array
-    """L⁻ᵀ, which takes z to Δu."""
+FIRST_PROJECTIONS, PROJECTIONS = 32, 10
+"""The most passes before a run's first step, where frames that were authored apart snap together, and after each step."""
+USUAL_SUBSTEP = 1 / 240
+"""s. Between steps a speed is half of this old, as the direct solver's are."""
 
 
 class ArticulatedGroup:
-    """What is worked out here lasts for as long as the members stay the same. `begin` starts a step."""
+    """What is worked out here lasts for as long as the members stay the same."""
 
     def __init__(self, setup: Setup, members: Array) -> None:
         self.members, self._all_gravity = members, setup.bodies.gravity
         self._linkage = linkage = Linkage(members, setup.hangs_on, setup.joints, setup.bodies)
-        self._rows = JointRows(linkage, setup)
-        self._bodies = bodies = setup.bodies.take(members)
-        self._inertia = np.concatenate([np.tile(bodies.mass, (3, 1)), bodies.inertia]).T.copy()
-        self._armature = np.diag(self._rows.armature)
-        self._gravity, self._damping = bodies.gravity.T[:, :, None].copy(), bodies.damping.T.copy()
-        moments = bodies.inertia.T
-        self._gyroscopic = np.zeros((len(members), 6))
-        self._gyroscopic[:, 3:] = (
-            (np.roll(moments, 1, 1) - np.roll(moments, -1, 1)) / moments * bodies.gyroscopic[:, None]
-        )
-        self._slowest_cap = np.repeat(bodies.max_speed.T, 3, 1) / np.sqrt(3)
-        self._has_thrust = bool(bodies.thrust.any())
-        self._mobility = np.concatenate([1 / self._inertia, np.zeros((1, 6))]).T
+        self._rows, bodies = JointRows(linkage, setup), setup.bodies.take(members)
+        self._dynamics = TreeDynamics(linkage, bodies, self._rows.armature)
         tree_mass = bodies.mass.dot(linkage.below)[linkage.below.sum(1) == 1]
         self._mass_ratio = tree_mass.max() / tree_mass.min()
         self._memory_slots = linkage.axis * len(setup.hangs_on) + members.take(linkage.link)
-        self._angular = (linkage.axis >= 3).astype(float)
+        self._turns = (linkage.axis >= 3).astype(float)
+        self._levers = np.where(self._turns, ANGLE_LEVER, 1)
 
-    def begin(self, state: State, substep: float) -> None:
-        self._configuration, self._speed = self._linkage.measure(
-            state.motion, state.joints.twist.take(self._linkage.joints)
+    def move(
+        self,
+        state: State,
+        joints: JointConstraints | None,
+        contacts: ContactConstraints | None,
+        moving: Array,
+        duration: float,
+    ) -> None:
+        """One step. The `moving` kinematic bodies are carried along, for the joints that hang on them."""
+        motion, linkage = state.motion, self._linkage
+        self._begin(state)
+        grab = state.grab if state.grab and state.grab.body in self.members else None
+        constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
+        if not state.last_step:
+            self._project(motion, [[joints] if joints else []] * FIRST_PROJECTIONS)
+
+        finest = max(math.ceil(math.log2(2 * HIGH_RATE * duration) - 1e-6), 0)
+        halvings = (
+            min(int(state.pace.halvings.take(self.members).max()), finest) if state.last_step else max(finest - 1, 0)
         )
-        self._change = state.speed_change.take(self._memory_slots)
-        self._rows.begin(state.joints, substep)
+        # Time is counted in the finest substeps, which only a fast spin asks for.
+        done, linear = 0, None
+        while done < 1 << finest:
+            linear, substep = linear or self._dynamics.linearise(self._configuration.transforms), duration / 2**halvings
+            spin = np.abs(self._speed * self._turns).max(initial=0) * substep / SUBSTEP_TURN
+            if spin > 1 and halvings < finest:
+                halvings += 1
+                continue
+            share = 1 if done or state.last_step else 0.5
+            error = self._advance(motion, constraints, linear, substep, share, may_fail=halvings < finest - 1)
+            if error > 1 and halvings < finest - 1:
+                halvings = min(halvings + math.ceil(math.log(min(error, 1e9), 4)), finest - 1)
+                continue
+            done, linear = done + (1 << finest - halvings), None
+            if grab or joints or done == 1 << finest:
+                linkage.place(motion, self._configuration.transforms)
+                motion.carry(moving, substep)
+            is_smooth = (error < 1 / 8 or halvings == finest) and spin < 1 / 2
+            halvings -= bool(halvings and is_smooth and not done % (2 << finest - halvings))
+
+        # The contacts' separations are not measured again, so they take part in the first pass only.
+        later = [joints] if joints else []
+        self._project(motion, [[*later, contacts] if contacts else later, *[later] * (PROJECTIONS - 1)])
+        self._end(state, duration)
+        state.pace.halvings[self.members] = halvings
+
+    def _begin(self, state: State) -> None:
+        linkage = self._linkage
+        self._configuration, self._speed = linkage.measure(state.motion, state.joints.twist.take(linkage.joints))
+        self._acceleration, self._age = state.pace.acceleration.take(self._memory_slots), USUAL_SUBSTEP / 2
+        self._rows.begin(state.joints)
         self._pushed: dict[int, tuple[Array, Array]] = {}
-        self._gained = np.zeros_like(self._inertia)
+        self._gained = np.zeros_like(self._dynamics.inertia)
 
-    def advance(self, motion: Motion, constraints: list[Constraints], duration: float, share: float) -> None:
-        """One substep of leapfrog integration, in which forces act for this share of it. It writes no poses."""
-        linear, transforms = self._linearise(), self._configuration.transforms[: len(self.members)]
-        curving, resisting = self._inertial_accelerations(linear, duration)
-        resisting -= (transforms[:, :, :3] @ self._gravity)[:, :, 0]
-        if self._has_thrust:
-            resisting -= self._thrust(transforms)
-        resisting *= duration * share
-        kick = -resisting.ravel().dot(linear.momentum).dot(linear.response)
+    def _speed_for(self, substep: float) -> tuple[Array, float]:
+        """The speeds as they were half of this substep ago, and that age.
 
+        Short substeps are taken where the acceleration is no guide, so they share the usual age.
+        """
+        age = max(substep, USUAL_SUBSTEP) / 2
+        return self._speed if age == self._age else self._speed + (self._age - age) * self._acceleration, age
+
+    def _advance(
+        self,
+        motion: Motion,
+        constraints: list[Constraints],
+        linear: Linearisation,
+        duration: float,
+        share: float,
+        may_fail: bool,
+    ) -> float:
+        """A substep, in which forces act for this share of it. Returns its error, as a share of what is allowed.
+
+        If it `may_fail` and that is over 1, it changes nothing.
+        """
+        (speed, age), own = self._speed_for(duration), self._rows
+        trend = duration * self._acceleration
+        if may_fail and duration > USUAL_SUBSTEP and own.may_stick(speed, trend):
+            return 2
+        # With the speeds of half a substep ago, a whirling arm would gain energy.
+        curving, forced = self._dynamics.accelerations(linear, speed + 0.5 * trend, duration)
+        forced *= duration * share
+        kick = -forced.ravel().dot(linear.momentum).dot(linear.response)
         substep, blocks = Substep(motion, self._all_gravity, duration, 1), []
-        if constraints:
-            # Rows ask for the mean velocities over the substep, and bodies move on arcs.
-            self._write_velocities(motion, linear.jacobian.dot(self._speed).reshape(-1, 6) + 0.5 * duration * curving)
-            blocks = [each.rows(substep) for each in constraints]
-        every_block = [rows for each in blocks for rows in each]
-        z = self._solve(self._rows.terms(self._configuration, self._speed), every_block, linear, kick, duration, share)
-        for each, solved in zip(constraints, blocks, strict=True):
-            each.store_forces(substep, solved)
-        for place, rows in enumerate(every_block):
-            wrench = einsum("rk,rsik->isk", rows.force, rows.jacobian) * duration
-            self._pushed[place] = rows.bodies, wrench + self._pushed[place][1] if place in self._pushed else wrench
+        velocity = linear.jacobian.dot(speed).reshape(-1, 6)
+        for each in constraints:
+            # A joint's rows ask for the mean velocities along the bodies' arcs. To contacts, whose arms stay as they
+            # were detected, those would have two wheels on one axle slip against each other.
+            self._write_velocities(
+                motion, velocity + 0.5 * duration * curving if isinstance(each, JointConstraints) else velocity
+            )
+            blocks.append(each.rows(substep))
+        every_block, terms = (
+            [rows for each in blocks for rows in each],
+            own.terms(self._configuration, speed, trend, duration),
+        )
+        system = System(self._dynamics, linear, own, terms, every_block, self._mass_ratio)
+        if share != 1:
+            system.terms.weaken(share)
+        z, force = system.step(kick, duration)
+        if own.has_motors and own.keep_to_envelope(system.terms, force / share, system.jacobian.dot(z)):
+            z, force = system.step(kick, duration)
 
         change = linear.response.dot(z)
-        self._gained += resisting + linear.jacobian.dot(change).reshape(-1, 6)
-        self._speed, self._change = self._speed + change, change / share
+        acceleration = change / (duration * share)
+        error = (
+            float(np.abs((acceleration - self._acceleration) * self._levers).max(initial=0))
+            * duration**2
+            / SUBSTEP_ERROR
+        )
+        if error > 1 and may_fail:
+            return error
+        own.store_forces(force[: own.count])
+        if constraints:
+            forces, changes = (spread(each[own.count :], every_block) for each in (force, system.jacobian.dot(z)))
+            for place, rows in enumerate(every_block):
+                rows.force = rows.mean_force = forces[place]
+                rows.mean_rate = rows.rate + changes[place]
+                wrench = einsum("rk,rsik->isk", rows.force, rows.jacobian) * duration
+                self._pushed[place] = rows.bodies, wrench + self._pushed[place][1] if place in self._pushed else wrench
+            for each, solved in zip(constraints, blocks, strict=True):
+                each.store_forces(substep, solved)
+        self._gained += forced + linear.jacobian.dot(change).reshape(-1, 6)
+        self._speed, self._acceleration, self._age = speed + change, acceleration, age
         self._linkage.displace(self._configuration, duration * self._speed)
-
-    def _linearise(self) -> Linearisation:
-        twists, jacobian = self._linkage.jacobian(self._configuration.transforms)
-        momentum = jacobian * self._inertia.reshape(-1, 1)
-        factor = np.linalg.cholesky(jacobian.T.dot(momentum) + self._armature)
-        return Linearisation(twists, jacobian, momentum, np.linalg.inv(factor).T)
-
-    def _inertial_accelerations(self, linear: Linearisation, duration: float) -> tuple[Array, Array]:
-        """In each body's frame: its acceleration at steady joint speeds, and that plus what gyroscopic torque and damping take."""
-        linkage, n = self._linkage, len(self.members)
-        # Speeds are half a substep old. Without carrying them forward, a whirling arm would gain energy.
-        speed = self._speed + 0.5 * self._change
-        twists = linear.twists * speed[:, None]
-        turning = cross_twists(linkage.moved_by.dot(twists).take(linkage.carrier, 0), twists)
-        velocity = linear.jacobian.dot(speed).reshape(-1, 6)
-        centripetal, spin_products = velocity_products(velocity)
-        curving = apply(self._configuration.transforms[:n], linkage.moved_by[:n].dot(turning)) + centripetal
-        lost = -np.expm1(-duration * self._damping)
-        if (np.abs(velocity) > self._slowest_cap).any():
-            kept = self._bodies.max_speed / (length(velocity.T.reshape(2, 3, -1)) + TINY)
-            lost = np.maximum(lost, 1 - kept.T.repeat(3, 1))
-        return curving, curving + self._gyroscopic * spin_products + lost / duration * velocity
-
-    def _thrust(self, transforms: Array) -> Array:
-        acceleration = thrust_acceleration(self._bodies, transforms[:, :3, :3].T).T
-        acceleration[:, :3] = apply(transforms[:, :3, :3], acceleration[:, :3])
-        return acceleration
+        return error
 
     def _write_velocities(self, motion: Motion, in_frames: Array) -> None:
         turn = self._configuration.transforms[: len(self.members), :3, :3]
         motion.velocity[:, self.members] = (in_frames.reshape(-1, 2, 3) @ turn).reshape(-1, 6).T
 
-    def _matrices(self, blocks: list[Rows], linear: Linearisation) -> tuple[Array, Array, Array]:
-        """G for all rows, G for their impulses, and the least inverse effective mass at which each can move anything."""
-        rows, n = self._rows, len(self.members)
-        reading, floors = [rows.jacobian], [np.zeros(rows.count)]
-        pushing = [rows.impulse_jacobian(linear.twists, self._configuration.transforms)]
-        if blocks:
-            in_world = np.zeros((n + 1, 2, 3, self._linkage.size))
-            turn = rotation_in(self._configuration.transforms[:n])[:, None]
-            np.matmul(turn, linear.jacobian.reshape(n, 2, 3, -1), out=in_world[:n])
-            for block in blocks:
-                columns = self._linkage.column.take(block.bodies)
-                pairs, (r, k) = in_world.take(columns.T, 0).reshape(-1, 12, self._linkage.size), block.rate.shape
-                jacobian = block.jacobian.reshape(r, 12, k)
-                reading.append((jacobian.transpose(2, 0, 1) @ pairs).swapaxes(0, 1).reshape(r * k, -1))
-                if block.mass_scale is None:
-                    pushing.append(reading[-1])
-                else:
-                    scaled = jacobian * block.mass_scale.reshape(12, k)
-                    pushing.append((scaled.transpose(2, 0, 1) @ pairs).swapaxes(0, 1).reshape(r * k, -1))
-                mobility = self._mobility.take(columns, 1)
-                floors.append(IMMOVABLE * einsum("rsik,rsik,isk->rk", block.jacobian, block.jacobian, mobility).ravel())
-        jacobian = np.concatenate(reading).dot(linear.response)
-        is_symmetric = all(a is b for a, b in zip(reading, pushing, strict=True))
-        return (
-            jacobian,
-            jacobian if is_symmetric else np.concatenate(pushing).dot(linear.response),
-            np.concatenate(floors),
-        )
+    def _project(self, motion: Motion, passes: Sequence[Sequence[Projected]]) -> None:
+        """Take back the errors of hard rows by moving the joints, with no change to their speeds."""
+        own, configuration = self._rows, self._configuration
+        for constraints in passes:
+            if (
+                not max([own.error(configuration), *(each.errors(motion, True).max() for each in constraints)])
+                > JOINT_GAP
+            ):
+                return
+            linear, terms = self._dynamics.linearise(configuration.transforms), own.position_terms(configuration)
+            blocks = [each.position_rows(motion, True) for each in constraints]
+            displacement = linear.response.dot(
+                System(self._dynamics, linear, own, terms, blocks, self._mass_ratio).project()
+            )
+            turn = np.abs(displacement * self._turns).max(initial=TINY)
+            self._linkage.displace(configuration, displacement * min(1, MAX_PROJECTED_TURN / turn))
+            self._linkage.place(motion, configuration.transforms)
 
-    def _solve(
-        self, own: Terms, blocks: list[Rows], linear: Linearisation, kick: Array, duration: float, share: float
-    ) -> Array:
-        """z after a substep. With no duration it is a projection, and z gives a displacement."""
-        terms = Terms(np.concatenate([own.table, *map(table_of, blocks)], 1)) if blocks else own
-        jacobian, impulse_jacobian, floor = self._matrices(blocks, linear)
-        mobility = einsum("ri,ri->r", jacobian, impulse_jacobian)
-        kept = marked((terms.max_force > 0) & (mobility > floor))
-        force = np.zeros(len(mobility))
-        if share != 1:
-            for column in (terms.stiffness, terms.damping, terms.max_force):
-                column *= share
-
-        def solve() -> Array:
-            if not len(kept):
-                return kick
-            held, inverse_mass = Terms(terms.table.take(kept, 1)), mobility.take(kept)
-            reading = jacobian.take(kept, 0)
-            pushing = reading if impulse_jacobian is jacobian else impulse_jacobian.take(kept, 0)
-            if duration:
-                _centre_dampers(held, inverse_mass, duration)
-                bounds, time = rate_bounds(held, inverse_mass, duration), duration
-            else:
-                bounds, time = position_bounds(held, inverse_mass), PROJECTION_TIME
-            problem = Problem(reading, pushing, *problem_terms(held, inverse_mass, bounds, time, self._mass_ratio))
-            z, impulse = solve_problem(problem, kick, time * held.force)
-            force[kept] = impulse / time
-            return z
-
-        z = solve()
-        if not duration:
-            return PROJECTION_TIME * z
-        if self._rows.has_motors and self._rows.keep_to_envelope(terms, force / share, jacobian.dot(z)):
-            z = solve()
-        self._rows.store_forces(force[: self._rows.count])
-        if blocks:
-            forces, changes = (spread(each[self._rows.count :], blocks) for each in (force, jacobian.dot(z)))
-            for rows, own_force, change in zip(blocks, forces, changes, strict=True):
-                rows.force = rows.mean_force = own_force
-                rows.mean_rate = rows.rate + change
-        return z
-
-    def place(self, motion: Motion) -> None:
-        self._linkage.place(motion, self._configuration.transforms)
-
-    def project(self, motion: Motion, constraints: Sequence[Projected], tolerance: float) -> bool:
-        """Take back the errors of hard rows by moving the joints, with no change to their speeds. Returns whether it did."""
-        errors = [self._rows.error(self._configuration), *(each.errors(motion, True).max() for each in constraints)]
-        if not max(errors) > tolerance:
-            return False
-        linear, blocks = self._linearise(), [each.position_rows(motion, True) for each in constraints]
-        terms = self._rows.position_terms(self._configuration)
-        displacement = linear.response.dot(self._solve(terms, blocks, linear, np.zeros(self._linkage.size), 0, 1))
-        turn = np.abs(displacement * self._angular).max(initial=TINY)
-        self._linkage.displace(self._configuration, displacement * min(1, MAX_PROJECTED_TURN / turn))
-        self.place(motion)
-        return True
-
-    def end(self, state: State, duration: float) -> None:
-        """Write the velocities, and what the joints carry into the next step. The poses must have been placed."""
-        linkage, memory = self._linkage, state.joints
-        self._write_velocities(state.motion, linkage.jacobian(self._configuration.transforms)[1].dot(self._speed))
-        state.speed_change.put(self._memory_slots, self._change)
+    def _end(self, state: State, duration: float) -> None:
+        """Write the velocities, and what the joints carry into the next step."""
+        linkage, memory, configuration = self._linkage, state.joints, self._configuration
+        jacobian = linkage.jacobian(configuration.transforms)[1]
+        self._write_velocities(state.motion, jacobian.dot(self._speed_for(USUAL_SUBSTEP)[0]))
+        state.pace.acceleration.put(self._memory_slots, self._acceleration)
         self._rows.end(memory)
-        memory.twist[linkage.joints] = self._configuration.position.take(linkage.index[linkage.jointed, 3])
+        memory.twist[linkage.joints] = configuration.position.take(linkage.index[linkage.jointed, 3])
         memory.load[:, linkage.joints] = self._loads(state.motion).take(linkage.jointed, 1) / duration
 
     def _loads(self, motion: Motion) -> Array:
         """(6, n) each joint's impulse on its second body: what all below it gained that nothing else gave them."""
-        linkage, n = self._linkage, len(self.members)
-        transforms = self._configuration.transforms
-        impulse = ((self._inertia * self._gained).reshape(n, 2, 3) @ transforms[:n, :3, :3]).reshape(n, 6).T
+        linkage, n, transforms = self._linkage, len(self.members), self._configuration.transforms
+        impulse = ((self._dynamics.inertia * self._gained).reshape(n, 2, 3) @ transforms[:n, :3, :3]).reshape(n, 6).T
         for bodies, wrench in self._pushed.values():
             impulse -= wrench.reshape(6, -1).dot(linkage.column.take(bodies).reshape(-1, 1) == np.arange(n))
         impulse[3:] += cross(motion.position.take(self.members, 1), impulse[:3])
         impulse = impulse.dot(linkage.below) * np.where(linkage.is_reversed, -1, 1)
         impulse[3:] -= cross(linkage.second_frames(transforms).T, impulse[:3])
         return impulse
-
-
-def _centre_dampers(terms: Terms, inverse_effective_mass: Array, duration: float) -> None:
-    """Let each damper act on the rate θ u₁ + (1 − θ) u₀ with which a free row decays exactly as it should.
-
-    That is the mean rate for a weak one, which makes the substep second order, and the last for a strong one.
-    """
-    strength = duration * terms.damping * np.where(terms.per_mass, 1, inverse_effective_mass) + 1e-4
-    weight = -1 / np.expm1(-strength) - 1 / strength
-    terms.damping *= weight
-    terms.target[:] = terms.rate + (terms.target - terms.rate) / weight

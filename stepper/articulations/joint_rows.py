@@ -46,7 +46,8 @@ class JointRows:
         self._static, self._dynamic = (
             pick(each, self._friction) for each in (axes.static_friction, axes.dynamic_friction)
         )
-        self._top_speed = pick(axes.max_velocity, self._top_speeds)
+        self._sticky = pick(index, self._friction)[self._static > self._dynamic]
+        self._top_speed = np.outer([-1, 1], pick(axes.max_velocity, self._top_speeds))
         self._envelope = [pick(each, self._drives) for each in (axes.no_load_speed, axes.speed_drop, axes.effort_drop)]
         self.has_motors = bool(np.isfinite(self._envelope[0]).any() or self._envelope[2].any())
 
@@ -75,32 +76,39 @@ class JointRows:
         held = marked((kind == LIMIT) & (axis >= 3) & table.is_ball.take(joint) & table.locked[axis, joint])
         self._held = held, axis[held] - 3, index[3:, joint[held]], linkage.turn_index(linkage.jointed[joint[held]])
 
-    def begin(self, memory: JointMemory, duration: float) -> None:
-        """Before a step whose substeps last this long."""
+    def begin(self, memory: JointMemory) -> None:
         self._terms = terms = self._blank.copy()
         terms.force[:] = memory.tree_force.take(self._slots)
         position, terms.target[self._drives] = memory.targets.reshape(2, -1).take(self._targets, 1)
         terms.below[self._drives] = terms.above[self._drives] = position
-        if len(self._top_speed):
-            terms.below[self._top_speeds], terms.above[self._top_speeds] = np.outer(
-                [-duration, duration], self._top_speed
-            )
 
     def end(self, memory: JointMemory) -> None:
         memory.tree_force.put(self._slots, self._terms.force)
 
-    def terms(self, configuration: Configuration, speed: Array) -> Terms:
+    def terms(self, configuration: Configuration, speed: Array, trend: Array, duration: float) -> Terms:
+        """`trend` is the change of the speeds that is expected in the substep."""
         self._follow_locks(configuration)
         terms = self._terms.copy()
         terms.table[Terms.BOUNDS] -= self._positions.dot(configuration.position)
         self.jacobian.dot(speed, terms.rate)
+        if self._top_speed.size:
+            terms.table[Terms.BOUNDS, self._top_speeds] = duration * self._top_speed
         if len(self._static):
-            is_moving = np.abs(terms.rate[self._friction]) > LEAST_IMPACT
+            # A joint that comes to rest in this substep has to overcome static friction to go on.
+            rate = terms.rate[self._friction]
+            is_moving = rate * (rate + self.jacobian[self._friction].dot(trend)) > LEAST_IMPACT**2
             terms.max_force[self._friction] = np.where(is_moving, self._dynamic, self._static)
         if self.has_motors:
             most = terms.max_force[self._drives]
             most[:] = np.maximum(most - self._envelope[2] * np.abs(terms.rate[self._drives]), 0)
         return terms
+
+    def may_stick(self, speed: Array, trend: Array) -> bool:
+        """Whether a joint with more static than dynamic friction is about to stop, which a long substep could miss."""
+        if not len(self._sticky):
+            return False
+        rate = speed.take(self._sticky)
+        return bool(((np.abs(rate) > LEAST_IMPACT) & (rate * (rate + 2 * trend.take(self._sticky)) < 0)).any())
 
     def impulse_jacobian(self, twists: Array, transforms: Array) -> Array:
         if self._tendons is None:
@@ -136,7 +144,7 @@ class JointRows:
 
     def position_terms(self, configuration: Configuration) -> Terms:
         """The hard rows, and the dampers, which resist a sudden move as they do any other."""
-        terms, most = self.terms(configuration, np.zeros(self._linkage.size)), np.zeros(self.count)
+        terms, most = self.terms(configuration, *np.zeros((2, self._linkage.size)), 0), np.zeros(self.count)
         most[self._hard] = np.inf
         most[self._drives] = np.where(terms.damping[self._drives], terms.max_force[self._drives], 0)
         terms.max_force[:], terms.table[Terms.BOUNDS, self._drives] = most, 0

@@ -39,7 +39,9 @@ class DetectorState:
     def fresh(local: Poses, jointed: Array) -> "DetectorState":
         """With nothing found yet."""
         none = np.zeros(0, np.int64)
-        return DetectorState(local, jointed, Neighbours(none, none, none, np.zeros(0)), PersistentManifolds.empty())
+        return DetectorState(
+            local, jointed, Neighbours(none, none, none, np.zeros(0), np.zeros((2, 3, 0))), PersistentManifolds.empty()
+        )
 
 
 class CollisionDetector:
@@ -115,7 +117,8 @@ class CollisionDetector:
         else:
             moved = np.logical_or.reduce(motion.aabbs < state.fat)
             if shapes.kind[0] == PLANE:
-                moved |= (shapes.kind == PLANE) & (motion.odometer > state.motion.odometer)
+                has_moved = (motion.odometer > state.motion.odometer) | (motion.aabbs != state.motion.aabbs).any(0)
+                moved |= (shapes.kind == PLANE) & has_moved
             if not moved.any():
                 return state.fat, state.neighbours
             fat = np.where(moved, fat_aabbs(shapes, motion), state.fat)
@@ -128,7 +131,9 @@ class CollisionDetector:
         shapes, before = self._shapes, self._state.manifolds
         active = awake.take(neighbours.a) | awake.take(neighbours.b)
         odometers = motion.odometer.take(neighbours.a) + motion.odometer.take(neighbours.b)
-        holds = active & (odometers <= neighbours.due)
+        between = motion.between(neighbours.a, neighbours.b)
+        shift, new_travel = length(between - neighbours.between)
+        holds = active & (odometers + shift + new_travel <= neighbours.due)
         due = np.where(holds, neighbours.due, -np.inf)
         manifolds = _still_held(before, neighbours, holds) if len(before.key) else before
 
@@ -149,7 +154,9 @@ class CollisionDetector:
         if len(parts) > 1:
             manifolds = PersistentManifolds.joined(parts)
             manifolds = manifolds.take(manifolds.key.argsort(kind="stable"))
-        return Neighbours(neighbours.key, neighbours.a, neighbours.b, due), manifolds
+        return Neighbours(
+            neighbours.key, neighbours.a, neighbours.b, due, np.where(holds, neighbours.between, between)
+        ), manifolds
 
     def _pairs(self, motion: ShapeMotion, a: Array, b: Array) -> Pairs:
         size = np.minimum(self._shapes.size.take(a), self._shapes.size.take(b))

@@ -33,7 +33,12 @@ class ShapeMotion:
     aabbs: Array
     """(6, s) AABBs around all that the shape may touch in this step."""
     odometer: Array
-    """A running bound on how far any point of the shape has moved, plus the changes of its travel and margin."""
+    """A running bound on how far turning has moved any point of the shape, plus the changes of its margin."""
+
+    def between(self, a: Array, b: Array) -> Array:
+        """(2, 3, p) the position and the travel of each b less those of its a."""
+        own = np.array([self.poses.position, self.travel])
+        return own.take(b, -1) - own.take(a, -1)
 
 
 @dataclass(eq=False)
@@ -45,7 +50,9 @@ class Neighbours(Batch):
     a: Array
     b: Array
     due: Array
-    """The pair's contacts hold until the sum of its odometers passes this."""
+    """The pair's contacts hold until the sum of its odometers and of the changes of `between` passes this."""
+    between: Array
+    """As `ShapeMotion.between` was at the pair's last test. Shapes that move together, as in a grip, need no new one."""
 
 
 def follow(
@@ -63,8 +70,7 @@ def follow(
         return ShapeMotion(Poses(position, rotation), travel, margin, aabbs, np.zeros(shapes.count))
     # For a small turn, the change of the matrix has √2 times the angle as its norm.
     change = (rotation - before.poses.rotation).reshape(9, -1)
-    moved = length(position - before.poses.position) + length(change) * (shapes.bound / np.sqrt(2))
-    moved += length(travel - before.travel) + np.abs(margin - before.margin)
+    moved = length(change) * (shapes.bound / np.sqrt(2)) + np.abs(margin - before.margin)
     return ShapeMotion(Poses(position, rotation), travel, margin, aabbs, before.odometer + moved)
 
 
@@ -87,9 +93,11 @@ def find_neighbours(
         a, b = np.concatenate([plane, a]), np.concatenate([shape, b])
     found = (a.astype(np.int64) * shapes.count + b)[rules.allows(a, b, jointed)]
     key = np.sort(np.concatenate([before.key[~(moved.take(before.a) | moved.take(before.b))], found]))
-    index, known = find(before.key, key)
-    due = np.where(known, before.due.take(index), -np.inf) if len(before.key) else np.full(len(key), -np.inf)
-    return Neighbours(key, *np.divmod(key, shapes.count), due)
+    due, between = np.full(len(key), -np.inf), np.zeros((2, 3, len(key)))
+    if len(before.key):
+        index, known = find(before.key, key)
+        due, between = np.where(known, before.due.take(index), due), before.between.take(index, -1)
+    return Neighbours(key, *np.divmod(key, shapes.count), due, between)
 
 
 def _near_planes(poses: Poses, fat: Array, moved: Array, planes: int) -> tuple[Array, Array]:

@@ -43,12 +43,14 @@ class ContactMemory(Table):
     rebound: Array
     """(4, k)."""
     colour: Array
+    is_new: Array
+    """It has not been solved yet."""
 
     @classmethod
     def blank(cls, key: Array) -> Self:
         k = len(key)
         four, three = np.zeros((NORMAL_ROWS, k), np.float32), np.zeros((3, k), np.float32)
-        return cls(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1))
+        return cls(key, four, three, three[0].copy(), np.zeros(k, bool), four.copy(), np.full(k, -1), np.ones(k, bool))
 
     def warm_started(self, key: Array) -> "ContactMemory":
         """The warm start for the patches with these rising keys. A new patch starts with no force."""
@@ -156,6 +158,7 @@ class ContactConstraints:
             per_mass=self._per_mass,
             friction=friction,
             push_out=patches.push_out,
+            is_new=memory.is_new,
         )
         if self._bouncy:
             start_rebound(rows, memory.rebound)
@@ -212,7 +215,7 @@ class ContactConstraints:
             most = 2 * memory.normal_force.sum(0) + WARM_START_ACCELERATION * self._mass
             share = most / np.maximum(normal.sum(0), most)
             normal, friction = share * normal, share * friction
-        memory.normal_force = normal
+        memory.normal_force, memory.is_new = normal, np.zeros_like(memory.is_new)
         memory.friction_force = einsum("rk,rik->ik", friction, self._directions)
         memory.twist_torque = dot(friction, self._levers)
         self._separation += substep.duration * rows.mean_rate[NORMAL]

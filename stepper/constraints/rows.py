@@ -80,6 +80,8 @@ class Rows:
     """(k,) for a contact: each friction row's force is at most this times the sum of the normal rows'."""
     push_out: Array | None = None
     """(k,) for a contact: the top speed at which an overlap is taken back."""
+    is_new: Array | None = None
+    """(k,) for a contact: it has no warm start."""
     only_locks: bool = False
     """Every row in use is hard, has equal bounds and no target, and may take any force."""
 

@@ -17,6 +17,8 @@ from ...model.transforms import Array
 from ..tolerances import FRICTION_LAG, VELOCITY_TOLERANCE
 
 MAX_ITERATIONS = 30
+BOLD_ITERATIONS = 2
+"""The first iterations take each row as it would choose for itself. That is quick, but unlike a line search it can cycle."""
 FRICTION_ITERATIONS = 20
 """After this many iterations the friction limits stay as they are, so that the cost no longer changes."""
 
@@ -39,6 +41,8 @@ class Problem:
     """μ in a friction row; −1 in any other."""
     pressing: Array
     """1 in a contact's normal row; 0 in any other."""
+    is_new: Array
+    """1 in the rows of a contact that has no warm start."""
 
     def normal_impulses(self, impulse: Array) -> Array:
         """For each row, the total on its patch."""
@@ -76,11 +80,15 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
         next_rate, next_normal = problem.jacobian @ next_z, problem.normal_impulses(impulse)
 
         next_limit = problem.limits(next_normal) if attempt < FRICTION_ITERATIONS else limit
-        admissible = _clip(problem.preferred(next_rate, impulse), -next_limit, next_limit)
+        preferred = problem.preferred(next_rate, impulse)
+        admissible = _clip(preferred, -next_limit, next_limit)
         error = ((np.abs(admissible - impulse) - lag * np.abs(impulse)) * problem.inverse_effective_mass).max()
         if not error > VELOCITY_TOLERANCE:
             return next_z, impulse
-        if attempt == 0:
+        if attempt < BOLD_ITERATIONS:
+            wanted, limit = preferred, next_limit
+            continue
+        if attempt == BOLD_ITERATIONS:
             z, rate, normal = next_z, next_rate, next_normal
         else:
             share = _line_search(problem, z - kick, next_z - z, rate, next_rate - rate, limit)
@@ -101,11 +109,11 @@ def _first_piece(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arra
     )
     normal = problem.normal_impulses(wanted)
     limit = problem.limits(normal)
-    # A patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
-    untried = (normal < 1e-3 * VELOCITY_TOLERANCE / problem.inverse_effective_mass) & (
-        np.abs(rate - problem.low) < VELOCITY_TOLERANCE
-    )
-    untried &= (problem.pressing > 0) | (problem.friction > 0)
+    if not np.count_nonzero(problem.is_new):
+        return wanted * (1 + FRICTION_LAG), normal, limit
+    # A new patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
+    untried = (normal < 1e-3 * VELOCITY_TOLERANCE / problem.inverse_effective_mass) & (problem.is_new > 0)
+    untried &= (np.abs(rate - problem.low) < VELOCITY_TOLERANCE) & (problem.friction != 0)
     return np.where(untried, 1e-30, wanted * (1 + FRICTION_LAG)), normal, np.where(untried, np.inf, limit)
 
 

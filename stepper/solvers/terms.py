@@ -15,20 +15,25 @@ PROJECTION_TIME = 0.02
 
 
 class Terms:
-    """The fields of `Rows` and the contact terms of `Problem`, as views of one (12, r) table."""
+    """The fields of `Rows` and the contact terms of `Problem`, as views of one (13, r) table."""
 
     BOUNDS = slice(3, 5)
 
     def __init__(self, table: Array) -> None:
         self.table = table
         self.max_force, self.force, self.rate, self.below, self.above, self.stiffness, self.damping = table[:7]
-        self.target, self.per_mass, self.friction, self.pressing, self.patch = table[7:]
+        self.target, self.per_mass, self.friction, self.pressing, self.patch, self.is_new = table[7:]
 
     @staticmethod
     def blank(count: int) -> "Terms":
-        terms = Terms(np.zeros((12, count)))
+        terms = Terms(np.zeros((13, count)))
         terms.friction[:] = -1
         return terms
+
+    def weaken(self, share: float) -> None:
+        """As `Rows.weaken`."""
+        for column in (self.stiffness, self.damping, self.max_force):
+            column *= share
 
     def copy(self) -> "Terms":
         return Terms(self.table.copy())
@@ -36,7 +41,7 @@ class Terms:
 
 def table_of(rows: Rows) -> Array:
     """For `Terms`. It has zero where a block leaves a field out."""
-    table = np.zeros((12, *rows.rate.shape))
+    table = np.zeros((13, *rows.rate.shape))
     table[:7] = rows.max_force, rows.force, rows.rate, rows.below, rows.above, rows.stiffness, rows.damping
     table[9] = -1
     if rows.target is not None:
@@ -47,7 +52,9 @@ def table_of(rows: Rows) -> Array:
         table[9, NORMAL_ROWS:] = rows.friction
     if rows.push_out is not None:
         table[10, :NORMAL_ROWS], table[11] = 1, np.arange(1, table.shape[2] + 1)
-    return table.reshape(12, -1)
+    if rows.is_new is not None:
+        table[12] = rows.is_new
+    return table.reshape(13, -1)
 
 
 def spread(values: Array, blocks: Sequence[Rows]) -> list[Array]:
@@ -59,12 +66,15 @@ def spread(values: Array, blocks: Sequence[Rows]) -> list[Array]:
     return parts
 
 
-def rate_bounds(terms: Terms, inverse_effective_mass: Array, duration: float) -> tuple[Array, Array, Array]:
+def rate_bounds(
+    terms: Terms, inverse_effective_mass: Array, duration: float, lead: Array | float = 1e-3
+) -> tuple[Array, Array, Array]:
     """The least and the most change of each row's rate that takes no impulse, and its compliance beyond them."""
     below, above, stiffness = terms.below, terms.above, terms.stiffness
     mass = np.where(terms.per_mass, 1 / inverse_effective_mass, 1)
     # A spring is taken at x + θ h u. Only a stiff one needs θ = 1 to be stable, and θ = 0 loses no energy.
-    ahead = duration * np.minimum(duration**2 * stiffness * mass * inverse_effective_mass + 1e-3, 1)
+    # `lead` is the least θ.
+    ahead = duration * np.minimum(duration**2 * stiffness * mass * inverse_effective_mass + lead, 1)
     resistance = ahead * stiffness + terms.damping
     gain, compliance = stiffness / resistance, 1 / (duration * mass * resistance)
     # Inside its bounds, a row may go as far as the bound in this substep.
@@ -91,5 +101,5 @@ def problem_terms(
         contact, CONTACT_REGULARISATION * min(1, EASY_MASS_RATIO / mass_ratio), JOINT_REGULARISATION
     )
     carried = regularisation * (duration * terms.force) * contact
-    limits = duration * terms.max_force, terms.patch.astype(int), terms.friction, terms.pressing
+    limits = duration * terms.max_force, terms.patch.astype(int), terms.friction, terms.pressing, terms.is_new
     return low + carried, high + carried, compliance + regularisation, inverse_effective_mass, *limits

@@ -74,10 +74,7 @@ class Group:
         mean_velocity = own.velocity if mean is end else capped(start + response.velocity(mean), bodies.max_speed)
         own.displace(duration * mean_velocity)
         motion[..., self._place] = own
-        if len(moving):
-            carried = motion.take(moving)
-            carried.displace(duration * carried.velocity)
-            motion[..., moving] = carried
+        motion.carry(moving, duration)
 
     def _applied(self, rotation: Array, inertia: Array) -> Array:
         """The rate at which gravity and the constant forces change z."""

@@ -43,7 +43,6 @@ FEW_BODIES = 12
 CALM = 0.1
 """m/s. Slower bodies have no impacts to speak of."""
 SWEEPS_PER_SECOND = 780
-ARTICULATED_RATE = 240
 
 
 class StepSettings(NamedTuple):
@@ -165,11 +164,6 @@ def direct_settings(bodies: int, is_smooth: bool, duration: float, jointed_spin:
     substeps = _substeps(duration, rate, wanted=jointed_spin / 0.3, most=960 if bodies <= FEW_BODIES else 480)
     # A weight that crushes light links can leave them decimetres apart, which takes many passes to mend.
     return StepSettings(substeps, sweeps=1, tolerance=tolerance, projections=10 if is_smooth else 40)
-
-
-def articulated_settings(duration: float, spin: float) -> StepSettings:
-    substeps = _substeps(duration, ARTICULATED_RATE, wanted=spin / 0.15, most=960)
-    return StepSettings(substeps, sweeps=1, tolerance=1e-4, projections=10)
 
 
 def iterative_settings(duration: float, jointed_spin: float) -> StepSettings:

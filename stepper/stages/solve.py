@@ -8,7 +8,7 @@ from ...model.algebra import are_same, length, marked, rotation_of
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
 from ..articulations.linkage import free_axes
-from ..bodies import Motion, belt_velocity
+from ..bodies import belt_velocity
 from ..constraints.contact_patches import Patches
 from ..constraints.contacts import ContactConstraints
 from ..constraints.joints import JointConstraints
@@ -33,10 +33,10 @@ class Dynamics:
         self._groups: dict[bool, Group] = {}
         self._joint_groups: dict[bool, JointConstraints] = {}
         self._has_belts = bool(setup.bodies.belt.any())
-        self._links = marked(setup.hangs_on >= 0)
+        self.links = marked(setup.hangs_on >= 0)
         self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
         self._freedom = np.full(len(setup.hangs_on), 6)
-        self._freedom[self._links] = free_axes(joints).sum(0)[setup.hangs_on[self._links]]
+        self._freedom[self.links] = free_axes(joints).sum(0)[setup.hangs_on[self.links]]
         self._articulated: dict[tuple[bytes, bytes], tuple[ArticulatedGroup, JointConstraints | None]] = {}
 
     def run(
@@ -52,7 +52,7 @@ class Dynamics:
         if articulated is not None:
             awake = awake & ~articulated
             if not np.count_nonzero(awake):
-                _carry(motion, moving, duration)
+                motion.carry(moving, duration)
                 return awake
         joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
         demanding = joint_body[self._demanding.take(holding)]
@@ -84,7 +84,7 @@ class Dynamics:
                 state.contacts[..., touching] = contacts.memory
             if start:
                 motion[..., moving] = start
-        _carry(motion, moving, duration)
+        motion.carry(moving, duration)
         return awake & ~direct
 
     def _run_articulated(
@@ -99,9 +99,10 @@ class Dynamics:
     ) -> Array | None:
         """Move the islands that hold an articulation. Returns a mask of their bodies."""
         setup, motion = self._setup, state.motion
-        if not len(self._links):
+        if not len(self.links):
             return None
-        chosen = plan.choose_articulated(island, state.sleep.awake, self._links, self._freedom, patch_body)
+        chosen = plan.choose_articulated(island, state.sleep.awake, self.links, self._freedom, patch_body)
+        state.pace.acceleration *= chosen
         loops = holding[~self._in_tree.take(holding)]
         loop_body = dynamic_end(setup.joints.bodies.take(loops, 1), setup.bodies.dynamic)
         start, known, self._articulated = motion.take(moving) if len(moving) else None, self._articulated, {}
@@ -119,7 +120,7 @@ class Dynamics:
             if joints:
                 joints.begin(state.joints.take(which), duration)
             contacts = self._contacts(state, patches, touching, True, duration)
-            _move_articulated(state, group, joints, contacts, moving, duration)
+            group.move(state, joints, contacts, moving, duration)
             if joints:
                 state.joints[..., which] = joints.memory
             if contacts and contacts.memory is not state.contacts:
@@ -228,41 +229,3 @@ def _move(
         # The iterative solver's contacts are springs, and need no projection. A few sweeps correct an angle by opening
         # the joint, which is more visible, so the later passes only close the gaps.
         project([joints], settings.projections, angle_passes=1)
-
-
-def _carry(motion: Motion, moving: Array, duration: float) -> None:
-    if len(moving):
-        carried = motion.take(moving)
-        carried.displace(duration * carried.velocity)
-        motion[..., moving] = carried
-
-
-def _move_articulated(
-    state: State,
-    group: ArticulatedGroup,
-    joints: JointConstraints | None,
-    contacts: ContactConstraints | None,
-    moving: Array,
-    duration: float,
-) -> None:
-    motion = state.motion
-    settings = plan.articulated_settings(duration, float(length(motion.velocity[3:].take(group.members, 1)).max()))
-    substep = duration / settings.substeps
-    grab = state.grab if state.grab and state.grab.body in group.members else None
-    constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
-    group.begin(state, substep)
-    for _ in range(0 if state.last_step else FIRST_PROJECTION_PASSES):
-        if not group.project(motion, [joints] if joints else [], settings.tolerance):
-            break
-    for index in range(settings.substeps):
-        group.advance(motion, constraints, substep, 1 if index or state.last_step else 0.5)
-        if grab or joints or index == settings.substeps - 1:
-            group.place(motion)
-            _carry(motion, moving, substep)
-    for attempt in range(settings.projections):
-        # The contacts' separations are not measured again, so they take part in the first pass only.
-        if not group.project(
-            motion, [each for each in (joints, None if attempt else contacts) if each], settings.tolerance
-        ):
-            break
-    group.end(state, duration)

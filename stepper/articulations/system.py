@@ -1,0 +1,73 @@
+"""All rows of a substep, or of a projection, as one dense problem in joint coordinates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...model.algebra import einsum, marked
+from ...model.transforms import Array
+from ..constraints.rows import Rows
+from ..solvers.newton import Problem, solve_problem
+from ..solvers.terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, table_of
+from ..tolerances import IMMOVABLE
+from .dynamics import Linearisation, TreeDynamics
+from .joint_rows import JointRows
+
+
+class System:
+    """The joints' own rows come first, and then those of the blocks."""
+
+    def __init__(
+        self,
+        dynamics: TreeDynamics,
+        linear: Linearisation,
+        own: JointRows,
+        terms: Terms,
+        blocks: Sequence[Rows],
+        mass_ratio: float,
+    ) -> None:
+        reading, pushing, least = own.jacobian, own.impulse_jacobian(linear.twists, linear.transforms), 0
+        if blocks:
+            in_world = dynamics.in_world(linear)
+            parts = [(reading, pushing, np.zeros(own.count)), *(dynamics.reduced(rows, in_world) for rows in blocks)]
+            readings, pushings, loose = zip(*parts, strict=True)
+            reading, least = np.concatenate(readings), IMMOVABLE * np.concatenate(loose)
+            pushing = reading if all(part[0] is part[1] for part in parts) else np.concatenate(pushings)
+            terms = Terms(np.concatenate([terms.table, *map(table_of, blocks)], 1))
+        self.terms, self._mass_ratio = terms, mass_ratio
+        self.jacobian = reading.dot(linear.response)
+        self._impulse_jacobian = self.jacobian if pushing is reading else pushing.dot(linear.response)
+        self._mobility = einsum("ri,ri->r", self.jacobian, self._impulse_jacobian)
+        self._kept = marked((terms.max_force > 0) & (self._mobility > least))
+
+    def step(self, kick: Array, duration: float) -> tuple[Array, Array]:
+        """z after a substep, and each row's force."""
+        terms, mobility = Terms(self.terms.table.take(self._kept, 1)), self._mobility.take(self._kept)
+        # A damper acts on the rate θ u₁ + (1 − θ) u₀ with which a free row decays exactly as it should: the mean for a
+        # weak one, and the last for a strong one. Its spring acts at the same moment. That makes the substep second order.
+        strength = duration * terms.damping * np.where(terms.per_mass, 1, mobility) + 0.012
+        weight = -1 / np.expm1(-strength) - 1 / strength
+        terms.damping *= weight
+        terms.target[:] = terms.rate + (terms.target - terms.rate) / weight
+        return self._solve(terms, mobility, rate_bounds(terms, mobility, duration, weight - 0.5), kick, duration)
+
+    def project(self) -> Array:
+        """The least z, now a displacement, that brings the rows within their bounds."""
+        terms, mobility = Terms(self.terms.table.take(self._kept, 1)), self._mobility.take(self._kept)
+        still = np.zeros(self.jacobian.shape[1])
+        return (
+            PROJECTION_TIME * self._solve(terms, mobility, position_bounds(terms, mobility), still, PROJECTION_TIME)[0]
+        )
+
+    def _solve(
+        self, terms: Terms, mobility: Array, bounds: tuple[Array, Array, Array], kick: Array, duration: float
+    ) -> tuple[Array, Array]:
+        force = np.zeros(len(self._mobility))
+        if not len(mobility):
+            return kick, force
+        reading = self.jacobian.take(self._kept, 0)
+        pushing = reading if self._impulse_jacobian is self.jacobian else self._impulse_jacobian.take(self._kept, 0)
+        problem = Problem(reading, pushing, *problem_terms(terms, mobility, bounds, duration, self._mass_ratio))
+        z, impulse = solve_problem(problem, kick, duration * terms.force)
+        force[self._kept] = impulse / duration
+        return z, force
