@@ -73,7 +73,7 @@ class Bodies(Table):
     belt_is_local: Array
     """If so it is given in the principal frame, else in the world."""
     thrust: Array
-    """(6, n) the constant force, which acts at the node's origin, and torque."""
+    """(6, n) the constant force and torque."""
     thrust_is_local: Array
     thrust_is_acceleration: Array
     origin: Array
@@ -195,7 +195,6 @@ def thrust_acceleration(bodies: Bodies, rotation: Array) -> Array:
     force, torque = (
         np.where(bodies.thrust_is_local, each, unrotate(rotation, each)) for each in bodies.thrust.reshape(2, 3, -1)
     )
-    torque = torque + cross(bodies.origin, force)
     linear, angular = (np.where(bodies.thrust_is_acceleration, 1, each) for each in (bodies.mass, bodies.inertia))
     return np.concatenate([rotate(rotation, force) / linear, torque / angular])
 

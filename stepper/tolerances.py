@@ -47,7 +47,7 @@ IMMOVABLE = 1e-9
 """A row that moves an articulation by less than this share of what it would move its loose bodies by is left out."""
 JOINT_GAP = 1e-4
 """m. The error that the projection of an articulation's limits, loops and contacts leaves alone."""
-SUBSTEP_ERROR = 1e-4
+SUBSTEP_ERROR = 5e-5
 """m. How far a substep in joint coordinates may be off: its length squared times its change of acceleration."""
 SUBSTEP_TURN = 0.15
 """Radians. The most that a joint should turn in one, since its rows are linear."""

@@ -201,16 +201,16 @@ class ArticulatedGroup:
         self._write_velocities(state.motion, jacobian.dot(self._speed_for(USUAL_SUBSTEP)[0]))
         state.pace.acceleration.put(self._memory_slots, self._acceleration)
         self._rows.end(memory)
-        memory.twist[linkage.joints] = configuration.position.take(linkage.index[linkage.jointed, 3])
-        memory.load[:, linkage.joints] = self._loads(state.motion).take(linkage.jointed, 1) / duration
+        memory.twist[linkage.joints] = linkage.sign * configuration.position.take(linkage.index[linkage.jointed, 3])
+        memory.load[:, linkage.joints] = self._loads(state.motion).take(linkage.jointed, 1) * (linkage.sign / duration)
 
     def _loads(self, motion: Motion) -> Array:
-        """(6, n) each joint's impulse on its second body: what all below it gained that nothing else gave them."""
+        """(6, n) each joint's impulse on its child: what all below it gained that nothing else gave them."""
         linkage, n, transforms = self._linkage, len(self.members), self._configuration.transforms
         impulse = ((self._dynamics.inertia * self._gained).reshape(n, 2, 3) @ transforms[:n, :3, :3]).reshape(n, 6).T
         for bodies, wrench in self._pushed.values():
             impulse -= wrench.reshape(6, -1).dot(linkage.column.take(bodies).reshape(-1, 1) == np.arange(n))
         impulse[3:] += cross(motion.position.take(self.members, 1), impulse[:3])
-        impulse = impulse.dot(linkage.below) * np.where(linkage.is_reversed, -1, 1)
-        impulse[3:] -= cross(linkage.second_frames(transforms).T, impulse[:3])
+        impulse = impulse.dot(linkage.below)
+        impulse[3:] -= cross(linkage.joint_origins(transforms).T, impulse[:3])
         return impulse

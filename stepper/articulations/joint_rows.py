@@ -5,10 +5,10 @@ They obey the law in `constraints.rows`, but each is a weighted sum of coordinat
 
 import numpy as np
 
-from ...model.algebra import marked, rotation_of
+from ...model.algebra import TINY, exponential, marked, relative
 from ...model.transforms import Array
 from ..constraints.joints import JointMemory
-from ..constraints.rows import RIGID
+from ..constraints.rows import FAR, RIGID
 from ..setup import Setup
 from ..solvers.terms import Terms
 from ..tolerances import LEAST_IMPACT
@@ -52,15 +52,16 @@ class JointRows:
         self.has_motors = bool(np.isfinite(self._envelope[0]).any() or self._envelope[2].any())
 
         weights, pulls = np.zeros((count, size + 1)), []
-        weights[np.arange(len(kind)), index[axis, joint]] = 1
+        weights[np.arange(len(kind)), index[axis, joint]] = linkage.sign[joint]
         for row, coupling in enumerate(couplings, len(kind)):
             terms.below[row], terms.above[row], terms.stiffness[row], terms.damping[row], terms.per_mass[row] = (
                 coupling[1:]
             )
             for term in coupling.terms:
-                weights[row, freedom := index[term.axis, place[term.joint]]] += term.weight
+                freedom, sign = index[term.axis, place[term.joint]], linkage.sign[place[term.joint]]
+                weights[row, freedom] += sign * term.weight
                 if term.leverage is not None and freedom < size:
-                    pulls.append((row, freedom, linkage.jointed[place[coupling.terms[0].joint]], term.leverage))
+                    pulls.append((row, freedom, linkage.jointed[place[coupling.terms[0].joint]], sign * term.leverage))
         self._positions = weights.copy()
         self._positions[self._friction.start : self._top_speeds.stop] = 0
         self.jacobian = weights[:, :size].copy()
@@ -73,23 +74,34 @@ class JointRows:
         self._slots = np.ravel_multi_index(tuple(slots), (COUPLING + 1, *setup.joints.locked.shape))
         self._targets = np.ravel_multi_index(tuple(slots[1:, self._drives]), setup.joints.locked.shape)
 
-        held = marked((kind == LIMIT) & (axis >= 3) & table.is_ball.take(joint) & table.locked[axis, joint])
-        self._held = held, axis[held] - 3, index[3:, joint[held]], linkage.turn_index(linkage.jointed[joint[held]])
+        driven = marked((kind == DRIVE) & (axis >= 3) & table.is_ball.take(joint))
+        balls, which = np.unique(joint[driven], return_inverse=True)
+        self._ball_drives = driven, (axis[driven] - 3, which), linkage.sign[joint[driven]]
+        self._ball_turns = linkage.turn_index(linkage.jointed[balls])
 
     def begin(self, memory: JointMemory) -> None:
         self._terms = terms = self._blank.copy()
         terms.force[:] = memory.tree_force.take(self._slots)
         position, terms.target[self._drives] = memory.targets.reshape(2, -1).take(self._targets, 1)
         terms.below[self._drives] = terms.above[self._drives] = position
+        rows, place, sign = self._ball_drives
+        if len(rows):
+            targets = np.zeros((3, len(self._ball_turns)))
+            targets[place] = sign * terms.below[rows]
+            self._ball_targets = exponential(targets)
 
     def end(self, memory: JointMemory) -> None:
         memory.tree_force.put(self._slots, self._terms.force)
 
     def terms(self, configuration: Configuration, speed: Array, trend: Array, duration: float) -> Terms:
         """`trend` is the change of the speeds that is expected in the substep."""
-        self._follow_locks(configuration)
         terms = self._terms.copy()
         terms.table[Terms.BOUNDS] -= self._positions.dot(configuration.position)
+        rows, place, sign = self._ball_drives
+        if len(rows):
+            # As in PhysX, a ball's drives act on the rotation δ that is left to make: their errors are 2 δ.xyz.
+            left = relative(configuration.turn.take(self._ball_turns, 1), self._ball_targets)
+            terms.table[Terms.BOUNDS, rows] = 2 * sign * (left * np.copysign(1, left[3]))[place]
         self.jacobian.dot(speed, terms.rate)
         if self._top_speed.size:
             terms.table[Terms.BOUNDS, self._top_speeds] = duration * self._top_speed
@@ -117,22 +129,23 @@ class JointRows:
         jacobian[self._tendons.rows] = self._tendons.efforts(twists, transforms)
         return jacobian
 
-    def _follow_locks(self, configuration: Configuration) -> None:
-        """A locked rotation of a ball stays zero while it does not spin about the mean of both frames' axes."""
-        rows, axis, columns, turns = self._held
-        if len(rows):
-            mean = 0.5 * (rotation_of(configuration.turn.take(turns, 1)) + np.eye(3)[:, :, None])
-            self.jacobian[rows, columns] = mean[axis, :, np.arange(len(rows))].T
-
     def keep_to_envelope(self, terms: Terms, force: Array, change: Array) -> bool:
-        """Whether a solution broke |u| ≤ no-load speed − drop · |force|. Such a drive is put on that line instead."""
+        """Whether a solution broke drop · |force| ≤ no-load speed − |u|. Such a drive's row is changed to keep to that.
+
+        So a motor that is dragged beyond its no-load speed neither pushes nor brakes, as in PhysX.
+        """
         own, (no_load, drop, _) = self._drives, self._envelope
         rate, force = terms.rate[own] + change[own], force[own]
-        fast = marked(np.abs(rate) + drop * force * np.sign(rate) > no_load + LEAST_IMPACT)
-        rows = own.start + fast
-        terms.target[rows] = np.copysign(no_load[fast], rate[fast])
-        terms.stiffness[rows], terms.damping[rows], terms.per_mass[rows] = 0, 1 / drop[fast], 0
-        return bool(len(fast))
+        spare = no_load - np.abs(rate)
+        is_beyond = (drop * np.abs(force) > spare + LEAST_IMPACT) & (force != 0)
+        braking, pushing = marked(is_beyond & (force * rate < 0)), marked(is_beyond & (force * rate >= 0))
+        terms.max_force[own.start + braking] = np.maximum(spare[braking], 0) / (drop[braking] + TINY)
+        # A damper toward the no-load speed, which like a contact can only push.
+        rows, way = own.start + pushing, np.sign(force[pushing])
+        terms.target[rows], terms.damping[rows] = way * no_load[pushing], 1 / drop[pushing]
+        terms.below[rows], terms.above[rows] = np.where(way > 0, 0, -FAR), np.where(way > 0, FAR, 0)
+        terms.stiffness[rows] = terms.per_mass[rows] = 0
+        return bool(is_beyond.any())
 
     def store_forces(self, force: Array) -> None:
         self._terms.force[:] = force
@@ -167,7 +180,7 @@ class Tendons:
         """(rows, d) what a unit of tension does to each degree of freedom."""
         wrenches = twists.take(self._freedoms, 0)
         if len(slides := self._slides):
-            origin = self._linkage.second_frames(transforms)[self._links[slides]]
+            origin = self._linkage.joint_origins(transforms)[self._links[slides]]
             wrenches[slides, 3:] = np.cross(origin, wrenches[slides, :3])
         wrenches[:, :3] *= (self._linkage.axis[self._freedoms] < 3)[:, None]
         return self._sum.dot(wrenches.dot(twists.T) * self._between)

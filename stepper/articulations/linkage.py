@@ -1,8 +1,9 @@
 """The kinematics of some trees of bodies: poses to joint coordinates and back, and how each body moves with them.
 
-Every body hangs on one joint. A floating base or a loose body hangs on the world, by a joint with six free axes. A
-joint slides along the axes of its frame 0 and turns about those of its frame 1, as in PhysX, so each degree of freedom
-is a twist that is fixed in one of its two bodies, its carrier.
+Every body hangs on one joint. A floating base or a loose body hangs on the world, by a joint with six free axes. As in
+PhysX, a joint slides along the axes of its frame on the parent and turns about those of its frame on the child. So each
+degree of freedom is a twist that is fixed in one of the two bodies, its carrier. Where the child is the joint's first
+body, the joint's own coordinates are the opposite of these.
 """
 
 import math
@@ -22,16 +23,14 @@ class Configuration:
     position: Array
     """By degree of freedom, and then a zero that stands for every locked axis."""
     turn: Array
-    """(4, g) frame 1 in frame 0, for the joints with several degrees of freedom."""
+    """(4, g) the child's frame in the parent's, for the joints with several degrees of freedom."""
     transforms: Array
     """(f, 6, 6) of the members, then of the world and of whatever else they hang on."""
 
 
 def free_axes(joints: JointTable) -> Array:
-    """(6, k) the degrees of freedom. A joint that can swing has all three rotations, and a row holds any locked one."""
-    free = ~(joints.locked & (joints.limits.lower[:6] == 0))
-    free[3:] |= joints.is_ball
-    return free
+    """(6, k) the degrees of freedom. An axis that is locked away from zero has one, and a row that holds it."""
+    return ~(joints.locked & (joints.limits.lower[:6] == 0))
 
 
 class Linkage:
@@ -43,15 +42,16 @@ class Linkage:
         self.joints = hangs_on.take(members.take(jointed))
         table = joints.take(self.joints)
         ends = np.array([np.zeros(n, int), members])
-        ends[:, jointed] = table.bodies
+        is_reversed = table.bodies[0] == members.take(jointed)
+        ends[0, jointed] = np.where(is_reversed, *table.bodies[::-1])
+        self.sign = np.where(is_reversed, -1.0, 1.0)
+        """By `joints`: −1 where the child is the first body."""
         self._frames = np.concatenate([members, [0], np.setdiff1d(ends, [0, *members])])
         self.column = np.full(len(hangs_on), n)
         """For each body, its place among the members, or the place after them."""
         self.column[self._frames] = np.arange(len(self._frames))
-        self._ends = ends = self.column.take(ends)
+        self._ends = self.column.take(ends)
         self.column.clip(max=n, out=self.column)
-        self.is_reversed = ends[0] == np.arange(n)
-        """The member carries frame 0, and its parent frame 1."""
 
         free = np.ones((n, 6), bool)
         free[:, :3] = bodies.free[:3].take(members, 1).T
@@ -64,16 +64,16 @@ class Linkage:
         self.index[free] = np.arange(self.size)
 
         self._in_body = np.tile(np.eye(6), (2, n, 1, 1))
-        for side in (0, 1):
-            frame = table.frame[:, side]
-            self._in_body[side, jointed] = transform(rotate(rotation_of(frame), table.anchor[:, side]).T, frame)
+        for end, side in enumerate((is_reversed, ~is_reversed)):
+            frame, anchor = (np.where(side, each[:, 1], each[:, 0]) for each in (table.frame, table.anchor))
+            self._in_body[end, jointed] = transform(rotate(rotation_of(frame), anchor).T, frame)
         self._read_hierarchy()
         self._read_joint_motions(free, jointed[table.is_ball])
 
     def _read_hierarchy(self) -> None:
         n, count = len(self.members), len(self._frames)
         up = np.full(count, n)
-        up[:n] = np.where(self.is_reversed, *self._ends[::-1])
+        up[:n] = self._ends[0]
         self._jumps, below = [], np.eye(count)
         while (up != n).any():
             self._jumps.append(up)
@@ -87,24 +87,22 @@ class Linkage:
         side = (self.axis >= 3).astype(int)
         self.carrier = self._ends[side, self.link]
         twists = inverse(self._in_body[side, self.link])[np.arange(self.size), :, self.axis]
-        self._swapped_twists = (twists * np.where(self.is_reversed, -1, 1)[self.link, None])[:, None, SWAP]
+        self._swapped_twists = twists[:, None, SWAP]
 
     def _read_joint_motions(self, free: Array, balls: Array) -> None:
-        n, reverse = len(free), self.is_reversed[:, None, None]
-        near, far = np.where(reverse, *self._in_body[::-1]), inverse(np.where(reverse, *self._in_body))
+        n, near, far = len(free), self._in_body[0], inverse(self._in_body[1])
         # With A the cross product with its twist, a hinge has X = 1 + (1 − cos q) A² − sin q A, and a slider 1 − q A.
         self._only = self.index.min(1)
         axis = free.argmax(1)
-        cross = CROSS[axis] * np.where(reverse, -1, 1)
+        cross = CROSS[axis]
         turning = cross * (axis >= 3)[:, None, None]
         terms = np.stack([np.eye(6) + turning @ turning, -turning @ turning, -turning, turning - cross], 1)
         self._terms = (far[:, None] @ terms @ near[:, None]).reshape(n, 4, 36)
 
         self._several = several = marked(free.sum(1) > 1)
         self._near, self._far = near[several], far[several]
-        self._flipped = marked(self.is_reversed[several])
         self._slides, self._turns = self.index[several, :3], self.index[several, 3:].T
-        self.balls = marked(np.isin(several, balls))
+        self._balls = marked(np.isin(several, balls))
         """Among the joints with several degrees of freedom, those whose angles are a rotation vector."""
 
     def measure(self, motion: Motion, last_twist: Array) -> tuple[Configuration, Array]:
@@ -116,7 +114,7 @@ class Linkage:
         rotation, values = rotation_in(moved), np.zeros((2, len(moved), 6))
         values[0, :, :3] = position_in(moved)
         twist = np.arctan2(rotation[:, 2, 1] - rotation[:, 1, 2], rotation[:, 1, 1] + rotation[:, 2, 2])
-        twist[self.jointed] += math.tau * np.rint((last_twist - twist.take(self.jointed)) / math.tau)
+        twist[self.jointed] += math.tau * np.rint((self.sign * last_twist - twist.take(self.jointed)) / math.tau)
         values[0, :, 3] = twist
 
         in_frame = own.velocity.T.reshape(-1, 2, 3) @ rotation_in(transforms)
@@ -131,8 +129,9 @@ class Linkage:
         return configuration, speed
 
     def _measure_balls(self, configuration: Configuration) -> None:
-        if len(self.balls):
-            configuration.position[self._turns[:, self.balls]] = logarithm(configuration.turn[:, self.balls])
+        if len(self._balls):
+            configuration.position[self._turns[:, self._balls]] = logarithm(configuration.turn[:, self._balls])
+            configuration.position[-1] = 0
 
     def displace(self, configuration: Configuration, displacement: Array) -> None:
         """Move each degree of freedom, and then the bodies with them."""
@@ -148,8 +147,6 @@ class Linkage:
             configuration.turn = multiply(configuration.turn, exponential(turns))
             self._measure_balls(configuration)
             moved = transform(position.take(self._slides), configuration.turn)
-            if len(self._flipped):
-                moved[self._flipped] = inverse(moved[self._flipped])
             local[self._several] = self._far @ moved @ self._near
         # Pointer jumping: each product doubles the number of joints that a transform spans.
         transforms = np.concatenate([local, configuration.transforms[n:]])
@@ -162,8 +159,8 @@ class Linkage:
         twists = (self._swapped_twists @ transforms.take(self.carrier, 0))[:, 0].take(SWAP, 1)
         return twists, transforms[: len(self.members)].reshape(-1, 6).dot(twists.T) * self._mask
 
-    def second_frames(self, transforms: Array) -> Array:
-        """(n, 3) the origin of frame 1 of each member's joint."""
+    def joint_origins(self, transforms: Array) -> Array:
+        """(n, 3) where each member's joint is on it."""
         return position_in(self._in_body[1] @ transforms.take(self._ends[1], 0))
 
     def place(self, motion: Motion, transforms: Array) -> None:

@@ -79,7 +79,7 @@ class ContactConstraints:
         step: float,
     ) -> None:
         """`belts` are the (6, n) surface velocities that only friction feels."""
-        self.memory, self._belts = memory, None if belts is None else by_side(belts, patches.bodies)
+        self.memory, self._belts = memory, None if belts is None else _belt_sides(belts, patches.bodies, bodies.dynamic)
         self._patches, self._step = patches, step
         self._bounce_threshold = bounce_threshold
         self._bouncy = bool(patches.surface.restitution.any())
@@ -233,3 +233,10 @@ class ContactConstraints:
 
     def geometric_stiffness(self) -> None:
         return None
+
+
+def _belt_sides(belts: Array, pairs: Array, dynamic: Array) -> Array:
+    """(2, 6, k). In PhysX a dynamic body's surface runs backwards, except against a dynamic body that comes before it."""
+    is_dynamic = dynamic.take(pairs)
+    backwards = is_dynamic & ~(is_dynamic[::-1] & (pairs[::-1] < pairs))
+    return by_side(belts, pairs) * np.where(backwards, -1, 1)[:, None]
