@@ -116,7 +116,7 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
         return np.where(is_local, [unrotate(to_node, each) for each in values], values).reshape(6, -1)
 
     belt = column(lambda each: (*each.surface_velocity.linear, *each.surface_velocity.angular), 2, 3)
-    belt *= column(lambda each: each.surface_velocity.enabled)
+    belt *= column(lambda each: each.surface_velocity.enabled) * (dynamic | kinematic)
     thrust = column(lambda each: (*each.constant_force.force, *each.constant_force.torque), 2, 3)
     thrust *= column(lambda each: each.constant_force.enabled) * dynamic
     belt_is_local = column(lambda each: each.surface_velocity.local, dtype=bool)

@@ -143,7 +143,7 @@ def start_state(setup: Setup, masses: Masses) -> State:
         contacts,
         joints,
         bodies.inertia.copy(),
-        Pace(np.zeros_like(velocity), np.zeros(len(awake), int)),
+        Pace(np.zeros_like(velocity), np.zeros(len(awake)), np.zeros(len(awake), int)),
     )
 
 

@@ -296,7 +296,8 @@ def _with_joint_value(asset: Asset, index: int, path: str, value: float) -> Asse
     """A copy with one setting changed; the caller's asset stays as it is."""
     copies = {joint: copy.copy(joint) for joint in asset.joints}
     for joint in copies.values():
-        joint.coupled0, joint.coupled1 = (each and copies.get(each) for each in (joint.coupled0, joint.coupled1))
+        others = joint.coupled0, joint.coupled1, joint.leader
+        joint.coupled0, joint.coupled1, joint.leader = (each and copies.get(each) for each in others)
     changed = copies[asset.joints[index]]
     changed.settings = copy.deepcopy(changed.settings)
     set_value(changed.settings, path, value)

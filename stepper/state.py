@@ -51,6 +51,8 @@ class Pace(Table):
 
     acceleration: Array
     """(6, n) of the axes of the joint that each body hangs on, in the last substep."""
+    age: Array
+    """Half the length of that substep: how old the speeds are."""
     halvings: Array
     """How many times the step is to be halved for its first substep."""
 

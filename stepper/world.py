@@ -280,6 +280,7 @@ class World:
         self.disturb(body)
         state, (position, orientation) = self.edit(), split_poses(pose[None])
         state.motion[..., [body]] = Motion(position, orientation, np.zeros((6, 1)))
+        state.pace.acceleration[:, body] = 0
         state.sleep.wake(np.array([body]), self.setup.bodies.dynamic)
         if state.before is not None:
             state.before = state.before[0].copy(), state.before[1].copy()

@@ -27,8 +27,8 @@ from .system import System
 
 FIRST_PROJECTIONS, PROJECTIONS = 32, 10
 """The most passes before a run's first step, where frames that were authored apart snap together, and after each step."""
-USUAL_SUBSTEP = 1 / 240
-"""s. Between steps a speed is half of this old, as the direct solver's are."""
+USUAL_AGE = 1 / 480
+"""s. How old the direct solver's velocities are between steps. Older speeds are carried forward to that for display."""
 
 
 class ArticulatedGroup:
@@ -73,8 +73,7 @@ class ArticulatedGroup:
             if spin > 1 and halvings < finest:
                 halvings += 1
                 continue
-            share = 1 if done or state.last_step else 0.5
-            error = self._advance(motion, constraints, linear, substep, share, may_fail=halvings < finest - 1)
+            error = self._advance(motion, constraints, linear, substep, may_fail=halvings < finest - 1)
             if error > 1 and halvings < finest - 1:
                 halvings = min(halvings + math.ceil(math.log(min(error, 1e9), 4)), finest - 1)
                 continue
@@ -94,18 +93,13 @@ class ArticulatedGroup:
     def _begin(self, state: State) -> None:
         linkage = self._linkage
         self._configuration, self._speed = linkage.measure(state.motion, state.joints.twist.take(linkage.joints))
-        self._acceleration, self._age = state.pace.acceleration.take(self._memory_slots), USUAL_SUBSTEP / 2
+        self._acceleration = state.pace.acceleration.take(self._memory_slots)
+        ages = state.pace.age.take(self.members)
+        self._speed -= _lead(ages).take(linkage.link) * self._acceleration
+        self._age = float(ages.max() or USUAL_AGE * bool(state.last_step))
         self._rows.begin(state.joints)
         self._pushed: dict[int, tuple[Array, Array]] = {}
         self._gained = np.zeros_like(self._dynamics.inertia)
-
-    def _speed_for(self, substep: float) -> tuple[Array, float]:
-        """The speeds as they were half of this substep ago, and that age.
-
-        Short substeps are taken where the acceleration is no guide, so they share the usual age.
-        """
-        age = max(substep, USUAL_SUBSTEP) / 2
-        return self._speed if age == self._age else self._speed + (self._age - age) * self._acceleration, age
 
     def _advance(
         self,
@@ -113,19 +107,17 @@ class ArticulatedGroup:
         constraints: list[Constraints],
         linear: Linearisation,
         duration: float,
-        share: float,
         may_fail: bool,
     ) -> float:
-        """A substep, in which forces act for this share of it. Returns its error, as a share of what is allowed.
+        """A substep. Returns its error, as a share of what is allowed.
 
         If it `may_fail` and that is over 1, it changes nothing.
         """
-        (speed, age), own = self._speed_for(duration), self._rows
-        trend = duration * self._acceleration
-        if may_fail and duration > USUAL_SUBSTEP and own.may_stick(speed, trend):
-            return 2
+        speed, own, trend = self._speed, self._rows, duration * self._acceleration
+        # Forces act from the middle of the last substep to the middle of this one.
+        share = self._age / duration + 0.5
         # With the speeds of half a substep ago, a whirling arm would gain energy.
-        curving, forced = self._dynamics.accelerations(linear, speed + 0.5 * trend, duration)
+        curving, forced = self._dynamics.accelerations(linear, speed + self._age * self._acceleration, duration)
         forced *= duration * share
         kick = -forced.ravel().dot(linear.momentum).dot(linear.response)
         substep, blocks = Substep(motion, self._all_gravity, duration, 1), []
@@ -157,18 +149,18 @@ class ArticulatedGroup:
         )
         if error > 1 and may_fail:
             return error
-        own.store_forces(force[: own.count])
+        own.store_forces(force[: own.count] / share)
         if constraints:
             forces, changes = (spread(each[own.count :], every_block) for each in (force, system.jacobian.dot(z)))
             for place, rows in enumerate(every_block):
-                rows.force = rows.mean_force = forces[place]
+                rows.force = rows.mean_force = forces[place] / share
                 rows.mean_rate = rows.rate + changes[place]
                 wrench = einsum("rk,rsik->isk", rows.force, rows.jacobian) * duration
                 self._pushed[place] = rows.bodies, wrench + self._pushed[place][1] if place in self._pushed else wrench
             for each, solved in zip(constraints, blocks, strict=True):
                 each.store_forces(substep, solved)
-        self._gained += forced + linear.jacobian.dot(change).reshape(-1, 6)
-        self._speed, self._acceleration, self._age = speed + change, acceleration, age
+        self._gained += (forced + linear.jacobian.dot(change).reshape(-1, 6)) / share
+        self._speed, self._acceleration, self._age = speed + change, acceleration, duration / 2
         self._linkage.displace(self._configuration, duration * self._speed)
         return error
 
@@ -198,8 +190,9 @@ class ArticulatedGroup:
         """Write the velocities, and what the joints carry into the next step."""
         linkage, memory, configuration = self._linkage, state.joints, self._configuration
         jacobian = linkage.jacobian(configuration.transforms)[1]
-        self._write_velocities(state.motion, jacobian.dot(self._speed_for(USUAL_SUBSTEP)[0]))
+        self._write_velocities(state.motion, jacobian.dot(self._speed + _lead(self._age) * self._acceleration))
         state.pace.acceleration.put(self._memory_slots, self._acceleration)
+        state.pace.age[self.members] = self._age
         self._rows.end(memory)
         memory.twist[linkage.joints] = linkage.sign * configuration.position.take(linkage.index[linkage.jointed, 3])
         memory.load[:, linkage.joints] = self._loads(state.motion).take(linkage.jointed, 1) * (linkage.sign / duration)
@@ -214,3 +207,7 @@ class ArticulatedGroup:
         impulse = impulse.dot(linkage.below)
         impulse[3:] -= cross(linkage.joint_origins(transforms).T, impulse[:3])
         return impulse
+
+
+def _lead(age: Array | float) -> Array:
+    return np.maximum(age - USUAL_AGE, 0)

@@ -46,7 +46,6 @@ class JointRows:
         self._static, self._dynamic = (
             pick(each, self._friction) for each in (axes.static_friction, axes.dynamic_friction)
         )
-        self._sticky = pick(index, self._friction)[self._static > self._dynamic]
         self._top_speed = np.outer([-1, 1], pick(axes.max_velocity, self._top_speeds))
         self._envelope = [pick(each, self._drives) for each in (axes.no_load_speed, axes.speed_drop, axes.effort_drop)]
         self.has_motors = bool(np.isfinite(self._envelope[0]).any() or self._envelope[2].any())
@@ -114,13 +113,6 @@ class JointRows:
             most = terms.max_force[self._drives]
             most[:] = np.maximum(most - self._envelope[2] * np.abs(terms.rate[self._drives]), 0)
         return terms
-
-    def may_stick(self, speed: Array, trend: Array) -> bool:
-        """Whether a joint with more static than dynamic friction is about to stop, which a long substep could miss."""
-        if not len(self._sticky):
-            return False
-        rate = speed.take(self._sticky)
-        return bool(((np.abs(rate) > LEAST_IMPACT) & (rate * (rate + 2 * trend.take(self._sticky)) < 0)).any())
 
     def impulse_jacobian(self, twists: Array, transforms: Array) -> Array:
         if self._tendons is None:

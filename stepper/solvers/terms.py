@@ -31,8 +31,8 @@ class Terms:
         return terms
 
     def weaken(self, share: float) -> None:
-        """As `Rows.weaken`."""
-        for column in (self.stiffness, self.damping, self.max_force):
+        """As `Rows.weaken`, and the warm start with it."""
+        for column in (self.stiffness, self.damping, self.max_force, self.force):
             column *= share
 
     def copy(self) -> "Terms":

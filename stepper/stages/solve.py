@@ -103,6 +103,7 @@ class Dynamics:
             return None
         chosen = plan.choose_articulated(island, state.sleep.awake, self.links, self._freedom, patch_body)
         state.pace.acceleration *= chosen
+        state.pace.age *= chosen
         loops = holding[~self._in_tree.take(holding)]
         loop_body = dynamic_end(setup.joints.bodies.take(loops, 1), setup.bodies.dynamic)
         start, known, self._articulated = motion.take(moving) if len(moving) else None, self._articulated, {}
