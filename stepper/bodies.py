@@ -98,7 +98,8 @@ def principal_properties(body: Body, colliders: list[Collider]) -> tuple[float, 
     return properties.mass, np.maximum(principal, 1e-9 * principal.max()), compose(properties.center, axes)
 
 
-def read_bodies(asset: Asset, masses: Masses) -> Bodies:
+def read_bodies(asset: Asset, masses: Masses, links: set[Body]) -> Bodies:
+    """As in PhysX, the `links` of articulations have no locked axes."""
     bodies = [Body(Node("World"), BodySettings(kind="STATIC")), *asset.bodies]
 
     def column(value: Callable[[BodySettings], Any], *shape: int, dtype: type = float) -> Array:
@@ -106,9 +107,11 @@ def read_bodies(asset: Asset, masses: Masses) -> Bodies:
 
     dynamic = column(lambda each: each.kind == "DYNAMIC" and not each.disable_simulation, dtype=bool)
     kinematic = column(lambda each: each.kind == "KINEMATIC" and not each.disable_simulation, dtype=bool)
-    free = (1 - column(lambda each: (*each.lock_position, *each.lock_rotation), 6)) * dynamic
+    free = (
+        1 - column(lambda each: (*each.lock_position, *each.lock_rotation), 6) * [body not in links for body in bodies]
+    ) * dynamic
     surface_velocity = np.zeros((6, len(bodies)))
-    for index in np.flatnonzero(kinematic):
+    for index in np.flatnonzero(kinematic & ~column(lambda each: each.surface_velocity.enabled, dtype=bool)):
         surface_velocity[:, index] = np.concatenate(bodies[index].world_velocities())
     to_node = masses.frames[:, :3, :3].transpose(1, 2, 0)
 

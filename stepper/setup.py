@@ -55,11 +55,15 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     number = {body: index for index, body in enumerate(asset.bodies, 1)}
     index_of = {node: number[body] if body else 0 for node, body in asset.owners().items()}
     poses = np.array([np.eye(4), *(body.node.pose for body in asset.bodies)]) @ masses.frames
-    bodies, names = read_bodies(asset, masses), [asset.name, *(body.node.name for body in asset.bodies)]
+    trees = joint_trees(asset)
+    links = {link for tree in trees for link in tree.links}
+    for body in asset.bodies:
+        if body in links and any((*body.settings.lock_position, *body.settings.lock_rotation)):
+            report.dropped(body.node.name, "lock_position", "as in PhysX, a link of an articulation has no locked axes")
+    bodies, names = read_bodies(asset, masses, links), [asset.name, *(body.node.name for body in asset.bodies)]
     _refuse(names, ~np.all(np.isfinite(poses), (1, 2)), "its transform is not finite")
     _refuse(names, _has_nan(bodies), "a setting of its body is not a number")
 
-    trees = joint_trees(asset)
     tree_of = {joint: index for index, tree in enumerate(trees) for joint in tree.joints}
     welds = {tree.joints[0]: as_weld(tree.joints[0]) for tree in trees if tree.fixed_base}
     as_solved = [welds.get(joint, joint) for joint in asset.joints]
@@ -67,7 +71,7 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
         report.approximated(joint.node.name, "kind", "as in PhysX, the joint at an articulation's base does not move")
     joints = read_joints(as_solved, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)
     axes = read_axes(as_solved, joints)
-    joint_couplings = read_joint_couplings(asset.joints, joints, trees, asset.settings.steps_per_second)
+    joint_couplings = read_joint_couplings(asset, joints, trees)
     faulty = _has_nan(joints) | _has_nan(axes)
     for coupling in joint_couplings:
         faulty[coupling.terms[0].joint] |= any(

@@ -37,7 +37,7 @@ class World:
         setup = read_setup(asset, self.masses, report)
         self.state = start_state(setup, self.masses)
         """To be read only, except by a step and through `edit`."""
-        self._is_shared = False
+        self._is_shared, self._report = False, report
         body_index = {None: 0} | {body: index for index, body in enumerate(asset.bodies, 1)}
         self.detector = CollisionDetector(asset, body_index, setup.poses, setup.bodies.dynamic, report)
         self._joints_as_built = asset.joints
@@ -56,7 +56,7 @@ class World:
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0) | np.any(setup.bodies.belt, 0)
         self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
         self._always_speculative = setup.bodies.continuous | setup.bodies.kinematic
-        self._dynamics, self._islands = Dynamics(setup), Islands(setup.bodies.dynamic)
+        self._dynamics, self._islands = Dynamics(setup, self._report), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
 

@@ -4,14 +4,12 @@ import math
 from collections.abc import Iterator
 
 from ..asset import Body, Joint
-from ..joint_axes import friction_blocks, moving_axes
+from ..couplings import TENDON_KINDS, is_endless, why_not_coupled
+from ..joint_axes import friction_blocks
 from ..kinematics import JointTree
-from ..settings.joint import COUPLED_KINDS
 from .articulating import Planner
 from .findings import Finding, about
 from .survey import Survey
-
-TENDON_KINDS = ("REVOLUTE", "PRISMATIC")
 
 
 def check(survey: Survey) -> Iterator[Finding]:
@@ -54,7 +52,7 @@ def _mimic(joint: Joint, tree_of: dict[Joint, JointTree]) -> Iterator[Finding]:
         yield about(joint.node, "idle-mimic", "it has no other joint as its leader", "joint.mimic")
         return
     for each, axis in ((joint, mimic.axis), (leader, mimic.leader_axis)):
-        if reason := _why_not_coupled(each, axis, tree_of.get(each)):
+        if reason := why_not_coupled(each, axis, tree_of.get(each)):
             who = "it" if each is joint else f"its leader {leader.node.name}"
             yield about(joint.node, "idle-mimic", f"{who} {reason}", "joint.mimic")
             return
@@ -63,21 +61,8 @@ def _mimic(joint: Joint, tree_of: dict[Joint, JointTree]) -> Iterator[Finding]:
         yield about(joint.node, "idle-mimic", problem, "joint.mimic", other=leader.node.name)
         return
     for each, role in ((joint, "follows"), (leader, "leads")):
-        hinge = each.settings.angular
-        is_endless = hinge.motion == "FREE" or (hinge.motion == "LIMITED" and math.isinf(hinge.upper - hinge.lower))
-        if each.settings.kind == "REVOLUTE" and is_endless:
+        if is_endless(each):
             yield about(each.node, "mimic-needs-limits", f"it {role} in a mimic, and lacks limits", "joint.angular")
-
-
-def _why_not_coupled(joint: Joint, axis: str, tree: JointTree | None) -> str:
-    settings = joint.settings
-    if not settings.active:
-        return "is not active"
-    if settings.kind not in COUPLED_KINDS:
-        return "is no revolute, prismatic or D6 joint"
-    if settings.kind == "D6" and f"angular_{axis.lower()}" not in moving_axes(settings):
-        return f"cannot turn about {axis}"
-    return "is the weld at the articulation's base" if tree and tree.fixed_base and joint is tree.joints[0] else ""
 
 
 def _tendons(tree: JointTree, survey: Survey) -> Iterator[Finding]:

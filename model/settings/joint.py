@@ -349,7 +349,9 @@ class TendonSettings:
     """
 
     name: str = setting("tendon", "Tendon", "Joints that give the same name share a tendon")
-    axis: str = setting("X", "Axis", "The rotation of a D6 joint that the tendon runs over", choices=AXES)
+    axis: str = setting(
+        "X", "Axis", "Of a D6 joint, over which today's PhysX runs no tendon", choices=AXES, simulated=False
+    )
     gearing: float = setting(1.0, "Gearing", "Meters of tendon for each radian or meter of this joint")
     force_coefficient: float = setting(1.0, "Leverage", "Torque or force on this joint for each newton of tension")
     is_root: bool = setting(False, "Root", "The tendon starts here; this joint is the one nearest the base")

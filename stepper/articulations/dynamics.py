@@ -29,6 +29,7 @@ class Linearisation:
     """The Jacobian times the bodies' inertia."""
     response: Array
     """L⁻ᵀ, which takes z to Δu."""
+    added_inertia: Array | None
 
 
 class TreeDynamics:
@@ -46,11 +47,27 @@ class TreeDynamics:
         self._has_thrust = bool(bodies.thrust.any())
         self._mobility = np.concatenate([1 / self.inertia, np.zeros((1, 6))]).T.copy()
 
-    def linearise(self, transforms: Array) -> Linearisation:
+    def linearise(self, transforms: Array, pull: Array | None = None, duration: float = 0) -> Linearisation:
+        """A light link between heavy loads would flutter at √(k / inertia), faster than a substep can follow.
+
+        There k is the `pull` on its joints times their arms. What of it the link's inertia cannot hold is taken implicitly.
+        """
         twists, jacobian = self._linkage.jacobian(transforms)
-        momentum = jacobian * self.inertia.reshape(-1, 1)
-        factor = np.linalg.cholesky(jacobian.T.dot(momentum) + self._armature)
-        return Linearisation(transforms, twists, jacobian, momentum, np.linalg.inv(factor).T)
+        momentum = weighted = jacobian * self.inertia.reshape(-1, 1)
+        added = None
+        if (
+            pull is not None
+            and (needed := duration**2 * self._linkage.leverage.dot(pull) - self.inertia[:, 3:]).max() > 0
+        ):
+            added = np.concatenate([np.zeros_like(needed), np.maximum(needed, 0)], 1)
+            weighted = momentum + jacobian * added.reshape(-1, 1)
+        factor = np.linalg.cholesky(jacobian.T.dot(weighted) + self._armature)
+        return Linearisation(transforms, twists, jacobian, momentum, np.linalg.inv(factor).T, added)
+
+    def pulls(self, linear: Linearisation, acceleration: Array) -> Array:
+        """The force in each member's joint, if the members accelerate so and only the joints make them."""
+        force = (self.inertia * acceleration)[:, None, :3] @ linear.transforms[: len(acceleration), :3, :3]
+        return length(force[:, 0].T.dot(self._linkage.below))
 
     def accelerations(self, linear: Linearisation, speed: Array, duration: float) -> tuple[Array, Array]:
         """(n, 6) in each body's frame: its acceleration at steady joint speeds, and that less the one it would have alone."""
@@ -66,6 +83,8 @@ class TreeDynamics:
             capped = self._bodies.max_speed / (length(velocity.T.reshape(2, 3, -1)) + TINY)
             kept = np.minimum(kept, capped.T.repeat(3, 1))
         forced = curving + self._gyroscopic * spin_products + (1 - kept) / duration * velocity
+        if linear.added_inertia is not None:
+            forced += linear.added_inertia / (duration * self.inertia) * velocity
         forced -= (own[:, :, :3] @ self._gravity)[:, :, 0]
         if self._has_thrust:
             thrust = thrust_acceleration(self._bodies, own[:, :3, :3].T).T

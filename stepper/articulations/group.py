@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...model.algebra import TINY, cross, einsum
+from ...model.algebra import TINY, cross, einsum, length, marked
 from ...model.transforms import Array
 from ..bodies import Motion
 from ..constraints.contacts import ContactConstraints
 from ..constraints.joints import JointConstraints
+from ..constraints.locks import RotationLocks
 from ..constraints.rows import Constraints, Projected, Substep
 from ..setup import Setup
 from ..solvers.terms import spread
@@ -42,6 +43,8 @@ class ArticulatedGroup:
         tree_mass = bodies.mass.dot(linkage.below)[linkage.below.sum(1) == 1]
         self._mass_ratio = tree_mass.max() / tree_mass.min()
         self._memory_slots = linkage.axis * len(setup.hangs_on) + members.take(linkage.link)
+        locked = marked(~bodies.free[3:].all(0))
+        self._locks = RotationLocks(members[locked], bodies.free[3:, locked] == 0) if len(locked) else None
         self._turns = (linkage.axis >= 3).astype(float)
         self._levers = np.where(self._turns, ANGLE_LEVER, 1)
 
@@ -57,7 +60,7 @@ class ArticulatedGroup:
         motion, linkage = state.motion, self._linkage
         self._begin(state)
         grab = state.grab if state.grab and state.grab.body in self.members else None
-        constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
+        constraints: list[Constraints] = [each for each in (grab, self._locks, joints, contacts) if each]
         if not state.last_step:
             self._project(motion, [[joints] if joints else []] * FIRST_PROJECTIONS)
 
@@ -68,11 +71,15 @@ class ArticulatedGroup:
         # Time is counted in the finest substeps, which only a fast spin asks for.
         done, linear = 0, None
         while done < 1 << finest:
-            linear, substep = linear or self._dynamics.linearise(self._configuration.transforms), duration / 2**halvings
+            substep = duration / 2**halvings
             spin = np.abs(self._speed * self._turns).max(initial=0) * substep / SUBSTEP_TURN
             if spin > 1 and halvings < finest:
                 halvings += 1
                 continue
+            # Where no shorter substep is left to take, tension must not be able to shake a light link.
+            if halvings >= finest - 1:
+                linear = self._dynamics.linearise(self._configuration.transforms, self._pull, substep)
+            linear = linear or self._dynamics.linearise(self._configuration.transforms)
             error = self._advance(motion, constraints, linear, substep, may_fail=halvings < finest - 1)
             if error > 1 and halvings < finest - 1:
                 halvings = min(halvings + math.ceil(math.log(min(error, 1e9), 4)), finest - 1)
@@ -97,6 +104,8 @@ class ArticulatedGroup:
         ages = state.pace.age.take(self.members)
         self._speed -= _lead(ages).take(linkage.link) * self._acceleration
         self._age = float(ages.max() or USUAL_AGE * bool(state.last_step))
+        self._pull = np.zeros(len(self.members))
+        self._pull[linkage.jointed] = state.joints.pull.take(linkage.joints)
         self._rows.begin(state.joints)
         self._pushed: dict[int, tuple[Array, Array]] = {}
         self._gained = np.zeros_like(self._dynamics.inertia)
@@ -117,7 +126,9 @@ class ArticulatedGroup:
         # Forces act from the middle of the last substep to the middle of this one.
         share = self._age / duration + 0.5
         # With the speeds of half a substep ago, a whirling arm would gain energy.
-        curving, forced = self._dynamics.accelerations(linear, speed + self._age * self._acceleration, duration)
+        curving, forced = self._dynamics.accelerations(
+            linear, speed + self._age * self._acceleration * (linear.added_inertia is None), duration
+        )
         forced *= duration * share
         kick = -forced.ravel().dot(linear.momentum).dot(linear.response)
         substep, blocks = Substep(motion, self._all_gravity, duration, 1), []
@@ -159,7 +170,10 @@ class ArticulatedGroup:
                 self._pushed[place] = rows.bodies, wrench + self._pushed[place][1] if place in self._pushed else wrench
             for each, solved in zip(constraints, blocks, strict=True):
                 each.store_forces(substep, solved)
-        self._gained += (forced + linear.jacobian.dot(change).reshape(-1, 6)) / share
+        gained = (forced + linear.jacobian.dot(change).reshape(-1, 6)) / share
+        self._gained += gained
+        if not may_fail:
+            self._pull = self._dynamics.pulls(linear, gained / duration)
         self._speed, self._acceleration, self._age = speed + change, acceleration, duration / 2
         self._linkage.displace(self._configuration, duration * self._speed)
         return error
@@ -196,6 +210,7 @@ class ArticulatedGroup:
         self._rows.end(memory)
         memory.twist[linkage.joints] = linkage.sign * configuration.position.take(linkage.index[linkage.jointed, 3])
         memory.load[:, linkage.joints] = self._loads(state.motion).take(linkage.jointed, 1) * (linkage.sign / duration)
+        memory.pull[linkage.joints] = length(memory.load[:3].take(linkage.joints, 1))
 
     def _loads(self, motion: Motion) -> Array:
         """(6, n) each joint's impulse on its child: what all below it gained that nothing else gave them."""

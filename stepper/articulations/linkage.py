@@ -68,6 +68,7 @@ class Linkage:
             frame, anchor = (np.where(side, each[:, 1], each[:, 0]) for each in (table.frame, table.anchor))
             self._in_body[end, jointed] = transform(rotate(rotation_of(frame), anchor).T, frame)
         self._read_hierarchy()
+        self._read_leverage()
         self._read_joint_motions(free, jointed[table.is_ball])
 
     def _read_hierarchy(self) -> None:
@@ -88,6 +89,15 @@ class Linkage:
         self.carrier = self._ends[side, self.link]
         twists = inverse(self._in_body[side, self.link])[np.arange(self.size), :, self.axis]
         self._swapped_twists = twists[:, None, SWAP]
+
+    def _read_leverage(self) -> None:
+        n = len(self.members)
+        self.leverage = np.zeros((n + 1, 3, n))
+        """(n, 3, n) the torque per radian about each of a member's axes that a unit of pull in each joint gives."""
+        for ends, frames in zip(self._ends, self._in_body, strict=True):
+            squares = position_in(frames) ** 2
+            self.leverage[ends.clip(max=n), :, np.arange(n)] = np.sqrt(squares.sum(1, keepdims=True) - squares)
+        self.leverage = self.leverage[:n]
 
     def _read_joint_motions(self, free: Array, balls: Array) -> None:
         n, near, far = len(free), self._in_body[0], inverse(self._in_body[1])

@@ -1,10 +1,10 @@
 """What only an articulation's joints have, as arrays: armature, friction, top speed, motors, mimics and tendons."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...model.asset import Joint
+from ...model.asset import Asset, Joint
+from ...model.couplings import mimics, tendon_paths
 from ...model.d6 import D6_KINDS, as_d6
 from ...model.kinematics import JointTree
 from ...model.settings import TendonSettings
@@ -73,11 +73,8 @@ def _axis_row(axis: LinearAxis | AngularAxis, joint: JointSettings) -> tuple[flo
     )
 
 
-def read_joint_couplings(
-    joints: list[Joint], table: JointTable, trees: list[JointTree], step_rate: float
-) -> list[Coupling]:
-    """The mimics and tendons that PhysX obeys. The checks name the others."""
-    number = {joint: index for index, joint in enumerate(joints)}
+def read_joint_couplings(asset: Asset, table: JointTable, trees: list[JointTree]) -> list[Coupling]:
+    number, owners = {joint: index for index, joint in enumerate(asset.joints)}, asset.owners()
 
     def term(joint: Joint, axis: str, weight: float, leverage: float | None = None) -> Term:
         """A hinge and a slider have only one axis to mean."""
@@ -87,42 +84,19 @@ def read_joint_couplings(
 
     couplings = []
     for tree in trees:
-        for joint in tree.joints:
-            mimic, leader = joint.settings.mimic, joint.leader
-            if mimic.enabled and leader and leader in tree.joints and _can_follow(joint.settings):
-                terms = [term(joint, mimic.axis, 1), term(leader, mimic.leader_axis, -mimic.ratio)]
-                offset = mimic.linear_offset if joint.settings.kind == "PRISMATIC" else mimic.angular_offset
-                frequency, ratio = mimic.natural_frequency, mimic.damping_ratio
-                damping = 2 * ratio * frequency + MIMIC_DRAG * max(step_rate, HIGH_RATE)
-                spring = (frequency**2, damping, True) if frequency > 0 and ratio > 0 else ()
-                couplings.append(Coupling(terms, offset, offset, *spring))
-            for root in (each for each in joint.tendons if each.is_root and each.active):
-                path = _tendon_path(tree, joint, root, table.bodies, number)
-                # PhysX shares the tension among the joints.
-                terms = [term(each, own.axis, own.gearing, own.force_coefficient / len(path)) for each, own in path]
-                couplings += _tendon_rows(root, terms)
+        for joint, leader in mimics(tree):
+            mimic = joint.settings.mimic
+            terms = [term(joint, mimic.axis, 1), term(leader, mimic.leader_axis, -mimic.ratio)]
+            offset = mimic.linear_offset if joint.settings.kind == "PRISMATIC" else mimic.angular_offset
+            frequency, ratio = mimic.natural_frequency, mimic.damping_ratio
+            damping = 2 * ratio * frequency + MIMIC_DRAG * max(asset.settings.steps_per_second, HIGH_RATE)
+            spring = (frequency**2, damping, True) if frequency > 0 and ratio > 0 else ()
+            couplings.append(Coupling(terms, offset, offset, *spring))
+        for path in tendon_paths(tree, owners):
+            # PhysX shares the tension among the joints.
+            terms = [term(joint, "X", own.gearing, own.force_coefficient / len(path)) for joint, own in path]
+            couplings += _tendon_rows(path[0][1], terms) if path[0][1].active else []
     return couplings
-
-
-def _can_follow(settings: JointSettings) -> bool:
-    """PhysX drops the mimic of a hinge that has no limits."""
-    is_limited = settings.angular.motion != "FREE" and math.isfinite(settings.angular.upper - settings.angular.lower)
-    return settings.kind != "REVOLUTE" or is_limited
-
-
-def _tendon_path(
-    tree: JointTree, start: Joint, root: TendonSettings, bodies: Array, number: dict[Joint, int]
-) -> list[tuple[Joint, TendonSettings]]:
-    """The root, and the joints beyond it that name its tendon with no gap between."""
-    path, met, reached = [], set(bodies[:, number[tree.joints[0]]].tolist()), set()
-    for joint in tree.joints:
-        ends = set(bodies[:, number[joint]].tolist())
-        own = next((each for each in joint.tendons if each.name == root.name and not each.is_root), None)
-        if joint is start or (own and ends & reached):
-            path.append((joint, root if joint is start or not own else own))
-            reached |= ends - met or ends
-        met |= ends
-    return path
 
 
 def _tendon_rows(root: TendonSettings, terms: list[Term]) -> list[Coupling]:

@@ -26,7 +26,9 @@ class PairFilter:
         self._family = family[shapes.body]
 
         solid = np.ones(bodies, bool)
-        solid[[body_index[body] for body in asset.bodies]] = [body.settings.solve_contacts for body in asset.bodies]
+        solid[[body_index[body] for body in asset.bodies]] = [
+            body.settings.solve_contacts or body.settings.kind == "STATIC" for body in asset.bodies
+        ]
         self._solid = None if solid.all() else solid[shapes.body]
 
         self._actor = np.where(shapes.body > 0, shapes.body, bodies + shapes.collider)

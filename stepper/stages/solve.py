@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...model.algebra import are_same, length, marked, rotation_of
+from ...model.report import Report
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
 from ..articulations.linkage import free_axes
@@ -26,8 +27,8 @@ FIRST_PROJECTION_PASSES = 32
 
 
 class Dynamics:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    def __init__(self, setup: Setup, report: Report) -> None:
+        self._setup, self._report = setup, report
         joints = setup.joints
         self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | np.isfinite(joints.break_load).any(0)
         self._groups: dict[bool, Group] = {}
@@ -102,6 +103,8 @@ class Dynamics:
         if not len(self.links):
             return None
         chosen = plan.choose_articulated(island, state.sleep.awake, self.links, self._freedom, patch_body)
+        if (state.sleep.awake & ~chosen).take(self.links).any():
+            self._report_crowded(state.sleep.awake & ~chosen)
         state.pace.acceleration *= chosen
         state.pace.age *= chosen
         loops = holding[~self._in_tree.take(holding)]
@@ -129,6 +132,15 @@ class Dynamics:
             if start:
                 motion[..., moving] = start
         return chosen
+
+    def _report_crowded(self, bodies: Array) -> None:
+        for tree in self._setup.trees:
+            if bodies[self._setup.index_of[tree.links[-1].node]]:
+                message = (
+                    "while it touches so many bodies its joints are solved as ordinary ones, which may stretch, "
+                    "and have no friction, armature, top speed, motor envelope, mimic or tendon"
+                )
+                self._report.approximated(tree.articulation.node.name, "articulation", message)
 
     def _contacts(
         self, state: State, patches: Patches, which: Array, is_direct: bool, duration: float

@@ -1,6 +1,7 @@
 """A setting that is declared as simulated changes the motion of some scene, and no other setting does."""
 
 import functools
+from copy import copy
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from physics_assets.model.settings import (
     JointSettings,
     MaterialSettings,
     SceneSettings,
+    TendonSettings,
 )
+from physics_assets.model.settings.body import ConstantForce, SurfaceVelocity
 from physics_assets.model.settings.declaration import get_value, set_value, walk_settings
 from physics_assets.model.settings.joint import D6_AXES
 from physics_assets.stepper import Simulation
@@ -119,6 +122,26 @@ def jointed(kind="D6", settings=(), part="joint", articulated=False):
     return scene.asset, parts[part].settings
 
 
+def finger(part="joint", kinds=("REVOLUTE", "REVOLUTE"), settings=(), **tendon):
+    """Two joints of an articulation, of which the second has a leader, and a tendon if asked."""
+    scene = Scene()
+    base, near, far = (scene.box((0, 0.3 * i, 0), (0.1, 0.2, 0.1)) for i in range(3))
+    scene.articulate(scene.joint("FIXED", None, base, (0, 0, 0)))
+    free = BALL_AND_SOCKET | limit("angular", -2, 2) | {"angular.start_velocity": 3.0, "angular_x.start_velocity": 3.0}
+    first = scene.joint(kinds[0], base, near, (0, 0.15, 0), free)
+    second = scene.joint(kinds[1], near, far, (0, 0.45, 0), free | dict(settings))
+    second.leader = first
+    if tendon:
+        first.tendons, second.tendons = [TendonSettings(is_root=True, **tendon)], [TendonSettings(gearing=0.5)]
+    return scene.asset, first.tendons[0] if part == "tendon" else second.settings
+
+
+def posed_ball():
+    asset, settings = jointed("SPHERICAL", articulated=True)
+    asset.joints[0].frame1 = asset.joints[0].frame1 @ pose(angles=(0.3, 0, 0))
+    return asset, settings
+
+
 def pulled_open(settings):
     """A weld whose own mass scales leave it powerless, so that only projection can close it."""
     scales = {f"inverse_{what}_scale{side}": 0.0 for what in ("mass", "inertia") for side in "01"}
@@ -148,6 +171,12 @@ def axis_cases(block):
     cases = {name: (both_ways, value) for name, value in RESPONSES.items()}
     cases |= {"motion": (both_ways, "FREE"), "lower": (both_ways, -0.01), "upper": (both_ways, 0.01)}
     cases |= cases_of(uses(jointed, kind, alone, articulated=True), start_position=0.5, start_velocity=0.5)
+    moving = alone | {f"{block}.start_velocity": 2.0}
+    cases |= cases_of(uses(jointed, kind, moving, articulated=True), armature=5.0, **FRICTION)
+    pushed = alone | drive(block, stiffness=100.0, target_position=0.1)
+    cases["static_friction"] = uses(jointed, kind, pushed, articulated=True), 100.0
+    motor = alone | drive(block, damping=100.0, target_velocity=5.0, max_force=50.0, no_load_speed=4.0)
+    cases |= cases_of(uses(jointed, kind, motor, articulated=True), "drive.", **ENVELOPE)
     cases |= {f"drive.{name}": (driven, value) for name, value in (GAINS | TARGETS).items()}
     return {f"{block}.{name}": case for name, case in cases.items()}
 
@@ -159,11 +188,18 @@ def cases_of(scene, prefix="", **values):
 RESPONSES = {"restitution": 0.3, "bounce_threshold": 50.0, "stiffness": 10.0, "damping": 1.0}
 GAINS = {"enabled": False, "mode": "ACCELERATION", "stiffness": 10.0, "damping": 5.0, "max_force": 0.01}
 TARGETS = {"target_position": 0.3, "target_velocity": 2.0}
+FRICTION = {"dynamic_friction": 5.0, "viscous_friction": 5.0, "max_velocity": 0.01}
+ENVELOPE = {"no_load_speed": 0.1, "speed_drop": 1.0, "effort_drop": 50.0}
+MIMIC = {"mimic.enabled": True}
+SOFT_MIMIC = MIMIC | {"mimic.natural_frequency": 50.0, "mimic.damping_ratio": 1.0, "mimic.angular_offset": 0.5}
+TENDON = {"stiffness": 10.0, "damping": 0.1, "limit_stiffness": 10.0, "lower": -1.0, "upper": 0.1}
 MASS = {"mass": 3.0, "density": 100.0, "center_of_mass": (0.05, 0, 0), "inertia": (0.5, 0.6, 0.7)}
 COMPLIANT = {"compliant_stiffness": 1e4, "compliant_damping": 50.0}
 CONE = {"cone.angle0": 0.05, "cone.angle1": 0.05, "cone.restitution": 0.9}
 SWINGS = BALL_AND_SOCKET | limit("angular_y", -0.05, 0.05) | limit("angular_z", -0.05, 0.05)
 ROPE = {"distance.maximum": 0.02, "distance.restitution": 0.9}
+THRUST = ConstantForce(enabled=True, force=(100, 0, 0), torque=(0, 0, 1))
+BELT = SurfaceVelocity(enabled=True, linear=(2, 0, 0))
 SPRING = {"distance.maximum": 0.01, "distance.spring": True, "distance.spring_stiffness": 100.0}
 SLERP = BALL_AND_SOCKET | {"slerp.enabled": True, "slerp.stiffness": 100.0}
 
@@ -181,6 +217,24 @@ CASES = {
         "sleep_threshold": (uses(drifting, wake_counter=0), 1.0),
         "wake_counter": (uses(drifting, sleep_threshold=1.0), 0.0),
         **cases_of(bullet, ccd=True, speculative_ccd=True),
+        **cases_of(thrown, solve_contacts=False),
+        **cases_of(
+            lambda: thrown(body={"constant_force": copy(THRUST)}),
+            "constant_force.",
+            enabled=False,
+            mode="ACCELERATION",
+            force=(0, 9, 0),
+            torque=(9, 0, 0),
+            local=False,
+        ),
+        **cases_of(
+            lambda: thrown(body={"surface_velocity": copy(BELT)}),
+            "surface_velocity.",
+            enabled=False,
+            linear=(0, 9, 0),
+            angular=(9, 9, 0),
+            local=False,
+        ),
     },
     ColliderSettings: {
         **cases_of(uses(thrown, "collider"), shape="SPHERE", collides=False, trigger=True, size=(0.3, 0.3, 0.3)),
@@ -202,7 +256,7 @@ CASES = {
         **cases_of(uses(thrown, "material"), dynamic_friction=0.5, restitution=0.9, density=100.0),
         **cases_of(uses(thrown, "material"), friction_combine="MAX", restitution_combine="MAX"),
         **cases_of(uses(thrown, "material", material=COMPLIANT), compliant_stiffness=100.0, compliant_damping=1.0),
-        **cases_of(uses(thrown, "material", material=COMPLIANT), damping_combine="MAX"),
+        **cases_of(uses(thrown, "material", material=COMPLIANT), damping_combine="MAX", compliant_acceleration=True),
         "static_friction": (uses(resting, "material"), 0.1),
     },
     SceneSettings: {
@@ -219,7 +273,19 @@ CASES = {
     ArticulationSettings: cases_of(
         uses(jointed, "SPHERICAL", part="articulation", articulated=True), active=False, self_collisions=False
     ),
+    TendonSettings: {
+        **cases_of(uses(finger, "tendon", **TENDON), name="other", gearing=2.0, force_coefficient=2.0, is_root=False),
+        **cases_of(uses(finger, "tendon", **TENDON), active=False, stiffness=1.0, damping=1.0, rest_length=0.2),
+        **cases_of(uses(finger, "tendon", **TENDON), offset=0.2, limit_stiffness=100.0, lower=0.05, upper=0.2),
+    },
     JointSettings: {
+        **cases_of(uses(finger, settings=MIMIC), "mimic.", enabled=False, ratio=2.0, angular_offset=0.2),
+        **cases_of(uses(finger, settings=SOFT_MIMIC), "mimic.", natural_frequency=10.0, damping_ratio=10.0),
+        **cases_of(uses(finger, kinds=("D6", "D6"), settings=MIMIC), "mimic.", axis="Y", leader_axis="Z"),
+        "mimic.linear_offset": (uses(finger, kinds=("REVOLUTE", "PRISMATIC"), settings=MIMIC), 0.1),
+        "older_armature": (uses(finger, settings={"armature": 1.0}), True),
+        **cases_of(uses(finger, kinds=("FIXED", "SPHERICAL")), "cone.", static_friction=50.0, **FRICTION),
+        "cone.starts_at_zero": (posed_ball, True),
         **cases_of(uses(jointed, "REVOLUTE"), kind="FIXED", active=False, collide=True, axis="Y", broken=True),
         **cases_of(uses(jointed, "REVOLUTE"), break_force=1.0, break_torque=0.01),
         **cases_of(uses(jointed, "REVOLUTE"), inverse_mass_scale0=0.5, inverse_inertia_scale0=0.5),

@@ -5,12 +5,14 @@ import json
 import pytest
 
 from physics_assets.stepper import record_trajectory
-from support.files import DATA, PARITY
-from support.motion import assert_same_motion
+from support.files import DATA, PARITY, shared_files
+from support.motion import assert_same_motion, tolerance_of, worst_errors
 from support.scenes import with_bystanders
 
 SCENES = [
     *sorted((DATA / "parity_features").glob("*.usda")),
+    *sorted((DATA / "mechanisms").glob("*.usda")),
+    *sorted((DATA / "articulated").glob("*.usda")),
     # To keep the suite short. `benchmarks/agreement.py` runs them all.
     *sorted((DATA / "parity_more").glob("*.usda"))[::3],
 ]
@@ -21,6 +23,16 @@ def test_moves_as_in_physx(scene, read_usd):
     reference = json.loads(scene.with_suffix(".json").read_text())
     seconds = (len(reference["bodies"][0]["position"]) - 1) / reference["rate"]
     assert_same_motion(reference, record_trajectory(read_usd(scene), seconds))
+
+
+@pytest.mark.parametrize("scene", shared_files("data/robots", "*.usdc"), ids=lambda path: path and path.stem)
+def test_a_real_robot_moves_as_in_physx(scene, read_usd):
+    reference = json.loads(scene.with_suffix(".json").read_text())
+    errors, tolerance = worst_errors(reference, record_trajectory(read_usd(scene), 2)), tolerance_of(reference)
+    # PhysX cooks the hulls of this cabinet's handles 1.4% smaller than we do, and than it does itself in centimetres.
+    assert {name for name in errors if errors[name] > tolerance[name]} == (
+        {"mass"} if "cabinet" in scene.stem else set()
+    )
 
 
 def test_the_comparison_sees_a_wrong_motion(read_usd):
