@@ -99,7 +99,8 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
 
 
 def _hang_links(asset: Asset, trees: list[JointTree], joints: JointTable, bodies: Bodies, holds: Array) -> Array:
-    number = {part: index for parts in ([None, *asset.bodies], asset.joints) for index, part in enumerate(parts)}
+    number: dict[Body | Joint, int] = {body: index for index, body in enumerate(asset.bodies, 1)}
+    number |= {joint: index for index, joint in enumerate(asset.joints)}
     hangs_on = np.full(len(bodies.mass), -1)
     # Converters bolt a floating base to the world with an ordinary weld. Hung on that, it needs no freedom and no rows.
     is_bolt = (

@@ -47,7 +47,7 @@ class Sleep(Table):
 
 @dataclass(eq=False)
 class Pace(Table):
-    """What the bodies that are solved in joint coordinates carry from one step to the next. It is zero for the others."""
+    """What bodies that are solved in joint coordinates carry from one step to the next."""
 
     acceleration: Array
     """(6, n) of the axes of the joint that each body hangs on, in the last substep."""

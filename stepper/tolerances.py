@@ -14,7 +14,7 @@ TOUCHING_DISTANCE = 0.002
 MANIFOLD_TOLERANCE = 4e-3
 """How far two shapes may move before their manifold is found again, as a share of the smaller one's size."""
 UNFORESEEN_TRAVEL = 0.005
-"""m. A link that ends a step this far from where its velocity pointed may have met something that was not looked for."""
+"""m. A link that ends a step this far from where its velocity pointed may have met something unforeseen."""
 DEEP_OVERLAP = 0.0025
 """m. A deeper overlap would show, so depenetration reduces it to `ALLOWED_OVERLAP`."""
 ALLOWED_OVERLAP = 0.001

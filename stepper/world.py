@@ -134,9 +134,11 @@ class World:
             with np.errstate(all="ignore"):
                 if (found := attempt(None)) is not None:
                     attempt(found)
-        except BaseException:
+        except BaseException as error:
             self.adopt(good)
             self.detector.restore(detector)
+            if isinstance(error, np.linalg.LinAlgError):
+                raise self._too_uneven() from None
             raise
         self.state.time, self.state.last_step, self.state.disturbed = good.time + duration, duration, frozenset()
 
@@ -266,6 +268,14 @@ class World:
             name = self.setup.asset.bodies[bodies[np.nan_to_num(sizes, nan=np.inf).max(0).argmax()] - 1].node.name
             problem = f"its motion stopped being finite at {self.state.time:.3f} s"
             raise SimulationError.about(name, f"{problem}; check its mass, velocity and joints")
+
+    def _too_uneven(self) -> SimulationError:
+        """A system is singular where the masses in it differ by more than double precision can tell apart."""
+        bodies, (awake,) = self.setup.asset.bodies, self.setup.bodies.dynamic.nonzero()
+        mass = self.masses.mass.take(awake)
+        lightest, heaviest = (bodies[awake[place] - 1].node.name for place in (mass.argmin(), mass.argmax()))
+        problem = f"at {self.state.time:.3f} s it is too light or small to be solved together with {heaviest}"
+        return SimulationError.about(lightest, f"{problem}; check their masses and sizes")
 
     def touching(self, bodies: Array) -> Manifolds:
         """The present contacts of the marked bodies, asleep or not. Asking changes nothing."""

@@ -16,7 +16,7 @@ from ...model.transforms import Array
 from ..bodies import Bodies, thrust_acceleration
 from ..constraints.rows import Rows
 from .linkage import Linkage
-from .spatial import apply, cross_twists, rotation_in, velocity_products
+from .spatial import apply, cross_twists, position_in, rotation_in, velocity_products
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class TreeDynamics:
     def linearise(self, transforms: Array, pull: Array | None = None, duration: float = 0) -> Linearisation:
         """A light link between heavy loads would flutter at √(k / inertia), faster than a substep can follow.
 
-        There k is the `pull` on its joints times their arms. What of it the link's inertia cannot hold is taken implicitly.
+        There k is the `pull` on its joints times their arms. What its inertia cannot hold is taken implicitly.
         """
         twists, jacobian = self._linkage.jacobian(transforms)
         momentum = weighted = jacobian * self.inertia.reshape(-1, 1)
@@ -70,7 +70,7 @@ class TreeDynamics:
         return length(force[:, 0].T.dot(self._linkage.below))
 
     def accelerations(self, linear: Linearisation, speed: Array, duration: float) -> tuple[Array, Array]:
-        """(n, 6) in each body's frame: its acceleration at steady joint speeds, and that less the one it would have alone."""
+        """(n, 6) in each body's frame: its acceleration at steady joint speeds, and that less its own if loose."""
         linkage, own = self._linkage, linear.transforms[: len(self.inertia)]
         twists = linear.twists * speed[:, None]
         turning = cross_twists(linkage.moved_by.dot(twists).take(linkage.carrier, 0), twists)
@@ -90,6 +90,25 @@ class TreeDynamics:
             thrust = thrust_acceleration(self._bodies, own[:, :3, :3].T).T
             forced -= np.concatenate([apply(own[:, :3, :3], thrust[:, :3]), thrust[:, 3:]], 1)
         return curving, forced
+
+    def affordable(
+        self, before: Linearisation, speed: Array, work: float, transforms: Array, new_speed: Array
+    ) -> float:
+        """The share of their new speeds that the joints may keep, so that a substep adds no energy but the rows' work.
+
+        Inertial forces do no work, but taken explicitly they can add any amount, as when a weighted chain snaps taut.
+        """
+
+        def kinetic(jacobian: Array, speed: Array) -> float:
+            return 0.5 * (self.inertia.ravel().dot(jacobian.dot(speed) ** 2) + speed.dot(self._armature).dot(speed))
+
+        n, bodies = len(self.inertia), self._bodies
+        acceleration = bodies.gravity + thrust_acceleration(bodies, transforms[:n, :3, :3].T)[:3]
+        travel = position_in(transforms[:n]) - position_in(before.transforms[:n])
+        allowed = kinetic(before.jacobian, speed) + work + (bodies.mass * acceleration * travel.T).sum()
+        return float(
+            np.sqrt(np.clip(allowed / (kinetic(self._linkage.jacobian(transforms)[1], new_speed) + TINY), 0, 1))
+        )
 
     def in_world(self, linear: Linearisation) -> Array:
         """(n + 1, 6, d) the Jacobian along the world's axes, and then zero for every other body."""

@@ -27,7 +27,7 @@ from .linkage import Linkage
 from .system import System
 
 FIRST_PROJECTIONS, PROJECTIONS = 32, 10
-"""The most passes before a run's first step, where frames that were authored apart snap together, and after each step."""
+"""The most passes before the first step, where frames that were authored apart snap together, and after each."""
 USUAL_AGE = 1 / 480
 """s. How old the direct solver's velocities are between steps. Older speeds are carried forward to that for display."""
 
@@ -43,7 +43,7 @@ class ArticulatedGroup:
         tree_mass = bodies.mass.dot(linkage.below)[linkage.below.sum(1) == 1]
         self._mass_ratio = tree_mass.max() / tree_mass.min()
         self._memory_slots = linkage.axis * len(setup.hangs_on) + members.take(linkage.link)
-        locked = marked(~bodies.free[3:].all(0))
+        locked = marked(bodies.free[3:].min(0) == 0)
         self._locks = RotationLocks(members[locked], bodies.free[3:, locked] == 0) if len(locked) else None
         self._turns = (linkage.axis >= 3).astype(float)
         self._levers = np.where(self._turns, ANGLE_LEVER, 1)
@@ -72,7 +72,7 @@ class ArticulatedGroup:
         done, linear = 0, None
         while done < 1 << finest:
             substep = duration / 2**halvings
-            spin = np.abs(self._speed * self._turns).max(initial=0) * substep / SUBSTEP_TURN
+            spin = self._turn(substep) / SUBSTEP_TURN
             if spin > 1 and halvings < finest:
                 halvings += 1
                 continue
@@ -125,10 +125,10 @@ class ArticulatedGroup:
         speed, own, trend = self._speed, self._rows, duration * self._acceleration
         # Forces act from the middle of the last substep to the middle of this one.
         share = self._age / duration + 0.5
+        is_violent = not may_fail and (linear.added_inertia is not None or self._turn(duration) > SUBSTEP_TURN)
         # With the speeds of half a substep ago, a whirling arm would gain energy.
-        curving, forced = self._dynamics.accelerations(
-            linear, speed + self._age * self._acceleration * (linear.added_inertia is None), duration
-        )
+        present = speed if is_violent else speed + self._age * self._acceleration
+        curving, forced = self._dynamics.accelerations(linear, present, duration)
         forced *= duration * share
         kick = -forced.ravel().dot(linear.momentum).dot(linear.response)
         substep, blocks = Substep(motion, self._all_gravity, duration, 1), []
@@ -175,8 +175,17 @@ class ArticulatedGroup:
         if not may_fail:
             self._pull = self._dynamics.pulls(linear, gained / duration)
         self._speed, self._acceleration, self._age = speed + change, acceleration, duration / 2
-        self._linkage.displace(self._configuration, duration * self._speed)
+        turn = self._turn(duration)
+        self._linkage.displace(
+            self._configuration, duration * MAX_PROJECTED_TURN / max(turn, MAX_PROJECTED_TURN) * self._speed
+        )
+        if (is_violent or error > 1) and share <= 1:
+            work = (z - kick).dot(np.linalg.solve(linear.response, speed + 0.5 * change))
+            self._speed *= self._dynamics.affordable(linear, speed, work, self._configuration.transforms, self._speed)
         return error
+
+    def _turn(self, duration: float) -> float:
+        return duration * float(np.abs(self._speed * self._turns).max(initial=0))
 
     def _write_velocities(self, motion: Motion, in_frames: Array) -> None:
         turn = self._configuration.transforms[: len(self.members), :3, :3]

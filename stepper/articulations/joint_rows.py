@@ -149,7 +149,8 @@ class JointRows:
 
     def position_terms(self, configuration: Configuration) -> Terms:
         """The hard rows, and the dampers, which resist a sudden move as they do any other."""
-        terms, most = self.terms(configuration, *np.zeros((2, self._linkage.size)), 0), np.zeros(self.count)
+        still = np.zeros(self._linkage.size)
+        terms, most = self.terms(configuration, still, still, 0), np.zeros(self.count)
         most[self._hard] = np.inf
         most[self._drives] = np.where(terms.damping[self._drives], terms.max_force[self._drives], 0)
         terms.max_force[:], terms.table[Terms.BOUNDS, self._drives] = most, 0
@@ -157,7 +158,7 @@ class JointRows:
 
 
 class Tendons:
-    """As in PhysX, a tendon turns or pushes each link about or along its joint's axis, against the link it starts on."""
+    """As in PhysX, a tendon acts on each link along its joint's axis, and back on the link that it starts on."""
 
     def __init__(self, linkage: Linkage, pulls: list[tuple[int, int, int, float]]) -> None:
         """Each pull is a row, a degree of freedom, the member on the tendon's root joint, and a leverage."""

@@ -165,7 +165,7 @@ class Linkage:
         configuration.transforms = transforms
 
     def jacobian(self, transforms: Array) -> tuple[Array, Array]:
-        """The (d, 6) twist of each degree of freedom in the world, and (6 n, d) what it gives each member, in its frame."""
+        """The (d, 6) world twist of each degree of freedom, and (6 n, d) what it gives each member, in its frame."""
         twists = (self._swapped_twists @ transforms.take(self.carrier, 0))[:, 0].take(SWAP, 1)
         return twists, transforms[: len(self.members)].reshape(-1, 6).dot(twists.T) * self._mask
 

@@ -38,7 +38,7 @@ class Term(NamedTuple):
     axis: int
     weight: float
     leverage: float | None = None
-    """A tendon's torque or force on the joint's link, for each newton. The link that it starts on takes the reaction."""
+    """A tendon's torque or force on the joint's link, for each newton."""
 
 
 class Coupling(NamedTuple):
@@ -90,8 +90,9 @@ def read_joint_couplings(asset: Asset, table: JointTable, trees: list[JointTree]
             offset = mimic.linear_offset if joint.settings.kind == "PRISMATIC" else mimic.angular_offset
             frequency, ratio = mimic.natural_frequency, mimic.damping_ratio
             damping = 2 * ratio * frequency + MIMIC_DRAG * max(asset.settings.steps_per_second, HIGH_RATE)
-            spring = (frequency**2, damping, True) if frequency > 0 and ratio > 0 else ()
-            couplings.append(Coupling(terms, offset, offset, *spring))
+            is_soft = frequency > 0 and ratio > 0
+            hard = Coupling(terms, offset, offset)
+            couplings.append(hard._replace(stiffness=frequency**2, damping=damping, per_mass=True) if is_soft else hard)
         for path in tendon_paths(tree, owners):
             # PhysX shares the tension among the joints.
             terms = [term(joint, "X", own.gearing, own.force_coefficient / len(path)) for joint, own in path]

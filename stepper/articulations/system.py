@@ -44,7 +44,7 @@ class System:
         """z after a substep, and each row's force."""
         terms, mobility = Terms(self.terms.table.take(self._kept, 1)), self._mobility.take(self._kept)
         # A damper acts on the rate θ u₁ + (1 − θ) u₀ with which a free row decays exactly as it should: the mean for a
-        # weak one, and the last for a strong one. Its spring acts at the same moment. That makes the substep second order.
+        # weak one, and the last for a strong one. With its spring at the same moment, the substep is second order.
         strength = duration * terms.damping * np.where(terms.per_mass, 1, mobility) + 0.012
         weight = -1 / np.expm1(-strength) - 1 / strength
         terms.damping *= weight

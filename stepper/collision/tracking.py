@@ -52,7 +52,7 @@ class Neighbours(Batch):
     due: Array
     """The pair's contacts hold until the sum of its odometers and of the changes of `between` passes this."""
     between: Array
-    """As `ShapeMotion.between` was at the pair's last test. Shapes that move together, as in a grip, need no new one."""
+    """As `ShapeMotion.between` was at its last test. Shapes that move together, as in a grip, need no new one."""
 
 
 def follow(

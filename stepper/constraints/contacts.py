@@ -193,7 +193,7 @@ class ContactConstraints:
         return lines
 
     def _centre_of_pressure(self, normal_rate: Array, duration: float) -> tuple[Array, Array, Array]:
-        """Each point's share of the pressure, the (2, 3, k) arms to its centre, and the mean distance of the points from it.
+        """Each point's share of the pressure, the (2, 3, k) arms to its centre, and the points' mean distance from it.
 
         A point weighs its last force, and the force that would stop it sinking in this substep.
         """
@@ -236,7 +236,7 @@ class ContactConstraints:
 
 
 def _belt_sides(belts: Array, pairs: Array, dynamic: Array) -> Array:
-    """(2, 6, k). In PhysX a dynamic body's surface runs backwards, except against a dynamic body that comes before it."""
+    """(2, 6, k). In PhysX a dynamic body's surface runs backwards, except against an earlier dynamic body."""
     is_dynamic = dynamic.take(pairs)
     backwards = is_dynamic & ~(is_dynamic[::-1] & (pairs[::-1] < pairs))
     return by_side(belts, pairs) * np.where(backwards, -1, 1)[:, None]

@@ -18,7 +18,7 @@ from ..tolerances import FRICTION_LAG, VELOCITY_TOLERANCE
 
 MAX_ITERATIONS = 30
 BOLD_ITERATIONS = 2
-"""The first iterations take each row as it would choose for itself. That is quick, but unlike a line search it can cycle."""
+"""These first ones take each row as it would choose. That is quicker than a line search, but can cycle."""
 FRICTION_ITERATIONS = 20
 """After this many iterations the friction limits stay as they are, so that the cost no longer changes."""
 
@@ -111,7 +111,7 @@ def _first_piece(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arra
     limit = problem.limits(normal)
     if not np.count_nonzero(problem.is_new):
         return wanted * (1 + FRICTION_LAG), normal, limit
-    # A new patch that touches but bears nothing yet, as in a stack that has just woken, is about to: it is tried as stuck.
+    # A new patch that touches but bears nothing yet, as in a stack that has just woken, is tried as stuck.
     untried = (normal < 1e-3 * VELOCITY_TOLERANCE / problem.inverse_effective_mass) & (problem.is_new > 0)
     untried &= (np.abs(rate - problem.low) < VELOCITY_TOLERANCE) & (problem.friction != 0)
     return np.where(untried, 1e-30, wanted * (1 + FRICTION_LAG)), normal, np.where(untried, np.inf, limit)

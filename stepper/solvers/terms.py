@@ -51,7 +51,7 @@ def table_of(rows: Rows) -> Array:
     if rows.friction is not None:
         table[9, NORMAL_ROWS:] = rows.friction
     if rows.push_out is not None:
-        table[10, :NORMAL_ROWS], table[11] = 1, np.arange(1, table.shape[2] + 1)
+        table[10, :NORMAL_ROWS], table[11] = 1, np.arange(1, len(rows.push_out) + 1)
     if rows.is_new is not None:
         table[12] = rows.is_new
     return table.reshape(13, -1)
@@ -85,7 +85,7 @@ def rate_bounds(
 
 
 def position_bounds(terms: Terms, inverse_effective_mass: Array) -> tuple[Array, Array, Array]:
-    """Likewise for a projection. Its warm start is to say only which rows were active, and is scaled to almost nothing."""
+    """Likewise for a projection. Its warm start only says which rows were active, and is scaled to almost nothing."""
     terms.force *= 1e-30
     compliance = np.where(terms.per_mass, inverse_effective_mass, 1) / (PROJECTION_TIME * terms.damping)
     return terms.below / PROJECTION_TIME, terms.above / PROJECTION_TIME, compliance

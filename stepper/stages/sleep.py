@@ -13,7 +13,7 @@ from ..state import WAKE_TIME, Sleep
 from ..tolerances import HIGH_RATE, JITTER_ENERGY
 
 SMALL_SCENE = 48
-"""A scene with up to this many dynamic bodies sleeps as PhysX does at `HIGH_RATE`, where the summed velocities are larger."""
+"""A scene with up to this many dynamic bodies sleeps as PhysX does at `HIGH_RATE`, which is later."""
 
 
 def update_sleep(

@@ -22,9 +22,22 @@ def arm(links, kind="REVOLUTE", settings=None, at=(0, 0, 0), gravity=GRAVITY, ti
     return scene
 
 
-def test_a_heavy_load_cannot_stretch_a_chain():
-    simulation = Simulation(arm(12, "SPHERICAL", tip_mass=10_000.0).asset)
-    assert run(simulation, 0.5, lambda: simulation.joint_states().gap).max() < 1e-9
+@pytest.mark.parametrize(
+    ("links", "kind", "load"), [(12, "SPHERICAL", 1e4), (12, "REVOLUTE", 1e3), (3, "SPHERICAL", 1e4)]
+)
+def test_a_weighted_chain_that_snaps_taut_neither_stretches_nor_gains_energy(links, kind, load):
+    scene = arm(links, kind, tip_mass=load)
+    scene.asset.gravity = gravity = (1, -9.6, -1.5)
+    simulation = Simulation(scene.asset)
+    start, masses = simulation.positions(), simulation.masses()
+
+    def gap_and_energy():
+        per_mass = 0.5 * (simulation.linear_velocities() ** 2).sum(1) - (simulation.positions() - start) @ gravity
+        return simulation.joint_states().gap.max(), masses @ per_mass / (masses.sum() * GRAVITY * 0.4 * links)
+
+    gap, energy = run(simulation, 2, gap_and_energy).T
+    assert gap.max() < 1e-9
+    assert energy.max() < 0.03
 
 
 def test_a_double_pendulum_keeps_its_energy():
