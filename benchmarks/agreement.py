@@ -2,7 +2,7 @@
 
     python benchmarks/agreement.py [FOLDER...] [--crowded] [--iterative]
 
-Each NAME.usda in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
+Each NAME.usda or NAME.usdc in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from physics_assets.stepper import record_trajectory
 from physics_assets.stepper.stages import plan
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
+FOLDERS = [*sorted((TESTS / "data").glob("parity*")), TESTS / "data" / "mechanisms", TESTS / "data" / "articulated"]
 
 
 def main(folders: list[Path], *, crowded: bool = False) -> int:
@@ -31,7 +32,7 @@ def main(folders: list[Path], *, crowded: bool = False) -> int:
     for folder in folders:
         print(f"{folder.name:36} {'position mm':>12} {'end mm':>8} {'degrees':>8} {'share':>6}")
         shares, distances, angles = [], [], []
-        for scene in sorted(folder.glob("*.usda")):
+        for scene in sorted(folder.glob("*.usd[ac]")):
             reference = json.loads(scene.with_suffix(".json").read_text())
             seconds = (len(reference["bodies"][0]["position"]) - 1) / reference["rate"]
             asset = read_file(scene, Report())
@@ -54,10 +55,12 @@ def main(folders: list[Path], *, crowded: bool = False) -> int:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="tests/data/parity* by default")
+    parser.add_argument(
+        "folders", nargs="*", type=Path, metavar="FOLDER", help="the recordings in tests/data by default"
+    )
     parser.add_argument("--crowded", action="store_true", help="add far-off bodies, which make each a large scene")
     parser.add_argument("--iterative", action="store_true", help="use only the iterative solver, as in a large heap")
     options = parser.parse_args()
     if options.iterative:
         plan.choose_direct = lambda island, awake, *_: awake & False
-    sys.exit(main(options.folders or sorted((TESTS / "data").glob("parity*")), crowded=options.crowded))
+    sys.exit(main(options.folders or FOLDERS, crowded=options.crowded))

@@ -19,6 +19,8 @@ from physics_assets.model.asset import Asset
 from physics_assets.model.report import Report
 
 SCENES = Path(__file__).parent / "scenes"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DEFAULT_PHYSX = SHARED / "tools" / "physx-run"
 FRAMES = 240
 FRAME_RATE = 60
 

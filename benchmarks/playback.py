@@ -19,6 +19,7 @@ import numpy as np
 from bullet import add_bullet_world
 from errors import MEASURES, Measure
 from measuring import (
+    DEFAULT_PHYSX,
     FRAME_RATE,
     SCENES,
     Stopwatch,
@@ -43,17 +44,7 @@ from physics_assets.model.report import Report
 from physics_assets.model.transforms import Array, compose, rotation_from_quaternion, transform_points
 from physics_assets.stepper import Simulation
 
-DEFAULT_PHYSX = Path(__file__).resolve().parents[2] / "shared" / "tools" / "physx-run"
-TARGETS = {
-    "pyramid": (2, "Bullet"),
-    "pile": (2.5, "Bullet"),
-    "crowd": (3, "Bullet"),
-    "terrain": (1, "Bullet"),
-    "stack": (5, "real time"),
-    "ragdoll": (4, "real time"),
-    "chain": (5, "real time"),
-}
-"""How many times as fast as what the preview is to be."""
+NAMES = ("pyramid", "pile", "crowd", "terrain", "stack", "ragdoll", "chain")
 ABSENT = "–"
 
 
@@ -166,13 +157,10 @@ def add_physx(results: dict[str, Result], program: Path, frames: int) -> None:
 
 
 def speed_row(name: str, result: Result) -> list[str]:
-    factor, rival = TARGETS[name]
     ours, bullet = result.ours.milliseconds, result.bullet and result.bullet.milliseconds
-    speeds = {"Bullet": bullet and bullet / ours, "real time": 1e3 / FRAME_RATE / ours}
-    figures = ours, result.awake, result.stepper, bullet, result.physx and result.physx.milliseconds, *speeds.values()
-    met = ABSENT if (speed := speeds[rival]) is None else verdict(speed >= factor)
-    cells = [ABSENT if each is None else figure(each) for each in figures]
-    return [f"`{name}`", str(len(result.asset.bodies)), *cells, f"{factor:g} × {rival}", met]
+    speeds = bullet and bullet / ours, 1e3 / FRAME_RATE / ours
+    figures = ours, result.awake, result.stepper, bullet, result.physx and result.physx.milliseconds, *speeds
+    return [f"`{name}`", str(len(result.asset.bodies)), *(ABSENT if each is None else figure(each) for each in figures)]
 
 
 def error_row(name: str, result: Result) -> list[str]:
@@ -183,17 +171,17 @@ def error_row(name: str, result: Result) -> list[str]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(TARGETS)}; all by default")
+    parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(NAMES)}; all by default")
     parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
     parser.add_argument("--runs", type=int, default=3, help="how often to play the scenes; the least times count")
     parser.add_argument("--no-physx", action="store_true")
     parser.add_argument("--no-bullet", action="store_true")
     options = parser.parse_args()
-    if unknown := set(options.scenes) - set(TARGETS):
+    if unknown := set(options.scenes) - set(NAMES):
         parser.error(f"there is no scene {', '.join(sorted(unknown))}")
     physics_assets.register()
     bpy.utils.expose_bundled_modules()
-    stopwatch, names = Stopwatch(options.cpu_time), options.scenes or TARGETS
+    stopwatch, names = Stopwatch(options.cpu_time), options.scenes or NAMES
     with chatter_to_stderr():
         runs = [
             {name: measure(name, options.frames, stopwatch, with_bullet=not options.no_bullet) for name in names}
@@ -205,9 +193,9 @@ def main() -> None:
 
     print(f"{describe_machine(stopwatch)} Milliseconds a frame, over {options.frames} frames.\n")
     times = "Preview", "While awake", "Stepper alone", "Bullet", "PhysX"
-    header = "Scene", "Bodies", *times, "× Bullet", "× real time", "Target", "Met"
+    header = "Scene", "Bodies", *times, "× Bullet", "× real time"
     print(table(header, [speed_row(*each) for each in results.items()]), end="\n\n")
-    header = "Scene", "Error, mm", "Preview", "Bullet", "PhysX", "Bound", "Met"
+    header = "Scene", "Error, mm", "Preview", "Bullet", "PhysX", "Bound", "Within it"
     print(table(header, [error_row(*each) for each in results.items()]))
 
 

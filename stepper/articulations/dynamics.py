@@ -47,26 +47,24 @@ class TreeDynamics:
         self._has_thrust = bool(bodies.thrust.any())
         self._mobility = np.concatenate([1 / self.inertia, np.zeros((1, 6))]).T.copy()
 
-    def linearise(self, transforms: Array, pull: Array | None = None, duration: float = 0) -> Linearisation:
-        """A light link between heavy loads would flutter at √(k / inertia), faster than a substep can follow.
+    def linearise(self, transforms: Array, least_inertia: Array | None = None) -> Linearisation:
+        """`least_inertia` is (n, 3), for the mass matrix alone.
 
-        There k is the `pull` on its joints times their arms. What its inertia cannot hold is taken implicitly.
+        With h² k there, and k the torque per radian with which tension turns a link back, that torque is implicit. A
+        light link between heavy loads would otherwise flutter at √(k / inertia), faster than a substep can follow.
         """
         twists, jacobian = self._linkage.jacobian(transforms)
         momentum = weighted = jacobian * self.inertia.reshape(-1, 1)
         added = None
-        if (
-            pull is not None
-            and (needed := duration**2 * self._linkage.leverage.dot(pull) - self.inertia[:, 3:]).max() > 0
-        ):
-            added = np.concatenate([np.zeros_like(needed), np.maximum(needed, 0)], 1)
+        if least_inertia is not None and (lacking := least_inertia - self.inertia[:, 3:]).max() > 0:
+            added = np.concatenate([np.zeros_like(lacking), np.maximum(lacking, 0)], 1)
             weighted = momentum + jacobian * added.reshape(-1, 1)
         factor = np.linalg.cholesky(jacobian.T.dot(weighted) + self._armature)
         return Linearisation(transforms, twists, jacobian, momentum, np.linalg.inv(factor).T, added)
 
-    def pulls(self, linear: Linearisation, acceleration: Array) -> Array:
-        """The force in each member's joint, if the members accelerate so and only the joints make them."""
-        force = (self.inertia * acceleration)[:, None, :3] @ linear.transforms[: len(acceleration), :3, :3]
+    def pulls(self, linear: Linearisation, net_force: Array) -> Array:
+        """The force in each member's joint, if only the joints give the members these (n, 6) in their own frames."""
+        force = net_force[:, None, :3] @ linear.transforms[: len(net_force), :3, :3]
         return length(force[:, 0].T.dot(self._linkage.below))
 
     def accelerations(self, linear: Linearisation, speed: Array, duration: float) -> tuple[Array, Array]:

@@ -121,7 +121,7 @@ class JointRows:
         jacobian[self._tendons.rows] = self._tendons.efforts(twists, transforms)
         return jacobian
 
-    def keep_to_envelope(self, terms: Terms, force: Array, change: Array) -> bool:
+    def keep_to_envelope(self, terms: Terms, force: Array, change: Array, share: float) -> bool:
         """Whether a solution broke drop · |force| ≤ no-load speed − |u|. Such a drive's row is changed to keep to that.
 
         So a motor that is dragged beyond its no-load speed neither pushes nor brakes, as in PhysX.
@@ -131,10 +131,10 @@ class JointRows:
         spare = no_load - np.abs(rate)
         is_beyond = (drop * np.abs(force) > spare + LEAST_IMPACT) & (force != 0)
         braking, pushing = marked(is_beyond & (force * rate < 0)), marked(is_beyond & (force * rate >= 0))
-        terms.max_force[own.start + braking] = np.maximum(spare[braking], 0) / (drop[braking] + TINY)
+        terms.max_force[own.start + braking] = share * np.maximum(spare[braking], 0) / (drop[braking] + TINY)
         # A damper toward the no-load speed, which like a contact can only push.
         rows, way = own.start + pushing, np.sign(force[pushing])
-        terms.target[rows], terms.damping[rows] = way * no_load[pushing], 1 / drop[pushing]
+        terms.target[rows], terms.damping[rows] = way * no_load[pushing], share / drop[pushing]
         terms.below[rows], terms.above[rows] = np.where(way > 0, 0, -FAR), np.where(way > 0, FAR, 0)
         terms.stiffness[rows] = terms.per_mass[rows] = 0
         return bool(is_beyond.any())

@@ -56,9 +56,9 @@ def test_a_floating_tree_that_flails_leaves_its_centre_of_mass_alone():
     scene = arm(3, settings=drive("angular", stiffness=5.0, damping=0.5, target_position=1.0), gravity=0)
     scene.asset.joints.pop(0)
     scene.asset.articulations[0].node = scene.asset.bodies[0].node
-    positions = run(Simulation(scene.asset), 2)
-    moves = positions - positions[0]
-    assert np.abs(moves.mean(1)).max() < 0.01 * np.abs(moves).max()
+    simulation = Simulation(scene.asset)
+    velocities = run(simulation, 2, simulation.linear_velocities)
+    assert np.abs(velocities[-1].mean(0)).max() < 0.005 * np.abs(velocities).max()
 
 
 @pytest.mark.parametrize("reverse", [False, True])
