@@ -2,7 +2,7 @@
 
     python benchmarks/agreement.py [FOLDER...] [--crowded] [--iterative]
 
-Each NAME.usda or NAME.usdc in a folder is simulated and compared with NAME.json. An error is shown as a share of its tolerance.
+Each USD file in a folder is simulated and compared with its NAME.json. An error is shown as a share of its tolerance.
 """
 
 import argparse

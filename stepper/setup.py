@@ -12,13 +12,12 @@ from ..model.kinematics import BASE, JointTree, as_weld, forward_kinematics, joi
 from ..model.report import AssetError, Report
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, LinearAxis
 from ..model.transforms import Array
-from .articulations.linkage import free_axes
-from .articulations.mechanisms import Axes, Coupling, read_axes, read_joint_couplings
 from .bodies import Bodies, Masses, Motion, read_bodies
 from .constraints.contacts import ContactMemory
 from .constraints.couplings import Couplings, coupled_coordinates, read_couplings
-from .constraints.joint_table import JointTable, is_one_sided, read_joints
+from .constraints.joint_table import JointTable, free_axes, is_one_sided, read_joints
 from .constraints.joints import JointMemory
+from .constraints.mechanisms import Axes, Coupling, read_axes, read_joint_couplings
 from .solvers.colouring import recolour
 from .state import Pace, Sleep, State
 from .table import Table, items_last

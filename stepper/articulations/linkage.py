@@ -14,7 +14,7 @@ import numpy as np
 from ...model.algebra import exponential, logarithm, marked, multiply, quaternion_of, rotate, rotation_of
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion
-from ..constraints.joint_table import JointTable
+from ..constraints.joint_table import JointTable, free_axes
 from .spatial import CROSS, SWAP, apply, inverse, position_in, rotation_in, transform
 
 
@@ -26,11 +26,6 @@ class Configuration:
     """(4, g) the child's frame in the parent's, for the joints with several degrees of freedom."""
     transforms: Array
     """(f, 6, 6) of the members, then of the world and of whatever else they hang on."""
-
-
-def free_axes(joints: JointTable) -> Array:
-    """(6, k) the degrees of freedom. An axis that is locked away from zero has one, and a row that holds it."""
-    return ~(joints.locked & (joints.limits.lower[:6] == 0))
 
 
 class Linkage:

@@ -129,6 +129,11 @@ def read_joints(joints: list[Joint], trees: list[int], index_of: dict[Node | Non
     )
 
 
+def free_axes(joints: JointTable) -> Array:
+    """(6, k) the degrees of freedom. An axis that is locked away from zero has one, and a row that holds it."""
+    return ~(joints.locked & (joints.limits.lower[:6] == 0))
+
+
 def is_one_sided(axis: LinearAxis | AngularAxis) -> bool:
     """PhysX takes such a limit for a mistake and leaves the axis free, except on a twist or a hinge."""
     return math.isinf(axis.lower) != math.isinf(axis.upper)

@@ -21,7 +21,7 @@ from ..constraints.rows import NORMAL_ROWS
 
 
 @dataclass(eq=False)
-class Terms:
+class BatchTerms:
     """What the batches of a sweep work on. Arrays are (r, k) unless stated."""
 
     places: Array
@@ -41,7 +41,7 @@ class Terms:
 
 
 class ColourBatch(ABC):
-    def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
+    def __init__(self, terms: BatchTerms, own: slice, is_shared: bool) -> None:
         self._is_shared = is_shared
         self._places, self._effective_mass = terms.places[:, own].copy(), terms.effective_mass[:, own].copy()
         self._jacobian, self._impulse_jacobian = terms.jacobian[..., own], terms.impulse_jacobian[..., own]
@@ -82,7 +82,7 @@ class ColourBatch(ABC):
 class PointBatch(ColourBatch):
     """The points of contact patches. They only push, and their origin is their one bound."""
 
-    def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
+    def __init__(self, terms: BatchTerms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
         followers = map(self._followers, range(NORMAL_ROWS))
         self._rows = list(zip(self._shortfall, self._negated_impulse, self._change, followers, strict=False))
@@ -97,7 +97,7 @@ class PointBatch(ColourBatch):
 class FrictionBatch(PointBatch):
     """The points, and then three rows of friction. An eighth shortfall adds up their limit, μ Σ λ."""
 
-    def __init__(self, terms: Terms, own: slice, is_shared: bool) -> None:
+    def __init__(self, terms: BatchTerms, own: slice, is_shared: bool) -> None:
         super().__init__(terms, own, is_shared)
         self._grip, self._slack = self._shortfall[-1], self._negated_impulse[NORMAL_ROWS:]
         self._least, self._most = np.empty_like(self._slack), np.empty_like(self._slack)
@@ -123,7 +123,7 @@ class RangeBatch(ColourBatch):
     are the least and the most change that the row's force limit allows.
     """
 
-    def __init__(self, terms: Terms, own: slice, is_shared: bool, bounds: list[list[Array | None]]) -> None:
+    def __init__(self, terms: BatchTerms, own: slice, is_shared: bool, bounds: list[list[Array | None]]) -> None:
         super().__init__(terms, own, is_shared)
         cut = [[None if each is None else each[own] for each in row] for row in bounds]
         followers = map(self._followers, range(len(bounds)))

@@ -15,7 +15,7 @@ import numpy as np
 from ...model.algebra import einsum, marked
 from ...model.transforms import Array
 from ..constraints.rows import NORMAL_ROWS, Rows
-from .colour_batch import ColourBatch, FrictionBatch, PointBatch, RangeBatch, Terms
+from .colour_batch import BatchTerms, ColourBatch, FrictionBatch, PointBatch, RangeBatch
 from .colouring import SHARED
 from .response import Response, places
 
@@ -90,7 +90,7 @@ class Sweep(ABC):
             self._coupling[:NORMAL_ROWS, -1] = -1
         self._coupling *= -mass
         origin, change = np.empty_like(mass), np.empty_like(self.negated_impulse)
-        self._terms = Terms(
+        self._terms = BatchTerms(
             self._places,
             self._jacobian,
             self._impulse_jacobian,
@@ -127,7 +127,7 @@ class Sweep(ABC):
     @abstractmethod
     def _batch_maker(
         self, live: Array, max_impulse: Array, locks: Array
-    ) -> Callable[[Terms, slice, bool], ColourBatch]: ...
+    ) -> Callable[[BatchTerms, slice, bool], ColourBatch]: ...
 
     @abstractmethod
     def _set_bounds(self) -> None:
@@ -137,7 +137,7 @@ class Sweep(ABC):
 class _ContactSweep(Sweep):
     def _batch_maker(
         self, live: Array, max_impulse: Array, locks: Array
-    ) -> Callable[[Terms, slice, bool], ColourBatch]:
+    ) -> Callable[[BatchTerms, slice, bool], ColourBatch]:
         return PointBatch if self.rows.friction is None else FrictionBatch
 
     def _set_bounds(self) -> None:
@@ -150,7 +150,7 @@ class _ContactSweep(Sweep):
 class _RangeSweep(Sweep):
     def _batch_maker(
         self, live: Array, max_impulse: Array, locks: Array
-    ) -> Callable[[Terms, slice, bool], ColourBatch]:
+    ) -> Callable[[BatchTerms, slice, bool], ColourBatch]:
         is_range, is_limited = np.any(live & ~locks, 1).tolist(), np.any(live & np.isfinite(max_impulse), 1).tolist()
         self._max_impulse = max_impulse if any(is_limited) else None
         self._bounds: Array = np.empty((4, *live.shape), np.float32)

@@ -8,10 +8,10 @@ from ...model.algebra import are_same, length, marked, rotation_of
 from ...model.report import Report
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
-from ..articulations.linkage import free_axes
 from ..bodies import belt_velocity
 from ..constraints.contact_patches import Patches
 from ..constraints.contacts import ContactConstraints
+from ..constraints.joint_table import free_axes
 from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected
 from ..setup import Setup

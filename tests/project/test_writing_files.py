@@ -181,7 +181,7 @@ def held_files():
 @pytest.mark.parametrize("suffix", [*SUFFIXES[2:], ".usda", ".blend"])
 def test_no_file_is_deleted_or_replaced_while_it_is_open_or_mapped(tmp_path, watch, suffix):
     """Windows refuses that."""
-    touched, held = [], []
+    touched, held, held_before = [], [], held_files()
     watch(lambda *paths: (touched.extend(paths), held.extend(held_files() & set(map(str, paths)))))
     add_textured_cube("Crate", painted(RED))
     bpy.ops.mesh.primitive_uv_sphere_add()  # USD maps only large arrays.
@@ -196,7 +196,9 @@ def test_no_file_is_deleted_or_replaced_while_it_is_open_or_mapped(tmp_path, wat
     if suffix == ".usdc":
         headless.load(path.rename(tmp_path / "misnamed.usda"), Report())
     assert path in touched and held == []
-    assert [each for each in held_files() if each.startswith((str(tmp_path), f"{tempfile.gettempdir()}/tmp"))] == []
+    assert [
+        each for each in held_files() - held_before if each.startswith((str(tmp_path), f"{tempfile.gettempdir()}/tmp"))
+    ] == []
 
 
 @linux_only

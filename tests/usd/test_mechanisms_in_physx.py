@@ -14,7 +14,7 @@ import physics_assets
 from physics_assets.addon import api
 from physics_assets.io.usd import write_file
 from physics_assets.model.report import Report
-from support.files import shared_file, shared_files
+from support.files import DATA, shared_file, shared_files
 from support.motion import assert_same_motion
 from support.physx import run_physx
 from support.props import box, empty
@@ -23,7 +23,7 @@ from support.usd import empty_scene, exported, imported, read
 pytestmark = pytest.mark.physx
 
 UNITS = {"si": {}, "other": {"meters_per_unit": 0.01, "kilograms_per_unit": 0.001, "up_axis": "Y"}}
-RECORDED = [*shared_files("data/mechanisms", "*.usda"), *shared_files("data/robots", "*.usdc")]
+RECORDED = [*sorted((DATA / "mechanisms").glob("*.usda")), *shared_files("data/robots", "*.usdc")]
 WAYS = ("model_si", "blender_si", "blender_other")
 UNLIKE_IN_CENTIMETRES = {
     "mimic_slider_follows_hinge": "PhysX makes a mimic between a slider and a hinge lag, and the export warns of it",
@@ -37,7 +37,7 @@ AUTHORED = {}
 def converted(tmp_path_factory):
     folder, by_length = tmp_path_factory.mktemp("converted"), {}
     physics_assets.register()
-    for path in [*shared_file("data/mechanisms").glob("*.usda"), *shared_file("data/robots").glob("*.usdc")]:
+    for path in [*(DATA / "mechanisms").glob("*.usda"), *shared_file("data/robots").glob("*.usdc")]:
         write_file(read(path)[0], folder / f"{path.stem}_model_si.usdc", Report())
         imported(path)
         for units, options in UNITS.items():

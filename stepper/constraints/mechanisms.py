@@ -10,10 +10,10 @@ from ...model.kinematics import JointTree
 from ...model.settings import TendonSettings
 from ...model.settings.joint import AngularAxis, JointSettings, LinearAxis
 from ...model.transforms import Array
-from ..constraints.joint_table import JointTable, axes_in_order
-from ..constraints.rows import FAR, RIGID
 from ..table import Table, items_last
 from ..tolerances import HIGH_RATE
+from .joint_table import JointTable, axes_in_order
+from .rows import FAR, RIGID
 
 MIMIC_DRAG = 4 / 3
 """PhysX damps a compliant mimic by this much more for each step in a second. Measured from 120 to 1,920 steps."""
