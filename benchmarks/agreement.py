@@ -62,5 +62,5 @@ if __name__ == "__main__":
     parser.add_argument("--iterative", action="store_true", help="use only the iterative solver, as in a large heap")
     options = parser.parse_args()
     if options.iterative:
-        plan.choose_direct = lambda island, awake, *_: awake & False
+        plan.choose_ways = lambda awake, *_: (awake * plan.Way.SWEPT, awake & False)
     sys.exit(main(options.folders or FOLDERS, crowded=options.crowded))

@@ -139,16 +139,9 @@ def start_state(setup: Setup, masses: Masses) -> State:
     motion.velocity *= awake
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))
-    contacts = ContactMemory.blank(np.zeros(0, np.int64))
-    return State(
-        masses,
-        motion,
-        sleep,
-        contacts,
-        joints,
-        bodies.inertia.copy(),
-        Pace(np.zeros_like(velocity), np.zeros(len(awake)), np.zeros(len(awake), int)),
-    )
+    contacts, zeros = ContactMemory.blank(np.zeros(0, np.int64)), np.zeros(len(awake))
+    pace = Pace(np.zeros_like(velocity), zeros.copy(), zeros.astype(int))
+    return State(masses, motion, sleep, contacts, joints, bodies.inertia.copy(), pace, zeros + 1, zeros)
 
 
 def _start_tree(

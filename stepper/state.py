@@ -68,12 +68,18 @@ class State:
     stabilised_inertia: Array
     """(3, n) the inertia that each body last turned with: its own, or more under tension."""
     pace: Pace
+    ballast: Array
+    """(n,) the factor on each body's mass in the sweeps. Never written to."""
+    swept_until: Array
+    """(n,) the time until which the direct solver, having failed on a body, is not tried again. Never written to."""
     time: float = 0.0
     """At the end of the last step."""
     last_step: float = 0.0
     """Its length."""
     before: tuple[Array, Array] | None = None
     """Positions and orientations at its start, if anything moved in it."""
+    deepest: float = 0.0
+    """The deepest overlap that the last step began with, as a share of what would get a note."""
     disturbed: frozenset[int] = frozenset()
     """Bodies that were put somewhere else since, and wake what they now touch."""
     collider_poses: dict[int, Array] = field(default_factory=dict)

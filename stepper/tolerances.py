@@ -30,12 +30,19 @@ LEAST_IMPACT = 1e-3
 JITTER_ENERGY = 5e-9
 """J/kg, the energy of 0.1 mm/s. The iterative solver leaves this much motion in a body that should rest."""
 
+OPEN_JOINT = 0.006
+"""m. A joint that ends a step wider open gets a note."""
+SUNK_DEPTH, SUNK_SHARE = 0.01, 0.25
+"""So does a body that sinks deeper into another than the first, in metres, or than that share of its size."""
+
 VELOCITY_TOLERANCE = 1e-3
 """m/s or rad/s. Newton's method has converged when no row would change its rate by more."""
 FRICTION_LAG = 0.05
 """The share by which a friction limit may differ from μ times the normal impulse, which saves Newton iterations."""
 JOINT_REGULARISATION = 1e-6
 """Compliance added to a row, as a share of its inverse effective mass, so that redundant rows share their load."""
+BREAKABLE_REGULARISATION = 1e-3
+"""The same in loops of breakable joints, whose rows would otherwise break each other over the least disagreement."""
 CONTACT_REGULARISATION = 5e-4
 """The same for contacts, where more saves iterations. It acts on the change of a force only, so nothing creeps."""
 

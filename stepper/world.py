@@ -13,19 +13,22 @@ from ..model.settings import MaterialSettings
 from ..model.transforms import Array, invert_pose, transform_points
 from .bodies import Masses, Motion, read_masses
 from .collision import CollisionDetector, Manifolds
-from .constraints.contact_patches import combine_materials, read_patches
+from .constraints.contact_patches import Patches, combine_materials, read_patches
 from .constraints.projection import snap_joints
+from .notes import Notes
 from .setup import Setup, read_setup, start_state
 from .stages.depenetration import depenetrate
 from .stages.islands import Islands
 from .stages.sleep import remove_jitter, update_sleep
-from .stages.solve import Dynamics
+from .stages.solve import Dynamics, GaveUpError, Work
 from .state import SimulationError, State
-from .tolerances import BLOW_UP, UNFORESEEN_TRAVEL
+from .tolerances import BLOW_UP, HIGH_RATE, SUNK_DEPTH, SUNK_SHARE, UNFORESEEN_TRAVEL
 
 SPECULATIVE_SIZES = 4
 SPECULATIVE_DISTANCE = 0.25
 """A body without CCD gets speculative contacts up to the larger of these (its own sizes; metres) in a step."""
+RESPITE = 0.2
+"""s. How long an island is swept after the direct solver has failed on it."""
 DEPENETRATION_TURN = 0.03
 """Radians in a step. If a body of the iterative solver turns faster, the step ends with depenetration."""
 
@@ -37,7 +40,7 @@ class World:
         setup = read_setup(asset, self.masses, report)
         self.state = start_state(setup, self.masses)
         """To be read only, except by a step and through `edit`."""
-        self._is_shared, self._report = False, report
+        self._is_shared, self._notes = False, Notes(asset, report)
         body_index = {None: 0} | {body: index for index, body in enumerate(asset.bodies, 1)}
         self.detector = CollisionDetector(asset, body_index, setup.poses, setup.bodies.dynamic, report)
         self._joints_as_built = asset.joints
@@ -45,6 +48,7 @@ class World:
         self._material_numbers = [number.get(id(each)) for each in self.detector.materials]
         size = 2 * np.sqrt(self.masses.inertia.sum(0) / self.masses.mass)
         self._max_speculative_travel = np.maximum(SPECULATIVE_SIZES * size, SPECULATIVE_DISTANCE)
+        self._sunk_depth = np.where(setup.bodies.dynamic, np.minimum(SUNK_SHARE * size, SUNK_DEPTH), SUNK_DEPTH)
         self.use(setup)
         nothing = self.touching(np.zeros_like(setup.bodies.dynamic))
         self._no_patches = read_patches(nothing, self.state.motion, setup.bodies, self._surfaces)
@@ -56,7 +60,7 @@ class World:
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0) | np.any(setup.bodies.belt, 0)
         self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
         self._always_speculative = setup.bodies.continuous | setup.bodies.kinematic
-        self._dynamics, self._islands = Dynamics(setup, self._report), Islands(setup.bodies.dynamic)
+        self._dynamics, self._islands = Dynamics(setup, self._notes), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
 
@@ -124,16 +128,24 @@ class World:
             return
         detector = self.detector.snapshot()
 
-        def attempt(expected: Array | None) -> Array | None:
-            self.adopt(good)
-            self.detector.restore(detector)
-            self.edit().before = None if still else (good.motion.position, good.motion.orientation)
-            return self._step(duration, self._steer(destinations, duration), good.motion, expected)
-
+        expected, swept_until = None, good.swept_until
         try:
             with np.errstate(all="ignore"):
-                if (found := attempt(None)) is not None:
-                    attempt(found)
+                while True:
+                    self.adopt(good)
+                    self.detector.restore(detector)
+                    state = self.edit()
+                    state.before = None if still else (good.motion.position, good.motion.orientation)
+                    state.swept_until = swept_until
+                    try:
+                        if (
+                            expected := self._step(duration, self._steer(destinations, duration), good.motion, expected)
+                        ) is None:
+                            break
+                    except GaveUpError as error:
+                        swept_until = swept_until.copy()
+                        swept_until[error.bodies] = good.time + RESPITE
+                        self._notes.gave_up(error.bodies, good.time)
         except BaseException as error:
             self.adopt(good)
             self.detector.restore(detector)
@@ -169,24 +181,36 @@ class World:
         holding = holding[awake.take(setup.joints.bodies.take(holding, 1)).any(0)]
         joint_bodies = setup.joints.bodies.take(holding, 1)
         patches = read_patches(manifolds, motion, bodies, self._surfaces) if len(manifolds) else self._no_patches
+        self._note_sinking(patches)
         state.contacts = state.contacts.warm_started(manifolds.key)
         pairs = np.concatenate([patches.bodies, joint_bodies], 1)
         island = self._islands.of(pairs)
-        iterative = self._dynamics.run(state, patches, holding, island, moving, duration)
+        swept = self._dynamics.run(Work(setup, state, patches, holding, island, moving, duration))
         self._check(marked(awake))
         if expected is None and (found := self._overtook(start, manifolds, duration)) is not None:
             return found
-        if iterative.any():
-            remove_jitter(motion, start, bodies, iterative, duration)
-            iterative[joint_bodies] = False
-            self._depenetrate(iterative, duration)
+        if swept.any():
+            remove_jitter(motion, start, bodies, swept, duration)
+            loose = swept.copy()
+            loose[joint_bodies] = False
+            self._depenetrate(loose, duration)
         if self._has_projection:
             self._snap_joints(holding)
         if self._has_breakable:
             self._break_joints()
-        rate = setup.asset.settings.steps_per_second
+        # Sweeps leave more jitter than PhysX's rule would let sleep at a high rate.
+        rate = np.maximum(setup.asset.settings.steps_per_second, HIGH_RATE * ~swept)
         update_sleep(state.sleep, motion, motion.position - start.position, bodies, island, pairs, rate, duration)
         return None
+
+    def _note_sinking(self, patches: Patches) -> None:
+        """An overlap that was authored, or made by placing a body, only ever shrinks."""
+        state, before = self.state, self.state.deepest
+        depth = -patches.separation.min(0) * (patches.surface.stiffness == 0)
+        share = depth / self._sunk_depth.take(patches.bodies).min(0)
+        state.deepest = float(share.max(initial=0))
+        if state.deepest > max(1, 1.01 * before) and state.last_step and not state.disturbed:
+            self._notes.sank(patches.bodies[:, share.argmax()], depth[share.argmax()], state.time)
 
     def _overtook(self, start: Motion, known: Manifolds, duration: float) -> Array | None:
         """The step's mean velocities, if they take an articulation's link to a contact that was not known."""

@@ -52,8 +52,11 @@ class ArticulatedGroup:
         contacts: ContactConstraints | None,
         moving: Array,
         duration: float,
-    ) -> None:
-        """One step. The `moving` kinematic bodies are carried along, for the joints that hang on them."""
+    ) -> bool:
+        """One step. Returns whether projection ran out of passes, so that a loop may be left open.
+
+        The `moving` kinematic bodies are carried along, for the joints that hang on them.
+        """
         motion, linkage = state.motion, self._linkage
         self._begin(state)
         grab = state.grab if state.grab and state.grab.body in self.members else None
@@ -77,9 +80,10 @@ class ArticulatedGroup:
 
         # The contacts' separations are not measured again, so they take part in the first pass only.
         later = [joints] if joints else []
-        self._project(motion, [[*later, contacts] if contacts else later, *[later] * (PROJECTIONS - 1)])
+        may_be_open = self._project(motion, [[*later, contacts] if contacts else later, *[later] * (PROJECTIONS - 1)])
         self._end(state, duration)
         state.pace.halvings[self.members] = substeps.halvings
+        return may_be_open
 
     def _begin(self, state: State) -> None:
         linkage = self._linkage
@@ -152,13 +156,13 @@ class ArticulatedGroup:
         turn = self._configuration.transforms[: len(self.members), :3, :3]
         motion.velocity[:, self.members] = (in_frames.reshape(-1, 2, 3) @ turn).reshape(-1, 6).T
 
-    def _project(self, motion: Motion, passes: Sequence[Sequence[Projected]]) -> None:
+    def _project(self, motion: Motion, passes: Sequence[Sequence[Projected]]) -> bool:
         """Take back the errors of hard rows by moving the joints, with no change to their speeds."""
         own, configuration = self._rows, self._configuration
         for constraints in passes:
             errors = [own.error(configuration), *(each.errors(motion, True).max() for each in constraints)]
             if not max(errors) > JOINT_GAP:
-                return
+                return False
             linear = self._dynamics.linearise(configuration.transforms, self._roundest)
             terms = own.position_terms(configuration)
             blocks = [each.position_rows(motion, True) for each in constraints]
@@ -168,6 +172,7 @@ class ArticulatedGroup:
             turn = np.abs(displacement * self._turns).max(initial=TINY)
             self._linkage.displace(configuration, displacement * min(1, MAX_PROJECTED_TURN / turn))
             self._linkage.place(motion, configuration.transforms)
+        return True
 
     def _end(self, state: State, duration: float) -> None:
         """Write the velocities, and what the joints carry into the next step."""

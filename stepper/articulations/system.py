@@ -88,6 +88,6 @@ class System:
         reading = self._jacobian.take(self._kept, 0)
         pushing = reading if self._impulse_jacobian is self._jacobian else self._impulse_jacobian.take(self._kept, 0)
         problem = Problem(reading, pushing, *problem_terms(terms, mobility, bounds, duration, self._mass_ratio))
-        z, impulse = solve_problem(problem, kick, duration * terms.force)
+        z, impulse, _ = solve_problem(problem, kick, duration * terms.force)
         force[self._kept] = impulse / duration
         return z, force

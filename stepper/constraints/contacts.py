@@ -83,6 +83,7 @@ class ContactConstraints:
         self._patches, self._step = patches, step
         self._bounce_threshold = bounce_threshold
         self._bouncy = bool(patches.surface.restitution.any())
+        self.has_springs = bool(patches.surface.stiffness.any())
         self._surface_velocity = bodies.surface_velocity
         precision = patches.normal.dtype
         self._mass = 1 / (bodies.dynamic / bodies.mass).astype(precision).take(patches.bodies).sum(0)

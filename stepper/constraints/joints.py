@@ -78,6 +78,9 @@ class JointConstraints:
         ranges = (self._limits.lower < self._limits.upper) & (self._limits.max_force > 0)
         self.only_locks = not (self.has_springs or ranges.any())
         """No limit can be hit, and there is no spring."""
+        self.locks = hard & (self._limits.lower == self._limits.upper) & (self._limits.max_force > 0)
+        """(r, k) as in `Rows`, for the first block."""
+        self.locks &= (table.mass_scale == 1).all((0, 1))
         self._mass_scale = table.mass_scale if (table.mass_scale != 1).any() else None
 
         # A pull f at the end of an arm r turns a body back with the torque f |r × axis| per radian about each axis.
@@ -154,6 +157,7 @@ class JointConstraints:
             limits.max_force,
             memory.limit_force.take(self._limited, 0),
             mass_scale=self._mass_scale,
+            locks=self.locks,
             only_locks=self.only_locks and not self._bouncy,
         )
 

@@ -82,6 +82,8 @@ class Rows:
     """(k,) for a contact: the top speed at which an overlap is taken back."""
     is_new: Array | None = None
     """(k,) for a contact: it has no warm start."""
+    locks: Array | None = None
+    """Marks the rows of joints that are always hard, have equal bounds and no target, and may take any force."""
     only_locks: bool = False
     """Every row in use is hard, has equal bounds and no target, and may take any force."""
 

@@ -17,6 +17,14 @@ from .response import Response, places
 from .terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, spread, table_of
 
 
+class NotConvergedError(Exception):
+    """Newton's method gave up. What it had found may be any distance off, and must not be used."""
+
+    def __init__(self, columns: list[int]) -> None:
+        super().__init__()
+        self.columns = columns
+
+
 @dataclass(eq=False)
 class DirectSolver:
     bins: list[int]
@@ -24,6 +32,7 @@ class DirectSolver:
     mass_ratio: float
     sweeps: int = 1
     precision: type = np.float64
+    exact_joints: bool = True
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         if not blocks:
@@ -59,9 +68,14 @@ class DirectSolver:
     ) -> tuple[Array, Array]:
         z, impulse = kick.copy(), duration * flat.terms.force
         terms = problem_terms(flat.terms, flat.inverse_effective_mass, bounds, duration, self.mass_ratio)
+        failed: list[int] = []
         for own, inside in self._split(flat):
             problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
-            z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
+            z[own], impulse[inside], has_converged = solve_problem(problem, kick[own], impulse[inside])
+            if not has_converged:
+                failed += range(own.start // 6, own.stop // 6)
+        if failed:
+            raise NotConvergedError(failed)
         return z, impulse
 
     def _split(self, flat: "_FlatRows") -> list[tuple[slice, Array | slice]]:

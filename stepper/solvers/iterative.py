@@ -10,6 +10,7 @@ import numpy as np
 
 from ...model.transforms import Array
 from ..constraints.rows import FAR, NORMAL_ROWS, RIGID, Rows
+from .banded import Band, Locks
 from .gauss_seidel import Sweep, sweeps_of
 from .response import Response
 
@@ -27,32 +28,59 @@ MAX_PUSH_OUT = 0.3
 class IterativeSolver:
     sweeps: int
     projection_sweeps: int = 4
+    band: Band | None = None
+    """The joints' locks that are solved directly at the end of each sweep, so that no load can open them."""
     precision: type = np.float32
+
+    @property
+    def exact_joints(self) -> bool:
+        return self.band is not None
+
+    def _split(
+        self, blocks: list[Rows], response: Response, *, finds_forces: bool
+    ) -> tuple[list[Sweep], Rows | None, Locks | None]:
+        """The sweeps; and the block that the band is of, and its locks."""
+        rows = next((each for each in blocks if each.locks is not None), None)
+        if self.band is None or rows is None or not self.band.blocks:
+            return sweeps_of(blocks, response), None, None
+        rows.max_force = np.where(self.band.locks, 0, rows.max_force)
+        return sweeps_of(blocks, response), rows, Locks(self.band, rows, response, finds_forces=finds_forces)
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         step = duration / self.sweeps
-        sweeps = sweeps_of(blocks, response)
+        sweeps, joints, locks = self._split(blocks, response, finds_forces=True)
         bounds = [_Bounds(sweep, step) for sweep in sweeps]
 
         z, total = np.zeros(response.size, np.float32), np.zeros(response.size, np.float32)
         gain = (kick / self.sweeps + sum(sweep.push(response.size) for sweep in sweeps)).astype(np.float32)
+        wanted = impulse = locked = np.zeros(0)
+        if joints and locks:
+            wanted, impulse = -locks.pick(joints.rate), step * locks.pick(joints.force)
+            gain += locks.push(impulse)
+            locked = locks.hold(z, wanted)
         for _ in range(self.sweeps):
             # Warm start: apply gravity and the last impulses again, which is all that z gained in the last sweep.
             before, z = z, z + gain
             for sweep, bound in zip(sweeps, bounds, strict=True):
                 bound.aim()
                 sweep.run(z)
+            if locks:
+                impulse = impulse + locks.hold(z, wanted)
+                locked += impulse
             gain = z - before
             total += z
             for bound in bounds:
                 bound.advance(z)
         for bound in bounds:
             bound.finish(self.sweeps)
+        if joints and locks:
+            joints.force = locks.put(joints.force, impulse / step)
+            joints.mean_force = locks.put(joints.mean_force, locked / duration)
         return z, total / self.sweeps
 
     def project(self, blocks: list[Rows], response: Response) -> Array:
         z = np.zeros(response.size, np.float32)
-        sweeps = sweeps_of(blocks, response)
+        sweeps, joints, locks = self._split(blocks, response, finds_forces=False)
         for sweep in sweeps:
             rows = sweep.rows
             below, above, zero = (
@@ -62,9 +90,11 @@ class IterativeSolver:
             )
             sweep.prepare(zero, zero, sweep.sorted(rows.max_force), locks=below == above)
             sweep.low[:], sweep.high[:] = below, above
-        for _ in range(self.projection_sweeps):
+        for _ in range(self.projection_sweeps if sweeps else 1):
             for sweep in sweeps:
                 sweep.run(z)
+            if joints and locks:
+                locks.hold(z, locks.pick(joints.below))
         return z
 
 

@@ -61,13 +61,13 @@ class Problem:
         return (_clip(without, self.low, self.high) - without) / (self.inverse_effective_mass + self.softness)
 
 
-def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array]:
-    """z and λ. `warm_start` is the last substep's λ."""
+def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array, bool]:
+    """z, λ, and whether they converged. `warm_start` is the last substep's λ."""
     equality = problem.low == problem.high
     if (equality & (problem.friction < 0) & (problem.max_impulse == np.inf)).all():
         # Locks and unlimited springs alone make one piece.
         impulse = np.empty_like(warm_start)
-        return _hold(problem, slice(None), problem.low, kick, impulse), impulse
+        return _hold(problem, slice(None), problem.low, kick, impulse), impulse, True
     wanted, normal, limit = _first_piece(problem, kick, warm_start)
     z = rate = impulse = kick
     lag = FRICTION_LAG * (problem.friction >= 0)
@@ -84,7 +84,7 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
         admissible = _clip(preferred, -next_limit, next_limit)
         error = ((np.abs(admissible - impulse) - lag * np.abs(impulse)) * problem.inverse_effective_mass).max()
         if not error > VELOCITY_TOLERANCE:
-            return next_z, impulse
+            return next_z, impulse, True
         if attempt < BOLD_ITERATIONS:
             wanted, limit = preferred, next_limit
             continue
@@ -96,7 +96,7 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
             if attempt < FRICTION_ITERATIONS:
                 normal = normal + share * (next_normal - normal)
         wanted, limit = problem.pull(rate), problem.limits(normal)
-    return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0)
+    return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0), False
 
 
 def _first_piece(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array, Array]:

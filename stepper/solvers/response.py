@@ -32,9 +32,9 @@ class Response:
         """Of z, which holds six numbers for each column in turn."""
         return 6 * self.linear.shape[1]
 
-    def scale(self, jacobian: Array, columns: Array) -> Array:
+    def scale(self, jacobian: Array, columns: Array, precision: type | None = None) -> Array:
         """G, (r, 12, k), for rows between (2, k) columns."""
-        scaled = np.empty(jacobian.shape, self.linear.dtype)
+        scaled = np.empty(jacobian.shape, precision or self.linear.dtype)
         jacobian = jacobian.astype(scaled.dtype, copy=False)
         np.multiply(jacobian[:, :, :3], self.linear.take(columns, 1).swapaxes(0, 1), out=scaled[:, :, :3])
         einsum("rsik,ijsk->rsjk", jacobian[:, :, 3:], self.angular.take(columns, 2), out=scaled[:, :, 3:])
@@ -54,6 +54,11 @@ def places(columns: Array) -> Array:
 class Solver(Protocol):
     sweeps: int
     precision: type
+
+    @property
+    def exact_joints(self) -> bool:
+        """Locked axes hold exactly through a substep."""
+        ...
 
     def solve(self, blocks: list[Rows], response: Response, kick: Array, duration: float) -> tuple[Array, Array]:
         """z at the end of a substep, and its mean over the substep. `kick` is what gravity alone would make of z."""

@@ -7,11 +7,16 @@ import numpy as np
 from ...model.algebra import TINY, are_same, length, rotate, rotation_of, unrotate
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion, capped, precess, thrust_acceleration
+from ..constraints.contacts import ContactConstraints
+from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected, Rows, Substep
 from ..solvers.response import Response, Solver
 from ..state import State
 from ..tolerances import MAX_PROJECTED_TURN
 from .islands import dynamic_end
+from .plan import StepSettings
+
+FIRST_PROJECTION_PASSES = 32
 
 
 class Group:
@@ -34,6 +39,43 @@ class Group:
         self._has_thrust = bool(own.thrust.any())
         self._axis_offsets = (len(members) + 1) * np.arange(3)[:, None]
 
+    def move(
+        self,
+        state: State,
+        island: Array,
+        joints: JointConstraints | None,
+        contacts: ContactConstraints | None,
+        moving: Array,
+        settings: StepSettings,
+        duration: float,
+    ) -> bool:
+        """One step. Returns whether projection ran out of passes, so that a joint may be left open."""
+        solver, substep = self.solver, duration / settings.substeps
+
+        def project(constraints: list[Projected], passes: int) -> bool:
+            for attempt in range(passes):
+                # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
+                step = substep / (1 if solver.exact_joints else solver.sweeps) * (1 + attempt)
+                # A few sweeps correct an angle by opening the joint, which is more visible, so later ones only close gaps.
+                angles = solver.exact_joints or not (attempt and state.last_step)
+                if not self.project(state.motion, constraints, island, step, settings.tolerance, angles=angles):
+                    return False
+                # The contacts' separations are not measured again, so they take part in the first pass only.
+                constraints = [each for each in constraints if each is not contacts]
+            return True
+
+        if joints and not state.last_step:
+            # Frames that were authored apart snap together before they can feel any force.
+            project([joints], FIRST_PROJECTION_PASSES)
+        grab = state.grab if state.grab and state.grab.body in self.members else None
+        constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
+        for index in range(settings.substeps):
+            self.advance(state, constraints, substep, moving, first=not (index or state.last_step))
+        # Swept contacts are springs, and need no projection.
+        return project(
+            [each for each in (joints, contacts if solver.sweeps == 1 else None) if each], settings.projections
+        )
+
     def advance(
         self, state: State, constraints: list[Constraints], duration: float, moving: Array, first: bool
     ) -> None:
@@ -45,7 +87,9 @@ class Group:
         motion, bodies, sweeps = state.motion, self._bodies, self.solver.sweeps
         own = motion.take(self.members)
         rotation, geometric_stiffness = rotation_of(own.orientation), self._geometric_stiffness(constraints)
-        inertia = self._stabilised_inertia(geometric_stiffness, duration / sweeps)
+        inertia = self._stabilised_inertia(
+            geometric_stiffness, duration if self.solver.exact_joints else duration / sweeps
+        )
         own.velocity *= np.exp(-duration * bodies.damping)
         if self._gyroscopic or geometric_stiffness is not None:
             spin = unrotate(rotation, own.velocity[3:])
@@ -113,7 +157,7 @@ class Group:
 
         turn = float(length(self.correct(motion, blocks, self._geometric_stiffness(constraints), substep)[3:]).max())
         # An exact linear correction leaves an error of second order; a few sweeps may leave any.
-        return self.solver.sweeps > 1 or turn * max(turn, worst) > tolerance
+        return not self.solver.exact_joints or turn * max(turn, worst) > tolerance
 
     def correct(
         self, motion: Motion, blocks: list[Rows], geometric_stiffness: Array | None = None, step: float = 0
@@ -146,7 +190,7 @@ class Group:
 
     def _spin_kept(self, geometric_stiffness: Array, inertia_ratio: Array, duration: float) -> Array:
         """The share of its spin that a body under tension keeps. The ratio is of its last inertia to its present."""
-        if self.solver.sweeps > 1:
+        if not self.solver.exact_joints:
             # Sweeps pull along arms that are on average half a substep old, which would feed a swing; this undoes it.
             return self._bodies.inertia / (self._bodies.inertia + 0.5 * duration**2 * geometric_stiffness)
         # ½ I ω² must not grow with I, or a slack chain would gain energy each time that it snaps taut.

@@ -1,7 +1,8 @@
-"""Which islands get the direct solver, and how finely each solver cuts a step."""
+"""Which solver each island gets, and how finely each solver cuts a step. `docs/stepper.md` gives the policy in words."""
 
 import math
 from collections.abc import Callable
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,35 +12,41 @@ from ...model.transforms import Array
 from ..constraints.contact_patches import Patches
 from ..constraints.rows import by_side
 
-MAX_ISLAND_BODIES = 128
-MAX_ISLAND_PATCHES = 96
-"""A larger island goes to the iterative solver, since the direct one's cost grows with the cube of its size."""
-MAX_TANGLE_PATCHES = 512
-"""The limit for a jointed island with a high mass ratio, such as a weighted chain in a heap, which sweeps tear."""
-MAX_ISLAND_FREEDOM = 512
-"""An articulation's island with more degrees of freedom, six for each loose body, leaves joint coordinates."""
-BIN_FREEDOM = 48
-"""Articulations with fewer degrees of freedom share a mass matrix, to save calls."""
-MAX_LOOSE_BODIES = 48
-"""With more bodies awake than this, islands with no joints and even masses go to the iterative solver."""
-TUMBLING_SPEED = 1.0
-"""rad/s. A body that spins faster counts as tumbling."""
-MAX_TUMBLING_PATCHES = 4
-"""Above this many contacts on tumbling bodies, use the iterative solver: each change costs a Newton iteration."""
-MAX_JOINTED_BODIES = 160
-"""With more bodies than this in jointed islands, the passive islands go to the iterative solver."""
-MAX_DEMANDING_BODIES = 800
-"""With more than this in driven, breakable, articulated or high mass ratio islands, those go to it as well."""
-HARD_MASS_RATIO = 20
-"""The iterative solver converges badly in an island whose masses differ by more."""
-IMPACT_SPEED = 0.5
-"""m/s, plus 1 for each rad/s of spin. The iterative solver would give a bullet, or a flat landing, a kick."""
-SUNK = 0.01
-"""m. The iterative solver would throw a body out of a deeper overlap."""
-BIN_BODIES = 16
-"""Smaller islands share a linear system, to save calls."""
+
+class Way(IntEnum):
+    """In which an island is solved."""
+
+    ASLEEP = 0
+    DIRECT = 1
+    SWEPT = 2
+    BRACED = 3
+    """Swept, with its joints' locked axes solved directly in each sweep."""
+
+
+MAX_DIRECT_WORK = 64 * 64
+"""An island's bodies times its contact patches and joints. The direct solver's cost grows faster than that."""
+BALANCED_BODIES = 48
+"""The Balanced quality solves this many bodies directly even though sweeps would do for them."""
 FEW_BODIES = 12
-"""Up to this many bodies cost little more than NumPy's calls, so they get the finest substeps."""
+"""Up to this many bodies cost little more than NumPy's calls, so they get the finest substeps and are never a heap."""
+TUMBLING_SPEED, HEAP_PATCHES = 1.0, 4
+"""With more contacts than this on bodies that spin faster, in rad/s, each of which costs a Newton iteration, it is a heap."""
+HARD_MASS_RATIO = 20
+"""Sweeps converge badly in an island whose masses differ by more."""
+LONG_CHAIN, TALL_STACK = 20, 6
+"""Nor do they carry a load through more joints than this, or through more bodies that lie one on another."""
+IMPACT_SPEED = 0.5
+"""m/s, plus 1 for each rad/s of spin. Sweeps would give a bullet, or a flat landing, a kick."""
+STRUCK_BODIES = 3
+"""An impact among more, or among bodies that tumble, has no exact outcome to keep."""
+SUNK = 0.01
+"""m. Sweeps would throw a body out of a deeper overlap."""
+FLING_SPEED = 3.0
+"""m/s. What a step may add to a body beyond a bounce, by spin, gravity or a constant force."""
+MAX_FREEDOM, MAX_PATCHES = 512, 512
+"""An articulation's island with more degrees of freedom, six for each loose body, or more contacts, is braced instead."""
+BIN_BODIES, BIN_FREEDOM = 16, 48
+"""Smaller islands share a linear system, to save calls."""
 CALM = 0.1
 """m/s. Slower bodies have no impacts to speak of."""
 SWEEPS_PER_SECOND = 780
@@ -58,54 +65,66 @@ class StepSettings(NamedTuple):
     """The most passes of it."""
 
 
-def choose_direct(
-    island: Array,
-    awake: Array,
-    mass: Array,
-    spin: Array,
-    touching: Array,
-    jointed: Array,
-    demanding: Array,
-    impacts: Callable[[Array], Array],
-) -> Array:
-    """Marks the bodies to solve directly: whole classes of islands, the most demanding first, for as long as they fit.
+class Survey(NamedTuple):
+    """What the plan is made from. The first four are by body."""
 
-    `spin` is (3, n). The next three list a body for each contact patch, each joint, and each driven, breakable or
-    articulated one. `impacts` is `are_impacts` for the patches at some places in `touching`.
-    """
-    count = len(island)
+    island: Array
+    mass: Array
+    velocity: Array
+    """(6, n)."""
+    gave_up: Array
+    """The direct solver failed on it a moment ago."""
+    touching: Array
+    """A body of each contact patch."""
+    jointed: Array
+    """A body of each joint."""
+    demanding: Array
+    """A body of each joint that is driven, breakable, articulated, or holds on to something that is not dynamic."""
+    breakable: Array
+    """A body of each joint that can break."""
+    impacts: Callable[[Array], Array]
+    """`are_impacts` for the patches at some places in `touching`."""
+
+
+def choose_ways(awake: Array, survey: Survey, quality: str) -> tuple[Array, Array]:
+    """The `Way` of each body, and a mask of those that the quality setting keeps from the direct solver."""
+    island, count = survey.island, len(awake)
 
     def tally(members: Array) -> Array:
         return np.bincount(island.take(members), minlength=count)
 
-    total = np.count_nonzero(awake)
-    may_be_heap = total > FEW_BODIES and len(touching) > MAX_TUMBLING_PATCHES
-    is_heap = may_be_heap and np.count_nonzero(length(spin.take(touching, 1)) > TUMBLING_SPEED) > MAX_TUMBLING_PATCHES
-    is_light = total <= MAX_LOOSE_BODIES and not is_heap
-    if is_light and total <= MAX_ISLAND_BODIES and len(touching) <= MAX_ISLAND_PATCHES:
-        return awake
-    bodies, joints = np.bincount(island, awake, count), tally(jointed)
+    members = marked(awake)
+    bodies, patches, joints = tally(members), tally(survey.touching), tally(survey.jointed)
+    direct = (bodies * (patches + joints) <= MAX_DIRECT_WORK) & (tally(marked(survey.gave_up)) == 0)
+    direct &= tally(survey.breakable) <= bodies
+    if len(members) <= FEW_BODIES and quality != "FAST" and direct.all():
+        return awake * Way.DIRECT, np.zeros(count, bool)
+    speed, spin = length(survey.velocity.take(survey.touching, 1).reshape(2, 3, -1))
+    tumbling = tally(survey.touching[spin > TUMBLING_SPEED])
+    direct &= (bodies <= FEW_BODIES) | (tumbling <= HEAP_PATCHES) | (2 * joints >= bodies)
+
     heaviest, lightest = np.zeros(count), np.full(count, np.inf)
-    np.maximum.at(heaviest, island, mass)
-    np.minimum.at(lightest, island, mass)
-    high_mass_ratio = heaviest > HARD_MASS_RATIO * lightest
-    most_patches = np.where(high_mass_ratio & (2 * joints >= bodies), MAX_TANGLE_PATCHES, MAX_ISLAND_PATCHES)
-    small = (bodies <= MAX_ISLAND_BODIES) & (tally(touching) <= most_patches)
-    if is_light:
-        return awake & small.take(island)
-    demanding_islands = small & (high_mass_ratio | (tally(demanding) > 0))
-    classes = (
-        (demanding_islands | (small & (joints > 0)), MAX_JOINTED_BODIES),
-        (demanding_islands, MAX_DEMANDING_BODIES),
+    np.maximum.at(heaviest, island, survey.mass)
+    np.minimum.at(lightest, island, survey.mass)
+    is_strained = (heaviest > HARD_MASS_RATIO * lightest) | (joints > LONG_CHAIN) | (tally(survey.demanding) > 0)
+    is_stack = (
+        (bodies >= TALL_STACK)
+        & (patches <= bodies + 1)
+        & (joints + tumbling + tally(survey.touching[speed > IMPACT_SPEED]) == 0)
     )
-    chosen = next((each for each, most in classes if bodies[each].sum() <= most), np.zeros(count, bool))
-    # A heap has no exact outcome to keep, and has impacts in every step.
-    if not is_heap:
-        loose = marked((small & (joints == 0) & (bodies <= FEW_BODIES)).take(island.take(touching)))
-        in_impact = tally(touching.take(loose[impacts(loose)])) > 0
-        if bodies[in_impact].sum() <= MAX_LOOSE_BODIES:
-            chosen = chosen | in_impact
-    return awake & chosen.take(island)
+    # A body in free flight moves the same either way.
+    is_free = patches + joints == 0
+    spared = direct & ~(is_strained | is_stack) & (bodies > 0)
+    if quality == "EXACT" or (quality == "BALANCED" and bodies[~is_free].sum() <= BALANCED_BODIES):
+        spared &= is_free & (len(members) > BALANCED_BODIES)
+    elif len(
+        few := marked(
+            (spared & (joints + tumbling == 0) & (bodies <= STRUCK_BODIES)).take(island.take(survey.touching))
+        )
+    ):
+        spared &= tally(survey.touching.take(few[survey.impacts(few)])) == 0
+    ways = np.where(direct & ~spared, Way.DIRECT, np.where(~spared & (joints > 0), Way.BRACED, Way.SWEPT))
+    return awake * ways.take(island), awake & (spared & ~is_free).take(island)
 
 
 def choose_articulated(island: Array, awake: Array, links: Array, freedom: Array, touching: Array) -> Array:
@@ -113,8 +132,8 @@ def choose_articulated(island: Array, awake: Array, links: Array, freedom: Array
     count = len(island)
     chosen = np.zeros(count, bool)
     chosen[island.take(links)] = True
-    chosen &= np.bincount(island, freedom, count) <= MAX_ISLAND_FREEDOM
-    chosen &= np.bincount(island.take(touching), minlength=count) <= MAX_TANGLE_PATCHES
+    chosen &= np.bincount(island, freedom, count) <= MAX_FREEDOM
+    chosen &= np.bincount(island.take(touching), minlength=count) <= MAX_PATCHES
     return awake & chosen.take(island)
 
 
@@ -142,6 +161,18 @@ def are_impacts(patches: Patches, velocity: Array, duration: float, which: Array
     return ((closing > IMPACT_SPEED + spin) & (gap < 1.5 * duration * closing)) | (gap < -SUNK)
 
 
+def flung(island: Array, before: Array, after: Array, pairs: Array, jointed: Array) -> Array:
+    """Marks the islands without joints in which a body left a step faster than any bounce could have made it.
+
+    Between two heavy bodies, perfectly hard contacts shoot a light one out like a pip. PhysX's give way, and so do sweeps.
+    """
+    speed, top = length(before[:3]), np.zeros(len(island))
+    np.maximum.at(top, island.take(pairs), speed.take(pairs).max(0, keepdims=True).repeat(2, 0))
+    top[island.take(jointed)] = np.inf
+    is_flung = length(after[:3] - before[:3]) > 3 * top.take(island) + FLING_SPEED
+    return np.isin(island, island[is_flung])
+
+
 def bin_islands(members: Array, island: Array) -> tuple[Array, list[int]]:
     """The members in order of island, and where to cut them into bins of whole islands."""
     if len(members) <= BIN_BODIES or not np.count_nonzero(island.take(members) - island[members[0]]):
@@ -166,10 +197,10 @@ def direct_settings(bodies: int, is_smooth: bool, duration: float, jointed_spin:
     return StepSettings(substeps, sweeps=1, tolerance=tolerance, projections=10 if is_smooth else 40)
 
 
-def iterative_settings(duration: float, jointed_spin: float) -> StepSettings:
+def iterative_settings(way: Way, duration: float, jointed_spin: float) -> StepSettings:
     substeps = _substeps(duration, 60, wanted=jointed_spin / 0.8, most=240)
     sweeps = max(math.ceil(SWEEPS_PER_SECOND * duration / substeps - 1e-6), 2)
-    return StepSettings(substeps, sweeps, tolerance=6e-3, projections=4)
+    return StepSettings(substeps, sweeps, *((1e-3, 20) if way == Way.BRACED else (6e-3, 4)))
 
 
 def _substeps(duration: float, least: float, wanted: float, most: float) -> int:

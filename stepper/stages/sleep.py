@@ -10,26 +10,28 @@ from ...model.algebra import rotation_of
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion, energy_per_mass
 from ..state import WAKE_TIME, Sleep
-from ..tolerances import HIGH_RATE, JITTER_ENERGY
-
-SMALL_SCENE = 48
-"""A scene with up to this many dynamic bodies sleeps as PhysX does at `HIGH_RATE`, which is later."""
+from ..tolerances import JITTER_ENERGY
 
 
 def update_sleep(
-    sleep: Sleep, motion: Motion, travel: Array, bodies: Bodies, island: Array, pairs: Array, rate: int, duration: float
+    sleep: Sleep,
+    motion: Motion,
+    travel: Array,
+    bodies: Bodies,
+    island: Array,
+    pairs: Array,
+    rate: Array,
+    duration: float,
 ) -> None:
     """Count down, and put to sleep each island whose bodies have all run out.
 
     `travel` is how far each body went in the step, pushing out of an overlap included. `pairs` are the bodies of
-    the contacts and joints, and `rate` is the scene's steps in a second.
+    the contacts and joints, and `rate` is the steps in a second at which each body is to sleep as in PhysX.
     """
     watched = sleep.awake & (sleep.countdown < WAKE_TIME / 2)
     sleep.countdown = np.maximum(sleep.countdown - duration, 0)
     if not watched.any():
         return
-    if np.count_nonzero(bodies.dynamic) <= SMALL_SCENE:
-        rate = max(rate, HIGH_RATE)
     sleep.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * rate)
     energy = energy_per_mass(sleep.drift, rotation_of(motion.orientation), bodies)
     touches = np.bincount(pairs.ravel(), minlength=len(island))

@@ -1,11 +1,10 @@
-"""The solving stage of a step: split the awake bodies between the two solvers, and move each group."""
+"""The solving stage of a step: give each awake island to a solver, and move the bodies of each."""
 
 from functools import partial
 
 import numpy as np
 
 from ...model.algebra import are_same, length, marked, rotation_of
-from ...model.report import Report
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
 from ..bodies import belt_velocity
@@ -13,232 +12,210 @@ from ..constraints.contact_patches import Patches
 from ..constraints.contacts import ContactConstraints
 from ..constraints.joint_table import free_axes
 from ..constraints.joints import JointConstraints
-from ..constraints.rows import Constraints, Projected
+from ..notes import Notes
 from ..setup import Setup
+from ..solvers.banded import Band
 from ..solvers.colouring import recolour
-from ..solvers.direct import DirectSolver
+from ..solvers.direct import DirectSolver, NotConvergedError
 from ..solvers.iterative import IterativeSolver
 from ..state import State
 from . import plan
+from .ballast import next_ballast, with_ballast
 from .integration import Group
 from .islands import dynamic_end
+from .plan import Way
 
-FIRST_PROJECTION_PASSES = 32
+
+class GaveUpError(Exception):
+    """The direct solver failed on these bodies. The step has to be taken again without it."""
+
+    def __init__(self, bodies: Array) -> None:
+        super().__init__()
+        self.bodies = bodies
+
+
+class Work:
+    """A step's contacts and joints, to be shared out. `state.contacts` is in the order of `patches`."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        state: State,
+        patches: Patches,
+        holding: Array,
+        island: Array,
+        moving: Array,
+        duration: float,
+    ) -> None:
+        self.state, self.patches, self.holding = state, patches, holding
+        self.island, self.moving, self.duration = island, moving, duration
+        self.patch_body = dynamic_end(patches.bodies, setup.bodies.dynamic)
+        self.joint_body = dynamic_end(setup.joints.bodies.take(holding, 1), setup.bodies.dynamic)
+        self._start = state.motion.take(moving) if len(moving) else None
+
+    def keep(self, joints: JointConstraints | None, contacts: ContactConstraints | None, touching: Array) -> None:
+        """After a group has moved: store what it found, and take the kinematic bodies back for the next."""
+        state = self.state
+        if joints and joints.memory is not state.joints:
+            state.joints[..., joints.which] = joints.memory
+        if contacts and contacts.memory is not state.contacts:
+            state.contacts[..., touching] = contacts.memory
+        if self._start:
+            state.motion[..., self.moving] = self._start
 
 
 class Dynamics:
-    def __init__(self, setup: Setup, report: Report) -> None:
-        self._setup, self._report = setup, report
-        joints = setup.joints
-        self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | np.isfinite(joints.break_load).any(0)
-        self._groups: dict[bool, Group] = {}
-        self._joint_groups: dict[bool, JointConstraints] = {}
+    """Keeps what the solvers have worked out for as long as their bodies and joints stay the same."""
+
+    def __init__(self, setup: Setup, notes: Notes) -> None:
+        self._setup, self._notes, joints = setup, notes, setup.joints
+        self._breakable = np.isfinite(joints.break_load).any(0)
+        self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | self._breakable
+        self._demanding |= ~setup.bodies.dynamic[joints.bodies].all(0)
+        mass = setup.bodies.mass[setup.bodies.dynamic]
+        self._is_uneven = mass.max(initial=0) > plan.HARD_MASS_RATIO * mass.min(initial=np.inf)
         self._has_belts = bool(setup.bodies.belt.any())
         self.links = marked(setup.hangs_on >= 0)
         self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
         self._freedom = np.full(len(setup.hangs_on), 6)
         self._freedom[self.links] = free_axes(joints).sum(0)[setup.hangs_on[self.links]]
+        self._groups: dict[Way, Group] = {}
+        self._joint_groups: dict[Way, JointConstraints] = {}
+        self._band: Band | None = None
         self._articulated: dict[tuple[bytes, bytes], tuple[ArticulatedGroup, JointConstraints | None]] = {}
 
-    def run(
-        self, state: State, patches: Patches, holding: Array, island: Array, moving: Array, duration: float
-    ) -> Array:
-        """`state.contacts` is in the order of `patches`, and `holding` lists the joints to solve.
-
-        Returns a mask of the bodies that went to the iterative solver.
-        """
-        bodies, motion, awake = self._setup.bodies, state.motion, state.sleep.awake
-        patch_body = dynamic_end(patches.bodies, bodies.dynamic)
-        articulated = self._run_articulated(state, patches, patch_body, holding, island, moving, duration)
-        if articulated is not None:
-            awake = awake & ~articulated
-            if not np.count_nonzero(awake):
-                motion.carry(moving, duration)
-                return awake
-        joint_body = dynamic_end(self._setup.joints.bodies.take(holding, 1), bodies.dynamic)
-        demanding = joint_body[self._demanding.take(holding)]
-        spin, impacts = motion.velocity[3:], partial(plan.are_impacts, patches, motion.velocity, duration)
-        direct = plan.choose_direct(island, awake, bodies.mass, spin, patch_body, joint_body, demanding, impacts)
-
-        start = motion.take(moving) if len(moving) else None
-        for is_direct, inside in ((True, direct), (False, awake & ~direct)):
-            if not np.count_nonzero(inside):
-                continue
-            touching = inside.take(patch_body).nonzero()[0]
-            contacts = self._contacts(state, patches, touching, is_direct, duration)
-            joints = self._joints(state, holding[inside.take(joint_body)], is_direct, duration)
-            members = inside.nonzero()[0]
-            settings = self._step_settings(state, members, joints, contacts, is_direct, duration)
-            _move(
-                state,
-                self._group(members, island, settings, is_direct),
-                island,
-                joints,
-                contacts,
-                moving,
-                settings,
-                duration,
+    def run(self, work: Work) -> Array:
+        """Returns a mask of the bodies that were swept."""
+        state, awake = work.state, work.state.sleep.awake
+        if len(self.links):
+            awake = awake & ~self._move_articulated(work)
+        if np.count_nonzero(awake):
+            ways, spared = plan.choose_ways(
+                awake, self._survey(work, awake), self._setup.asset.settings.preview_quality
             )
-            if joints and joints.memory is not state.joints:
-                state.joints[..., joints.which] = joints.memory
-            if contacts and contacts.memory is not state.contacts:
-                state.contacts[..., touching] = contacts.memory
-            if start:
-                motion[..., moving] = start
-        motion.carry(moving, duration)
-        return awake & ~direct
-
-    def _run_articulated(
-        self,
-        state: State,
-        patches: Patches,
-        patch_body: Array,
-        holding: Array,
-        island: Array,
-        moving: Array,
-        duration: float,
-    ) -> Array | None:
-        """Move the islands that hold an articulation. Returns a mask of their bodies."""
-        setup, motion = self._setup, state.motion
-        if not len(self.links):
-            return None
-        chosen = plan.choose_articulated(island, state.sleep.awake, self.links, self._freedom, patch_body)
-        if (state.sleep.awake & ~chosen).take(self.links).any():
-            self._report_crowded(state.sleep.awake & ~chosen)
-        state.pace.acceleration *= chosen
-        state.pace.age *= chosen
-        loops = holding[~self._in_tree.take(holding)]
-        loop_body = dynamic_end(setup.joints.bodies.take(loops, 1), setup.bodies.dynamic)
-        start, known, self._articulated = motion.take(moving) if len(moving) else None, self._articulated, {}
-        for members in plan.bin_articulated(chosen, island, self._freedom):
-            inside = np.zeros(len(island), bool)
-            inside[members] = True
-            touching, which = marked(inside.take(patch_body)), loops[inside.take(loop_body)]
-            key = members.tobytes(), which.tobytes()
-            group, joints = self._articulated[key] = known.get(key) or (
-                ArticulatedGroup(setup, members),
-                JointConstraints(setup.joints, setup.couplings, setup.joint_colour, which, np.float64)
-                if len(which)
-                else None,
-            )
-            if joints:
-                joints.begin(state.joints.take(which), duration)
-            contacts = self._contacts(state, patches, touching, True, duration)
-            group.move(state, joints, contacts, moving, duration)
-            if joints:
-                state.joints[..., which] = joints.memory
-            if contacts and contacts.memory is not state.contacts:
-                state.contacts[..., touching] = contacts.memory
-            if start:
-                motion[..., moving] = start
-        return chosen
-
-    def _report_crowded(self, bodies: Array) -> None:
-        for tree in self._setup.trees:
-            if bodies[self._setup.index_of[tree.links[-1].node]]:
-                message = (
-                    "while it touches so many bodies its joints are solved as ordinary ones, which may stretch, "
-                    "and have no friction, armature, top speed, motor envelope, mimic or tendon"
+            self._notes.spared(spared)
+            if self._is_uneven:
+                bodies, gravity = self._setup.bodies, np.array(self._setup.asset.gravity)
+                state.ballast = next_ballast(
+                    state.ballast, bodies, work.patches, state.motion.velocity, gravity, work.duration
                 )
-                self._report.approximated(tree.articulation.node.name, "articulation", message)
+            for way in (Way.DIRECT, Way.SWEPT, Way.BRACED):
+                if np.count_nonzero(inside := ways == way):
+                    self._move(work, way, inside)
+            awake = ways > Way.DIRECT
+        state.motion.carry(work.moving, work.duration)
+        return awake
 
-    def _contacts(
-        self, state: State, patches: Patches, which: Array, is_direct: bool, duration: float
-    ) -> ContactConstraints | None:
-        if not len(which):
-            return None
-        memory = state.contacts
-        if len(which) < len(memory.key):
-            patches, memory = patches.take(which), memory.take(which)
-        bodies = self._setup.bodies
-        if is_direct:
-            memory.colour = np.full(len(which), -1)
-        else:
-            memory.colour = recolour(patches.bodies, bodies.dynamic, memory.colour)
-            patches.to_single_precision()
-        belts = belt_velocity(bodies, rotation_of(state.motion.orientation)) if self._has_belts else None
-        return ContactConstraints(patches, memory, bodies, belts, self._setup.asset.settings.bounce_threshold, duration)
+    def _survey(self, work: Work, awake: Array) -> plan.Survey:
+        state, demanding = work.state, work.joint_body[self._demanding.take(work.holding)]
+        breakable = work.joint_body[self._breakable.take(work.holding)]
+        impacts = partial(plan.are_impacts, work.patches, state.motion.velocity, work.duration)
+        by_body = work.island, self._setup.bodies.mass, state.motion.velocity, state.swept_until > state.time
+        return plan.Survey(*by_body, work.patch_body, work.joint_body, demanding, breakable, impacts)
 
-    def _joints(self, state: State, which: Array, is_direct: bool, duration: float) -> JointConstraints | None:
-        if not len(which):
-            return None
-        joints, setup = self._joint_groups.get(is_direct), self._setup
-        if joints is None or not are_same(joints.which, which):
-            precision = (DirectSolver if is_direct else IterativeSolver).precision
-            joints = self._joint_groups[is_direct] = JointConstraints(
-                setup.joints, setup.couplings, setup.joint_colour, which, precision
-            )
-        # The sweeps would leave single-precision arrays in the state.
-        is_in_place = is_direct and len(which) == len(state.joints.broken)
-        joints.begin(state.joints if is_in_place else state.joints.take(which), duration)
-        return joints
-
-    def _step_settings(
-        self,
-        state: State,
-        members: Array,
-        joints: JointConstraints | None,
-        contacts: ContactConstraints | None,
-        is_direct: bool,
-        duration: float,
-    ) -> plan.StepSettings:
+    def _move(self, work: Work, way: Way, inside: Array) -> None:
+        state, members, touching = work.state, marked(inside), marked(inside.take(work.patch_body))
+        contacts = self._contacts(work, touching, is_swept=way != Way.DIRECT)
+        joints = self._joints(work, work.holding[inside.take(work.joint_body)], way)
         spin = float(length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
-        if not is_direct:
-            return plan.iterative_settings(duration, spin)
-        if joints is None or state.grab:
-            is_smooth = False
-        elif contacts:
-            speed = np.abs(state.motion.velocity[:3].take(members, 1)).max()
-            is_smooth = bool(state.last_step and speed < plan.CALM and not joints.has_springs)
-        else:
-            is_smooth = joints.only_locks
-        return plan.direct_settings(len(members), is_smooth, duration, spin)
-
-    def _group(self, members: Array, island: Array, settings: plan.StepSettings, is_direct: bool) -> Group:
-        if is_direct:
-            members, bins = plan.bin_islands(members, island)
+        if way == Way.DIRECT:
+            settings = plan.direct_settings(
+                len(members), _is_smooth(state, members, joints, contacts), work.duration, spin
+            )
+            members, bins = plan.bin_islands(members, work.island)
             mass = self._setup.bodies.mass.take(members)
             solver = DirectSolver(bins, mass.max() / mass.min())
         else:
-            solver = IterativeSolver(settings.sweeps)
-        group = self._groups.get(is_direct)
-        if group is None or not are_same(group.members, members):
-            group = self._groups[is_direct] = Group(self._setup.bodies, members, solver)
+            settings = plan.iterative_settings(way, work.duration, spin)
+            solver = IterativeSolver(settings.sweeps, band=self._band if way == Way.BRACED else None)
+        group, bodies = self._groups.get(way), self._setup.bodies
+        if way != Way.DIRECT and self._is_uneven and state.ballast.take(members).max() > 1:
+            group = Group(with_ballast(bodies, state.ballast), members, solver)
+        elif group is None or not are_same(group.members, members):
+            group = self._groups[way] = Group(bodies, members, solver)
         group.solver = solver
-        return group
+        before = state.motion.velocity.copy() if way == Way.DIRECT and contacts else None
+        try:
+            may_be_open = group.move(state, work.island, joints, contacts, work.moving, settings, work.duration)
+        except NotConvergedError as error:
+            raise GaveUpError(members.take(error.columns)) from None
+        if before is not None and self._is_uneven and not state.grab:
+            flung = plan.flung(work.island, before, state.motion.velocity, work.patches.bodies, work.joint_body)
+            if (flung := flung & inside).any():
+                raise GaveUpError(marked(flung))
+        if joints and may_be_open:
+            self._notes.opened(joints.which, joints.errors(state.motion, angles=False), state.time + work.duration)
+        work.keep(joints, contacts, touching)
+
+    def _move_articulated(self, work: Work) -> Array:
+        """Move the islands that hold an articulation. Returns a mask of their bodies."""
+        setup, state = self._setup, work.state
+        chosen = plan.choose_articulated(work.island, state.sleep.awake, self.links, self._freedom, work.patch_body)
+        if (state.sleep.awake & ~chosen).take(self.links).any():
+            self._notes.crowded(setup, state.sleep.awake & ~chosen, state.time)
+        state.pace.acceleration *= chosen
+        state.pace.age *= chosen
+        is_loop, known, self._articulated = ~self._in_tree.take(work.holding), self._articulated, {}
+        for members in plan.bin_articulated(chosen, work.island, self._freedom):
+            inside = np.zeros(len(chosen), bool)
+            inside[members] = True
+            touching, loops = marked(inside.take(work.patch_body)), work.holding[is_loop & inside.take(work.joint_body)]
+            key = members.tobytes(), loops.tobytes()
+            if key not in known:
+                known[key] = ArticulatedGroup(setup, members), self._rows_of(loops, np.float64) if len(loops) else None
+            group, joints = self._articulated[key] = known[key]
+            if joints:
+                joints.begin(state.joints.take(loops), work.duration)
+            contacts = self._contacts(work, touching, is_swept=False)
+            if group.move(state, joints, contacts, work.moving, work.duration) and joints:
+                self._notes.opened(loops, joints.errors(state.motion, angles=False), state.time + work.duration)
+            work.keep(joints, contacts, touching)
+        return chosen
+
+    def _contacts(self, work: Work, which: Array, *, is_swept: bool) -> ContactConstraints | None:
+        if not len(which):
+            return None
+        patches, memory, bodies = work.patches, work.state.contacts, self._setup.bodies
+        if len(which) < len(memory.key):
+            patches, memory = patches.take(which), memory.take(which)
+        if is_swept:
+            memory.colour = recolour(patches.bodies, bodies.dynamic, memory.colour)
+            patches.to_single_precision()
+        else:
+            memory.colour = np.full(len(which), -1)
+        belts = belt_velocity(bodies, rotation_of(work.state.motion.orientation)) if self._has_belts else None
+        return ContactConstraints(
+            patches, memory, bodies, belts, self._setup.asset.settings.bounce_threshold, work.duration
+        )
+
+    def _joints(self, work: Work, which: Array, way: Way) -> JointConstraints | None:
+        if not len(which):
+            return None
+        joints, memory = self._joint_groups.get(way), work.state.joints
+        if joints is None or not are_same(joints.which, which):
+            joints = self._joint_groups[way] = self._rows_of(which, np.float32 if way == Way.SWEPT else np.float64)
+            if way == Way.BRACED:
+                self._band = Band(
+                    joints.table.bodies, joints.locks, self._setup.bodies.dynamic, self._breakable.take(which)
+                )
+        # The sweeps would leave single-precision arrays in the state.
+        joints.begin(
+            memory if way == Way.DIRECT and len(which) == len(memory.broken) else memory.take(which), work.duration
+        )
+        return joints
+
+    def _rows_of(self, joints: Array, precision: type) -> JointConstraints:
+        setup = self._setup
+        return JointConstraints(setup.joints, setup.couplings, setup.joint_colour, joints, precision)
 
 
-def _move(
-    state: State,
-    group: Group,
-    island: Array,
-    joints: JointConstraints | None,
-    contacts: ContactConstraints | None,
-    moving: Array,
-    settings: plan.StepSettings,
-    duration: float,
-) -> None:
-    motion, sweeps, substep = state.motion, settings.sweeps, duration / settings.substeps
-
-    def project(constraints: list[Projected], passes: int, angle_passes: int) -> None:
-        for attempt in range(passes):
-            # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
-            step = substep / sweeps * (1 + attempt)
-            if not group.project(motion, constraints, island, step, settings.tolerance, angles=attempt < angle_passes):
-                break
-            # The contacts' separations are not measured again, so they take part in the first pass only.
-            constraints = [each for each in constraints if each is not contacts]
-
-    if joints and not state.last_step:
-        # Frames that were authored apart snap together before they can feel any force.
-        project([joints], FIRST_PROJECTION_PASSES, FIRST_PROJECTION_PASSES)
-    grab = state.grab if state.grab and state.grab.body in group.members else None
-    constraints: list[Constraints] = [each for each in (grab, joints, contacts) if each]
-    for index in range(settings.substeps):
-        group.advance(state, constraints, substep, moving, first=not (index or state.last_step))
-    if sweeps == 1:
-        project([each for each in (joints, contacts) if each], settings.projections, settings.projections)
-    elif joints:
-        # The iterative solver's contacts are springs, and need no projection. A few sweeps correct an angle by opening
-        # the joint, which is more visible, so the later passes only close the gaps.
-        project([joints], settings.projections, angle_passes=1)
+def _is_smooth(
+    state: State, members: Array, joints: JointConstraints | None, contacts: ContactConstraints | None
+) -> bool:
+    """There is no spring, and no impact is to be expected."""
+    if state.grab or (joints and joints.has_springs):
+        return False
+    if contacts:
+        is_calm = np.abs(state.motion.velocity[:3].take(members, 1)).max() < plan.CALM
+        return bool(state.last_step and is_calm and not contacts.has_springs)
+    return bool(joints and joints.only_locks)

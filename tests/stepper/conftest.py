@@ -7,7 +7,7 @@ from physics_assets.stepper.stages import plan
 def solver(request, monkeypatch):
     """Runs a test as a small scene is solved, and again as it would be inside a large one."""
     if request.param == "iterative":
-        monkeypatch.setattr(plan, "choose_direct", lambda island, awake, *_: awake & False)
+        monkeypatch.setattr(plan, "choose_ways", lambda awake, *_: (awake * plan.Way.SWEPT, awake & False))
     return request.param
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from physics_assets.stepper import Simulation
 from physics_assets.stepper.solvers import direct
-from physics_assets.stepper.stages import plan
 from support.files import BENCH
 from support.scenes import GRAVITY, Scene, run
 
@@ -51,7 +50,7 @@ def test_a_weighted_chain_that_falls_in_a_heap_stays_shut(push):
         return simulation.joint_states().gap.max(), len(simulation.contact_points()[0])
 
     gaps, points = run(simulation, 1, read).T
-    assert points.max() > plan.MAX_ISLAND_PATCHES / 2 and gaps.max() < 1e-3
+    assert points.max() > 48 and gaps.max() < 1e-3
 
 
 def test_a_long_chain_swings_at_60_substeps_a_second_as_it_does_at_480(read_usd):

@@ -77,7 +77,7 @@ def test_the_jenga_tower_does_not_explode():
 
 
 def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch):
-    monkeypatch.setattr(plan, "MAX_ISLAND_BODIES", 0)
+    monkeypatch.setattr(plan, "MAX_DIRECT_WORK", -1)
     scene = Scene()
     scene.ground()
     wheel = scene.ball((0, 0, 0.5), angular_velocity=(0, 0, 3))
@@ -90,7 +90,7 @@ def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch)
 
 def test_a_stack_falls_asleep_and_stays_put_while_a_ball_rolls_on(monkeypatch):
     """The ball's step finds the next one's contacts, while the stack is still awake."""
-    monkeypatch.setattr(plan, "MAX_ISLAND_BODIES", 0)
+    monkeypatch.setattr(plan, "MAX_DIRECT_WORK", -1)
     scene = Scene()
     scene.ground()
     scene.box((0, 0, 0.1))

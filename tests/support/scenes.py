@@ -6,7 +6,7 @@ from physics_assets.model.asset import Articulation, Asset, Body, Collider, Join
 from physics_assets.model.settings import BodySettings, ColliderSettings, JointSettings, MaterialSettings
 from physics_assets.model.settings.declaration import set_value
 from physics_assets.model.transforms import compose, rotation_from_euler
-from physics_assets.stepper.stages.plan import MAX_LOOSE_BODIES
+from physics_assets.stepper.stages.plan import BALANCED_BODIES
 
 GRAVITY = 9.81
 BALL_AND_SOCKET = {f"linear_{axis}.motion": "LOCKED" for axis in "xyz"}
@@ -81,7 +81,7 @@ def with_bystanders(asset):
     """Makes it a large scene, with bodies that touch nothing and never sleep."""
     scene = Scene()
     scene.asset = asset
-    for index in range(2 * MAX_LOOSE_BODIES):
+    for index in range(2 * BALANCED_BODIES):
         scene.body((1000 + index, 0, 0), disable_gravity=True, sleep_threshold=0)
     return asset
 
