@@ -86,6 +86,7 @@ MEASURES = {
     "pyramid": Measure("drift", drift, 0.005),
     "pile": Measure("final overlap", final_overlap, 0.005),
     "crowd": Measure("joint gap", peak_joint_gap, 0.015),
+    "wrecking": Measure("joint gap", peak_joint_gap, 0.005),
     "stack": Measure("drift", drift, 0.005),
     "ragdoll": Measure("joint gap", peak_joint_gap, 0.003),
     "chain": Measure("joint gap", peak_joint_gap, 0.001),

@@ -33,6 +33,7 @@ from measuring import (
     verdict,
 )  # fmt: skip
 from terrain import ground_height, terrain_asset
+from wrecking import wrecking_asset
 
 import physics_assets
 from physics_assets.addon import preview
@@ -44,7 +45,9 @@ from physics_assets.model.report import Report
 from physics_assets.model.transforms import Array, compose, rotation_from_quaternion, transform_points
 from physics_assets.stepper import Simulation
 
-NAMES = ("pyramid", "pile", "crowd", "terrain", "stack", "ragdoll", "chain")
+NAMES = ("pyramid", "pile", "crowd", "terrain", "wrecking", "stack", "ragdoll", "chain")
+BUILT = {"terrain": terrain_asset, "wrecking": wrecking_asset}
+"""The scenes that are made in code. The others are files."""
 ABSENT = "–"
 
 
@@ -80,8 +83,8 @@ class Result:
 
 
 def load(name: str, frames: int) -> tuple[Any, SceneAsset]:
-    scene = new_scene(frames, terrain_asset() if name == "terrain" else None)
-    if name != "terrain":
+    scene = new_scene(frames, BUILT[name]() if name in BUILT else None)
+    if name not in BUILT:
         bpy.ops.physics_assets.import_usd(filepath=str(SCENES / f"{name}.usdc"))
     return scene, read_scene(bpy.context, physics_only=True)
 
@@ -138,15 +141,15 @@ def add_physx(results: dict[str, Result], program: Path, frames: int) -> None:
     from physics_assets.io.usd import write_file
 
     with tempfile.TemporaryDirectory() as folder:
-        paths = {name: (Path(folder) if name == "terrain" else SCENES) / f"{name}.usdc" for name in results}
-        if "terrain" in paths:
-            write_file(terrain_asset(), paths["terrain"], Report())
+        paths = {name: (Path(folder) if name in BUILT else SCENES) / f"{name}.usdc" for name in results}
+        for name in BUILT.keys() & paths.keys():
+            write_file(BUILT[name](), paths[name], Report())
         command = [program, *paths.values(), "--out", folder, "--seconds", str(frames / FRAME_RATE)]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode:
             print(f"PhysX failed: {run.stderr[-500:]}", file=sys.stderr)
         for name, milliseconds in re.findall(r"(\w+)\.usdc: \d+ bodies, ([\d.]+) ms", run.stdout):
-            asset = terrain_asset() if name == "terrain" else read_benchmark(name)
+            asset = BUILT[name]() if name in BUILT else read_benchmark(name)
             tracks = json.loads(Path(folder, f"{name}.json").read_text())["bodies"]
             by_name = {track["name"].rpartition("/")[2]: track for track in tracks}
             poses = (

@@ -235,6 +235,8 @@ class Asset:
     """Nothing at or below one node collides with anything at or below the other."""
     source: Source = field(default_factory=Source)
     """Of the physics scene."""
+    preview_quality: str = "BALANCED"
+    """One of `PREVIEW_QUALITIES`. It is for the stepper alone, and no file holds it."""
 
     def owners(self) -> dict[Node | None, Body | None]:
         """For each node, the nearest body at or above it. The world, None, has no body."""

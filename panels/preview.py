@@ -38,6 +38,7 @@ class PreviewPanel(PanelMixin):
         row = column.row(align=True)
         row.operator("physics_assets.apply_pose", icon="CHECKMARK").selected_only = False
         row.operator("physics_assets.apply_pose", text="", icon="RESTRICT_SELECT_OFF").selected_only = True
+        layout.prop(physics_of(context.scene).preview, "quality")
         layout.prop(physics_of(context.scene).preview, "cache_size")
         if session and session.report and (body := section(layout, "preview_notes", f"Notes ({len(session.report)})")):
             draw_entries(body, list(session.report), MOST_NOTES)

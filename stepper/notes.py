@@ -17,6 +17,7 @@ class Notes:
     def __init__(self, asset: Asset, report: Report) -> None:
         self._report, self._scene = report, asset.name
         self._bodies = [asset.name, *(body.node.name for body in asset.bodies)]
+        self._is_dynamic = [False, *(body.settings.kind == "DYNAMIC" for body in asset.bodies)]
         self._joints = [joint.node.name for joint in asset.joints]
         self._named: dict[str, set[str]] = {}
 
@@ -25,7 +26,7 @@ class Notes:
             self._tell("gap", self._joints[joints[gaps.argmax()]], f"at {time:.2f} s it is open by {1e3 * gap:.0f} mm")
 
     def sank(self, pair: Array, depth: float, time: float) -> None:
-        other, body = sorted(pair.tolist())
+        other, body = sorted(pair.tolist(), key=lambda each: self._is_dynamic[each])
         where = self._bodies[other] if other else "a static collider"
         self._tell("overlap", self._bodies[body], f"at {time:.2f} s it has sunk {1e3 * depth:.0f} mm into {where}")
 

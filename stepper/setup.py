@@ -11,6 +11,7 @@ from ..model.asset import Asset, Body, Joint, Node
 from ..model.kinematics import BASE, JointTree, as_weld, forward_kinematics, joint_coordinates, joint_trees
 from ..model.report import AssetError, Report
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES, AngularAxis, LinearAxis
+from ..model.settings.scene import PREVIEW_QUALITIES
 from ..model.transforms import Array
 from .bodies import Bodies, Masses, Motion, read_bodies
 from .constraints.contacts import ContactMemory
@@ -51,6 +52,8 @@ class Setup:
 def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     if not np.isfinite(asset.gravity).all():
         raise AssetError.about(asset.name, "gravity is not a finite number")
+    if asset.preview_quality not in PREVIEW_QUALITIES:
+        raise AssetError.about(asset.name, f"the preview's quality must be one of {', '.join(PREVIEW_QUALITIES)}")
     number = {body: index for index, body in enumerate(asset.bodies, 1)}
     index_of = {node: number[body] if body else 0 for node, body in asset.owners().items()}
     poses = np.array([np.eye(4), *(body.node.pose for body in asset.bodies)]) @ masses.frames
@@ -136,6 +139,7 @@ def start_state(setup: Setup, masses: Masses) -> State:
         joints.coupled_at_start = joints.coupled.copy()
 
     awake = bodies.dynamic & [False, *(not body.settings.starts_asleep for body in asset.bodies)]
+    awake |= bodies.thrust.any(0)
     motion.velocity *= awake
     countdown = np.array([0.0, *(body.settings.wake_counter for body in asset.bodies)])
     sleep = Sleep(awake, np.arange(len(awake)), countdown, np.zeros_like(velocity))

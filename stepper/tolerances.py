@@ -41,7 +41,7 @@ FRICTION_LAG = 0.05
 """The share by which a friction limit may differ from μ times the normal impulse, which saves Newton iterations."""
 JOINT_REGULARISATION = 1e-6
 """Compliance added to a row, as a share of its inverse effective mass, so that redundant rows share their load."""
-BREAKABLE_REGULARISATION = 1e-3
+BREAKABLE_REGULARISATION = 1e-2
 """The same in loops of breakable joints, whose rows would otherwise break each other over the least disagreement."""
 CONTACT_REGULARISATION = 5e-4
 """The same for contacts, where more saves iterations. It acts on the change of a force only, so nothing creeps."""

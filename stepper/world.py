@@ -22,7 +22,7 @@ from .stages.islands import Islands
 from .stages.sleep import remove_jitter, update_sleep
 from .stages.solve import Dynamics, GaveUpError, Work
 from .state import SimulationError, State
-from .tolerances import BLOW_UP, HIGH_RATE, SUNK_DEPTH, SUNK_SHARE, UNFORESEEN_TRAVEL
+from .tolerances import BLOW_UP, SUNK_DEPTH, SUNK_SHARE, UNFORESEEN_TRAVEL
 
 SPECULATIVE_SIZES = 4
 SPECULATIVE_DISTANCE = 0.25
@@ -198,9 +198,18 @@ class World:
             self._snap_joints(holding)
         if self._has_breakable:
             self._break_joints()
-        # Sweeps leave more jitter than PhysX's rule would let sleep at a high rate.
-        rate = np.maximum(setup.asset.settings.steps_per_second, HIGH_RATE * ~swept)
-        update_sleep(state.sleep, motion, motion.position - start.position, bodies, island, pairs, rate, duration)
+        rate = setup.asset.settings.steps_per_second
+        update_sleep(
+            state.sleep,
+            motion,
+            motion.position - start.position,
+            bodies,
+            island,
+            pairs,
+            self._dynamics.mechanisms,
+            rate,
+            duration,
+        )
         return None
 
     def _note_sinking(self, patches: Patches) -> None:

@@ -6,9 +6,10 @@ from typing import Any, cast
 import bpy
 from bpy.types import Object
 
+from ...model.settings.scene import PREVIEW_QUALITIES
 from ..blender_types import PropertyGroup
 from . import live_state
-from .generated import OVERRIDABLE
+from .generated import OVERRIDABLE, shared_details
 
 _KEPT: dict[str, Any] = {"options": {"HIDDEN"}, "override": OVERRIDABLE}
 
@@ -82,6 +83,13 @@ class PhysicsAssetsPreview(bpy.types.PropertyGroup):
 
     has_locked_interface: bpy.props.BoolProperty(
         name="Has Locked Interface", description="The preview has switched Lock Interface on for renders", **_KEPT
+    )
+    quality: bpy.props.EnumProperty(
+        name="Quality",
+        description="Which bodies the preview solves exactly. The notes name those that it does not",
+        items=[(key, *texts) for key, texts in PREVIEW_QUALITIES.items()],
+        default="BALANCED",
+        **shared_details("quality"),
     )
     cache_size: bpy.props.IntProperty(
         name="Cache (MB)",

@@ -119,6 +119,7 @@ class LiveState(PropertyGroup, Protocol):
 
 
 class PreviewOptions(PropertyGroup, Protocol):
+    quality: str
     cache_size: int
     has_locked_interface: bool
 

@@ -9,7 +9,10 @@ SOLVERS = {"TGS": ("TGS", "Temporal Gauss-Seidel"), "PGS": ("PGS", "Projected Ga
 
 PREVIEW_QUALITIES = {
     "EXACT": ("Exact", "Solve every small group of bodies exactly, however many there are"),
-    "BALANCED": ("Balanced", "As Exact in a small scene, and as Fast in a large one"),
+    "BALANCED": (
+        "Balanced",
+        "As Exact while up to 48 moving bodies touch or are jointed to something, and then as Fast",
+    ),
     "FAST": ("Fast", "Solve exactly only what needs it: mechanisms, tall stacks, hard impacts and uneven masses"),
 }
 # In order of priority: where two materials differ, the later mode wins.
@@ -40,9 +43,6 @@ class SceneSettings:
     )
     gpu_max_patches: int = setting(
         81920, "GPU Patches", "Contact patches that the GPU has room for", minimum=0, simulated=False
-    )
-    preview_quality: str = setting(
-        "BALANCED", "Quality", "Which bodies the preview solves exactly; it is not exported", choices=PREVIEW_QUALITIES
     )
 
 

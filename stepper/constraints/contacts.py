@@ -44,7 +44,7 @@ class ContactMemory(Table):
     """(4, k)."""
     colour: Array
     is_new: Array
-    """It has not been solved yet."""
+    """It has not been solved yet, or has just been struck, so that its force is no guide."""
 
     @classmethod
     def blank(cls, key: Array) -> Self:
@@ -106,6 +106,10 @@ class ContactConstraints:
 
     def rows(self, substep: Substep) -> list[Rows]:
         patches, memory = self._patches, self.memory
+        if substep.sweeps > 1:
+            # Sweeps would take the rest of an impact's force for a load, and kick the bodies apart.
+            kept = ~memory.is_new
+            memory.normal_force, memory.friction_force = kept * memory.normal_force, kept * memory.friction_force
         velocity = by_side((substep.motion.velocity + self._surface_velocity).astype(self._mass.dtype), patches.bodies)
         normal_rate = rate_of(self._normal_jacobian, velocity)
         weight, centre, radius = self._centre_of_pressure(normal_rate, substep.duration)
@@ -211,12 +215,13 @@ class ContactConstraints:
         assert rows.friction is not None
         normal, friction = rows.force[NORMAL], rows.force[FRICTION]
         memory.gripping = np.abs(friction).max(0) < 0.97 * rows.friction * normal.sum(0)
+        memory.is_new = np.zeros_like(memory.is_new)
         if substep.sweeps == 1:
             # The force of an impact is no guide to the next substep's, so the warm start at most doubles.
             most = 2 * memory.normal_force.sum(0) + WARM_START_ACCELERATION * self._mass
             share = most / np.maximum(normal.sum(0), most)
-            normal, friction = share * normal, share * friction
-        memory.normal_force, memory.is_new = normal, np.zeros_like(memory.is_new)
+            normal, friction, memory.is_new = share * normal, share * friction, share < 1
+        memory.normal_force = normal
         memory.friction_force = einsum("rk,rik->ik", friction, self._directions)
         memory.twist_torque = dot(friction, self._levers)
         self._separation += substep.duration * rows.mean_rate[NORMAL]

@@ -128,9 +128,16 @@ class Locks:
         """Gᵀ λ."""
         return np.bincount(self._places.ravel(), (self._jacobian * impulse[:, None]).ravel(), self._size)
 
+    def relaxed(self, impulse: Array) -> Array:
+        """The least impulses that push as these do. In a loop, those that only fight each other would grow and grow."""
+        return self.hold(np.zeros(self._size), self._rates(self.push(impulse)))
+
+    def _rates(self, z: Array) -> Array:
+        return einsum("ri,ri->r", self._jacobian, z.take(self._places))
+
     def hold(self, z: Array, wanted: Array) -> Array:
         """Change z so that G z is as wanted. Returns the impulses that do so."""
-        impulse = wanted - einsum("ri,ri->r", self._jacobian, z.take(self._places))
+        impulse = wanted - self._rates(z)
         earlier = later = impulse
         for block, _, lower in self._factors:
             if lower is not None:

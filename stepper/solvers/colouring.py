@@ -17,13 +17,19 @@ def recolour(bodies: Array, dynamic: Array, colour: Array) -> Array:
     # A body that does not yield can be shared: the pair then names its other body twice.
     pair = np.where(dynamic.take(bodies), bodies, bodies[::-1])
     colour = np.where(colour == SHARED, -1, colour)
+    # The ground must not end up in the shared colour, where a loaded tray's contact with it would be too soft.
+    is_grounded = pair[0] == pair[1]
+    if len(landing := pair[0, is_grounded & (colour < 0)]):
+        crowded = np.zeros(count, bool)
+        crowded[landing] = np.bincount(pair.ravel(), minlength=count).take(landing) > SHARED
+        colour[crowded.take(pair).any(0) & ~is_grounded] = -1
     taken = np.zeros(count, int)
     bit = np.where(colour < 0, 0, 1 << colour.clip(0))
     taken += np.bincount(pair[0], bit, count).astype(int)
-    taken += np.bincount(pair[1], bit * (pair[0] != pair[1]), count).astype(int)
+    taken += np.bincount(pair[1], bit * ~is_grounded, count).astype(int)
 
-    # Each round, every waiting pair bids for the lowest colour free at both bodies, and a body takes one bid of each.
-    waiting = marked(colour < 0)
+    # Each round, every waiting pair bids for the lowest colour free at both bodies, and the last bid for each wins.
+    waiting = np.concatenate([marked((colour < 0) & ~is_grounded), marked((colour < 0) & is_grounded)])
     winner = np.empty(count * (SHARED + 1), int)
     while len(waiting):
         first, second = ends = pair.take(waiting, 1)

@@ -55,7 +55,7 @@ class IterativeSolver:
         gain = (kick / self.sweeps + sum(sweep.push(response.size) for sweep in sweeps)).astype(np.float32)
         wanted = impulse = locked = np.zeros(0)
         if joints and locks:
-            wanted, impulse = -locks.pick(joints.rate), step * locks.pick(joints.force)
+            wanted, impulse = -locks.pick(joints.rate), locks.relaxed(step * locks.pick(joints.force))
             gain += locks.push(impulse)
             locked = locks.hold(z, wanted)
         for _ in range(self.sweeps):

@@ -12,7 +12,7 @@ from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected, Rows, Substep
 from ..solvers.response import Response, Solver
 from ..state import State
-from ..tolerances import MAX_PROJECTED_TURN
+from ..tolerances import MAX_PROJECTED_TURN, OPEN_JOINT
 from .islands import dynamic_end
 from .plan import StepSettings
 
@@ -56,9 +56,9 @@ class Group:
             for attempt in range(passes):
                 # A taut chain overshoots sideways, so each further pass trusts its links to turn less.
                 step = substep / (1 if solver.exact_joints else solver.sweeps) * (1 + attempt)
-                # A few sweeps correct an angle by opening the joint, which is more visible, so later ones only close gaps.
+                # Sweeps correct an angle by opening the joint, which is more visible, so later passes only close gaps.
                 angles = solver.exact_joints or not (attempt and state.last_step)
-                if not self.project(state.motion, constraints, island, step, settings.tolerance, angles=angles):
+                if not self.project(state.motion, constraints, island, step, settings.tolerance, angles, attempt > 0):
                     return False
                 # The contacts' separations are not measured again, so they take part in the first pass only.
                 constraints = [each for each in constraints if each is not contacts]
@@ -137,6 +137,7 @@ class Group:
         substep: float,
         tolerance: float,
         angles: bool,
+        is_repeat: bool,
     ) -> bool:
         """Take back the errors of hard rows by moving the bodies, with no change to their velocities.
 
@@ -155,9 +156,19 @@ class Group:
         for rows, home in zip(blocks, homes, strict=True):
             rows.max_force = np.where(faulty.take(home), rows.max_force, 0)
 
-        turn = float(length(self.correct(motion, blocks, self._geometric_stiffness(constraints), substep)[3:]).max())
-        # An exact linear correction leaves an error of second order; a few sweeps may leave any.
-        return not self.solver.exact_joints or turn * max(turn, worst) > tolerance
+        stiffness = self._geometric_stiffness(constraints)
+        if is_repeat and stiffness is not None and self.solver.exact_joints:
+            # Closing a gap may take moving the heaviest body. Light links would rather whirl, and never get there.
+            heaviest, widest = np.zeros((2, len(island)))
+            np.maximum.at(heaviest, island.take(self.members), self._bodies.mass)
+            np.maximum.at(widest, homes[0], errors[0])
+            reach = np.sqrt(self._bodies.inertia.sum(0) / self._bodies.mass)
+            stiffness = np.maximum(
+                stiffness, 4 * (heaviest * widest).take(island.take(self.members)) * reach / substep**2
+            )
+        turn = float(length(self.correct(motion, blocks, stiffness, substep)[3:]).max())
+        # An exact linear correction leaves an error of second order; sweeps, or rows that cannot all hold, leave any.
+        return not self.solver.exact_joints or worst > OPEN_JOINT or turn * max(turn, worst) > tolerance
 
     def correct(
         self, motion: Motion, blocks: list[Rows], geometric_stiffness: Array | None = None, step: float = 0

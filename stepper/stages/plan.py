@@ -1,4 +1,4 @@
-"""Which solver each island gets, and how finely each solver cuts a step. `docs/stepper.md` gives the policy in words."""
+"""Which solver each island gets, and how finely each cuts a step. `docs/stepper.md` gives the policy in words."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ BALANCED_BODIES = 48
 FEW_BODIES = 12
 """Up to this many bodies cost little more than NumPy's calls, so they get the finest substeps and are never a heap."""
 TUMBLING_SPEED, HEAP_PATCHES = 1.0, 4
-"""With more contacts than this on bodies that spin faster, in rad/s, each of which costs a Newton iteration, it is a heap."""
+"""A heap has more contacts than this on bodies that spin faster, in rad/s. Each would cost a Newton iteration."""
 HARD_MASS_RATIO = 20
 """Sweeps converge badly in an island whose masses differ by more."""
 LONG_CHAIN, TALL_STACK = 20, 6
@@ -44,7 +44,7 @@ SUNK = 0.01
 FLING_SPEED = 3.0
 """m/s. What a step may add to a body beyond a bounce, by spin, gravity or a constant force."""
 MAX_FREEDOM, MAX_PATCHES = 512, 512
-"""An articulation's island with more degrees of freedom, six for each loose body, or more contacts, is braced instead."""
+"""An articulation's island with more degrees of freedom, six for each loose body, or more contacts, is braced."""
 BIN_BODIES, BIN_FREEDOM = 16, 48
 """Smaller islands share a linear system, to save calls."""
 CALM = 0.1
@@ -164,7 +164,7 @@ def are_impacts(patches: Patches, velocity: Array, duration: float, which: Array
 def flung(island: Array, before: Array, after: Array, pairs: Array, jointed: Array) -> Array:
     """Marks the islands without joints in which a body left a step faster than any bounce could have made it.
 
-    Between two heavy bodies, perfectly hard contacts shoot a light one out like a pip. PhysX's give way, and so do sweeps.
+    Between two heavy bodies, perfectly hard contacts shoot a light one out like a pip. Those of sweeps give way.
     """
     speed, top = length(before[:3]), np.zeros(len(island))
     np.maximum.at(top, island.take(pairs), speed.take(pairs).max(0, keepdims=True).repeat(2, 0))
@@ -200,7 +200,7 @@ def direct_settings(bodies: int, is_smooth: bool, duration: float, jointed_spin:
 def iterative_settings(way: Way, duration: float, jointed_spin: float) -> StepSettings:
     substeps = _substeps(duration, 60, wanted=jointed_spin / 0.8, most=240)
     sweeps = max(math.ceil(SWEEPS_PER_SECOND * duration / substeps - 1e-6), 2)
-    return StepSettings(substeps, sweeps, *((1e-3, 20) if way == Way.BRACED else (6e-3, 4)))
+    return StepSettings(substeps, sweeps, *((4e-4, 40) if way == Way.BRACED else (6e-3, 4)))
 
 
 def _substeps(duration: float, least: float, wanted: float, most: float) -> int:

@@ -21,6 +21,7 @@ from ..solvers.iterative import IterativeSolver
 from ..state import State
 from . import plan
 from .ballast import next_ballast, with_ballast
+from .energy import WHIRL, remove_gain
 from .integration import Group
 from .islands import dynamic_end
 from .plan import Way
@@ -72,6 +73,14 @@ class Dynamics:
         self._breakable = np.isfinite(joints.break_load).any(0)
         self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | self._breakable
         self._demanding |= ~setup.bodies.dynamic[joints.bodies].all(0)
+        self.mechanisms = np.unique(
+            dynamic_end(joints.bodies[:, self._demanding & setup.enabled], setup.bodies.dynamic)
+        )
+        """A body of each joint that is demanding, as the plan has it."""
+        self._sources = np.any([setup.bodies.thrust, setup.bodies.belt, setup.bodies.surface_velocity], (0, 1))
+        """The bodies that can give energy, or that a joint with a spring acts on."""
+        has_spring = joints.drives.max_force.any(0) | joints.limits.stiffness.any(0)
+        self._sources[dynamic_end(joints.bodies[:, has_spring], setup.bodies.dynamic)] = True
         mass = setup.bodies.mass[setup.bodies.dynamic]
         self._is_uneven = mass.max(initial=0) > plan.HARD_MASS_RATIO * mass.min(initial=np.inf)
         self._has_belts = bool(setup.bodies.belt.any())
@@ -90,9 +99,7 @@ class Dynamics:
         if len(self.links):
             awake = awake & ~self._move_articulated(work)
         if np.count_nonzero(awake):
-            ways, spared = plan.choose_ways(
-                awake, self._survey(work, awake), self._setup.asset.settings.preview_quality
-            )
+            ways, spared = plan.choose_ways(awake, self._survey(work, awake), self._setup.asset.preview_quality)
             self._notes.spared(spared)
             if self._is_uneven:
                 bodies, gravity = self._setup.bodies, np.array(self._setup.asset.gravity)
@@ -134,6 +141,10 @@ class Dynamics:
         elif group is None or not are_same(group.members, members):
             group = self._groups[way] = Group(bodies, members, solver)
         group.solver = solver
+        whirling = (
+            self._whirling(work, inside, joints) if joints and self._is_uneven and spin > WHIRL else marked(inside[:0])
+        )
+        start = state.motion.take(whirling) if len(whirling) else None
         before = state.motion.velocity.copy() if way == Way.DIRECT and contacts else None
         try:
             may_be_open = group.move(state, work.island, joints, contacts, work.moving, settings, work.duration)
@@ -143,9 +154,21 @@ class Dynamics:
             flung = plan.flung(work.island, before, state.motion.velocity, work.patches.bodies, work.joint_body)
             if (flung := flung & inside).any():
                 raise GaveUpError(marked(flung))
+        if start:
+            remove_gain(state.motion, start, bodies, whirling, work.island)
         if joints and may_be_open:
             self._notes.opened(joints.which, joints.errors(state.motion, angles=False), state.time + work.duration)
         work.keep(joints, contacts, touching)
+
+    def _whirling(self, work: Work, inside: Array, joints: JointConstraints) -> Array:
+        """The bodies of the islands in which a joint whirls, and which nothing may give energy."""
+        state, pairs = work.state, np.concatenate([joints.table.bodies, work.patches.bodies], 1)
+        spin = length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1))
+        is_chosen, is_source = np.zeros(len(inside), bool), self._sources.copy()
+        is_chosen[work.island.take(joints.table.bodies.ravel()[spin > WHIRL])] = True
+        is_source[[*work.moving, *([state.grab.body] if state.grab else [])]] = True
+        is_chosen[work.island.take(pairs[:, is_source.take(pairs).any(0)])] = False
+        return marked(inside & is_chosen.take(work.island))
 
     def _move_articulated(self, work: Work) -> Array:
         """Move the islands that hold an articulation. Returns a mask of their bodies."""

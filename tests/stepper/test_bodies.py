@@ -8,6 +8,7 @@ from pytest import approx
 
 from physics_assets.model.transforms import rotation_from_quaternion
 from physics_assets.stepper import Simulation
+from physics_assets.stepper.stages import sleep
 from support.scenes import GRAVITY, Scene, run
 
 
@@ -106,17 +107,20 @@ def test_sleep_settings():
 
 
 @pytest.mark.parametrize(
-    ("bystanders", "threshold", "joints", "sleeps", "wakes"),
+    ("rate", "bystanders", "threshold", "joints", "sleeps", "wakes"),
     [
-        (50, None, 0, 2.8e-5, 3.8e-5),
-        (50, None, 1, 6.6e-5, 8.9e-5),
-        (50, None, 2, 8.9e-5, 1.2e-4),
-        (50, 5e-5, 0, 3.2e-7, 5.6e-7),
-        (0, None, 0, 3.2e-7, 5.7e-7),
+        (60, 0, None, 0, 2.8e-5, 3.8e-5),
+        (60, 0, None, 1, 6.6e-5, 8.9e-5),
+        (60, 0, None, 2, 8.9e-5, 1.2e-4),
+        (60, 0, 5e-5, 0, 3.2e-7, 5.6e-7),
+        (480, 0, None, 0, 3.2e-7, 5.7e-7),
+        (480, 100, None, 0, 3.2e-7, 5.7e-7),
     ],
 )
-def test_the_energy_at_which_a_spinning_box_sleeps(bystanders, threshold, joints, sleeps, wakes):
-    """The energies, in J/kg, were measured in PhysX: at 60 steps a second, and for the small scene at 480."""
+def test_the_energy_at_which_a_spinning_box_sleeps(rate, bystanders, threshold, joints, sleeps, wakes, monkeypatch):
+    """The energies, in J/kg, were measured in PhysX at these rates. A small island takes 480, and a large one 60."""
+    if rate == 60:
+        monkeypatch.setattr(sleep, "HIGH_RATE", rate)
     scene, settings = Scene(gravity=0), {} if threshold is None else {"sleep_threshold": threshold}
     for place, energy in enumerate((sleeps, wakes)):
         box = scene.box((0, place, 0), angular_velocity=((2 * energy * 6 / 0.2**2) ** 0.5, 0, 0), **settings)

@@ -26,7 +26,9 @@ def weighted_chain(links, weight, slope, zigzag=0.0, push=(0, 0, 0)):
     return scene
 
 
-@pytest.mark.parametrize(("links", "weight", "slope"), [(30, 100.0, 0.6), (24, 1000.0, 0.3), (15, 100.0, 1.0)])
+@pytest.mark.parametrize(
+    ("links", "weight", "slope"), [(30, 100.0, 0.6), (24, 1000.0, 0.3), (15, 100.0, 1.0), (6, 1e4, 0.9)]
+)
 def test_a_slack_chain_that_snaps_taut_gains_no_energy_and_stays_shut(links, weight, slope):
     simulation = Simulation(weighted_chain(links, weight, slope, push=(0, 0.3, 0)).asset)
 

@@ -261,7 +261,6 @@ CASES = {
     },
     SceneSettings: {
         **cases_of(uses(thrown, "scene"), steps_per_second=500, bounce_threshold=10.0),
-        "preview_quality": (uses(thrown, "scene"), "FAST"),
         "ccd": (uses(bullet, "scene", ccd=True), False),
         "invert_group_filter": (uses(grouped, "scene"), True),
         "solver": (uses(jointed, "SPHERICAL", CONE, "scene"), "TGS"),

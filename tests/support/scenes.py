@@ -78,11 +78,12 @@ class Scene:
 
 
 def with_bystanders(asset):
-    """Makes it a large scene, with bodies that touch nothing and never sleep."""
+    """Makes it a large scene, with far pairs of jointed bodies that never sleep."""
     scene = Scene()
     scene.asset = asset
-    for index in range(2 * BALANCED_BODIES):
-        scene.body((1000 + index, 0, 0), disable_gravity=True, sleep_threshold=0)
+    for index in range(BALANCED_BODIES):
+        pair = [scene.body((1000 + index, y, 0), disable_gravity=True, sleep_threshold=0) for y in (0, 1)]
+        scene.joint("SPHERICAL", *pair, (1000 + index, 0.5, 0))
     return asset
 
 

@@ -82,4 +82,5 @@ def _read_scene_settings(reading: Reading) -> None:
     asset.settings = to_model(physics_of(scene), SceneSettings, reading.scale)
     asset.default_material = to_model(physics_of(scene).default_material, MaterialSettings, reading.scale)
     asset.frames_per_second = frames_per_second(scene)
+    asset.preview_quality = physics_of(scene).preview.quality
     asset.source = source_of(scene)
