@@ -11,7 +11,7 @@ PREVIEW_QUALITIES = {
     "EXACT": ("Exact", "Solve every small group of bodies exactly, however many there are"),
     "BALANCED": (
         "Balanced",
-        "As Exact while up to 48 moving bodies touch or are jointed to something, and then as Fast",
+        "As Exact in a small scene, and as Fast once more than 48 bodies touch or are jointed",
     ),
     "FAST": ("Fast", "Solve exactly only what needs it: mechanisms, tall stacks, hard impacts and uneven masses"),
 }

@@ -123,14 +123,16 @@ def test_what_does_not_matter_keeps_the_cache(scene, slider):
     assert cache.end == 7
 
 
-def test_a_new_quality_takes_effect_and_its_note_is_shown(scene, slider):
+def test_a_new_quality_takes_effect_and_its_note_is_shown(scene):
+    floor()
+    crate = box(location=(0, 0, 0.22))
     ops.preview_start()
     play(3)
     assert not session().report
     scene.physics_assets.preview.quality = "FAST"
     bpy.context.view_layer.update()
-    play(4)
-    assert [(each.field, slider.name in each.message) for each in session().report] == [("quality", True)]
+    play(12)
+    assert [(each.field, crate.name in each.message) for each in session().report] == [("quality", True)]
 
 
 def test_gains_and_limits_are_tuned_without_a_jump(scene):

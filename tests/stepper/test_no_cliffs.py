@@ -78,7 +78,7 @@ def test_a_breakable_wall_breaks_where_it_is_struck_and_not_all_over(columns, ro
     scene = Scene()
     scene.ground()
     add_wall(scene, columns, rows, {"break_force": 1e4})
-    scene.ball((0, -0.35, 0.2 * rows - 0.1), 0.15, mass=1.5 * columns * rows, linear_velocity=(0, 10, 0))
+    scene.ball((0, -0.35, 0.2 * rows - 0.1), 0.15, mass=50.0 + columns * rows, linear_velocity=(0, 10, 0))
     simulation = Simulation(scene.asset)
     simulation.advance(0.15)
     assert 0 < simulation.joint_states().broken.mean() < 0.5
