@@ -184,7 +184,8 @@ class ContactConstraints:
         ends = (patches.separation.take(lines, 1) < LINE_GAP).T.nonzero()[1].reshape(-1, 2).T
         line = (patches.arms[ends[0], 0, :, lines] - patches.arms[ends[1], 0, :, lines]).T
         span = length(line)
-        turning = marked(speed.take(lines) + LEAST_PIVOT < span * np.abs(spin.take(lines)))
+        # The speed is that of the centre of pressure, which may be a whole span from the end that grips.
+        turning = marked(speed.take(lines) + LEAST_PIVOT < 2 * span * np.abs(spin.take(lines)))
         lines, span = lines.take(turning), span.take(turning)
         if len(lines):
             along = line.take(turning, 1) / span
