@@ -1,6 +1,6 @@
 """Measures how closely the stepper agrees with recorded PhysX runs.
 
-    python benchmarks/agreement.py [FOLDER...] [--crowded] [--iterative]
+    python benchmarks/agreement.py [FOLDER...] [--crowded [N]] [--iterative]
 
 Each USD file in a folder is simulated and compared with its NAME.json. An error is shown as a share of its tolerance.
 """
@@ -15,18 +15,17 @@ import bpy
 
 from physics_assets.model.report import Report
 from physics_assets.stepper import record_trajectory
-from physics_assets.stepper.stages import plan
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 FOLDERS = [*sorted((TESTS / "data").glob("parity*")), TESTS / "data" / "mechanisms", TESTS / "data" / "articulated"]
 
 
-def main(folders: list[Path], *, crowded: bool = False) -> int:
+def main(folders: list[Path], *, bystanders: int = 0, iterative: bool = False) -> int:
     bpy.utils.expose_bundled_modules()
     sys.path.insert(0, str(TESTS))
     from physics_assets.io.usd import read_file
     from support.motion import tolerance_of, worst_errors
-    from support.scenes import with_bystanders
+    from support.scenes import SweepsAlone, with_bystanders
 
     failed = 0
     for folder in folders:
@@ -35,8 +34,10 @@ def main(folders: list[Path], *, crowded: bool = False) -> int:
         for scene in sorted(folder.glob("*.usd[ac]")):
             reference = json.loads(scene.with_suffix(".json").read_text())
             seconds = (len(reference["bodies"][0]["position"]) - 1) / reference["rate"]
-            asset = read_file(scene, Report())
-            errors = worst_errors(reference, record_trajectory(with_bystanders(asset) if crowded else asset, seconds))
+            asset = with_bystanders(read_file(scene, Report()), bystanders)
+            errors = worst_errors(
+                reference, record_trajectory(asset, seconds, policy=SweepsAlone() if iterative else None)
+            )
             shares.append(max(error / tolerance_of(reference)[name] for name, error in errors.items()))
             distances.append(1e3 * errors["position"])
             angles.append(errors["rotation"])
@@ -58,9 +59,15 @@ if __name__ == "__main__":
     parser.add_argument(
         "folders", nargs="*", type=Path, metavar="FOLDER", help="the recordings in tests/data by default"
     )
-    parser.add_argument("--crowded", action="store_true", help="add far-off bodies, which make each a large scene")
+    parser.add_argument(
+        "--crowded",
+        nargs="?",
+        type=int,
+        const=1000,
+        default=0,
+        metavar="N",
+        help="add N far-off awake bodies; 1,000 by default",
+    )
     parser.add_argument("--iterative", action="store_true", help="use only the iterative solver, as in a large heap")
     options = parser.parse_args()
-    if options.iterative:
-        plan.choose_ways = lambda awake, *_: (awake * plan.Way.SWEPT, awake & False)
-    sys.exit(main(options.folders or FOLDERS, crowded=options.crowded))
+    sys.exit(main(options.folders or FOLDERS, bystanders=options.crowded, iterative=options.iterative))

@@ -21,6 +21,7 @@ from ..model.unsimulated import report_unsimulated
 from .bodies import Motion, principal_properties
 from .constraints.grab import Grab
 from .constraints.joint_states import read_joint_states
+from .policy import Policy
 from .setup import read_setup
 from .stages.animation import Animation
 from .stages.islands import label_islands
@@ -37,13 +38,13 @@ class Simulation:
     Bodies, colliders and joints are always named by those of the asset that the simulation was made from.
     """
 
-    def __init__(self, asset: Asset, report: Report | None = None) -> None:
+    def __init__(self, asset: Asset, report: Report | None = None, policy: Policy | None = None) -> None:
         self.bodies: list[Body] = asset.bodies
         self.time = 0.0
         self._asset, self._structure = asset, _structure(asset)
         self._report = Report() if report is None else report
         report_unsimulated(asset, self._report)
-        self._world = World(asset, self._report)
+        self._world = World(asset, self._report, policy or Policy())
         self._animation = Animation(asset, self._report)
         self._number: dict[Body | Collider | Joint, int] = {body: index for index, body in enumerate(asset.bodies, 1)}
         self._number |= {part: index for parts in (asset.colliders, asset.joints) for index, part in enumerate(parts)}
@@ -304,9 +305,11 @@ def _with_joint_value(asset: Asset, index: int, path: str, value: float) -> Asse
     return dataclasses.replace(asset, joints=list(copies.values()))
 
 
-def record_trajectory(asset: Asset, seconds: float, report: Report | None = None) -> dict[str, Any]:
+def record_trajectory(
+    asset: Asset, seconds: float, report: Report | None = None, policy: Policy | None = None
+) -> dict[str, Any]:
     """The poses of every dynamic and kinematic body, 60 times a second, the first being the start."""
-    simulation = Simulation(asset, report)
+    simulation = Simulation(asset, report, policy)
     poses = [(simulation.positions(), simulation.orientations())]
     for _ in range(sample_count(seconds)):
         simulation.advance(1 / SAMPLES_PER_SECOND)

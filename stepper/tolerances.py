@@ -1,4 +1,4 @@
-"""The stepper's tolerances, each with its reason. How finely a step is cut is in `stages.plan`."""
+"""The stepper's tolerances, each with its reason. How finely a step is cut is in `policy`."""
 
 SAME_TIME = 1e-9
 """s. Frame times are sums of fractions, and a rounding error must not cost an extra step."""

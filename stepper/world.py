@@ -16,6 +16,7 @@ from .collision import CollisionDetector, Manifolds
 from .constraints.contact_patches import Patches, combine_materials, read_patches
 from .constraints.projection import snap_joints
 from .notes import Notes
+from .policy import Policy
 from .setup import Setup, read_setup, start_state
 from .stages.depenetration import depenetrate
 from .stages.islands import Islands
@@ -27,14 +28,13 @@ from .tolerances import BLOW_UP, SUNK_DEPTH, SUNK_SHARE, UNFORESEEN_TRAVEL
 SPECULATIVE_SIZES = 4
 SPECULATIVE_DISTANCE = 0.25
 """A body without CCD gets speculative contacts up to the larger of these (its own sizes; metres) in a step."""
-RESPITE = 0.2
-"""s. How long an island is swept after the direct solver has failed on it."""
 DEPENETRATION_TURN = 0.03
 """Radians in a step. If a body of the iterative solver turns faster, the step ends with depenetration."""
 
 
 class World:
-    def __init__(self, asset: Asset, report: Report) -> None:
+    def __init__(self, asset: Asset, report: Report, policy: Policy) -> None:
+        self._policy = policy
         self.masses = read_masses(asset)
         """Those that `setup` was read with, which are the state's."""
         setup = read_setup(asset, self.masses, report)
@@ -60,7 +60,7 @@ class World:
         self._conveyors: Array = np.any(setup.bodies.surface_velocity, 0) | np.any(setup.bodies.belt, 0)
         self._kinematic, self._has_conveyors = marked(setup.bodies.kinematic), bool(self._conveyors.any())
         self._always_speculative = setup.bodies.continuous | setup.bodies.kinematic
-        self._dynamics, self._islands = Dynamics(setup, self._notes), Islands(setup.bodies.dynamic)
+        self._dynamics, self._islands = Dynamics(setup, self._policy, self._notes), Islands(setup.bodies.dynamic)
         self._has_projection = bool((setup.joints.projected_side >= 0).any())
         self._has_breakable = bool(np.isfinite(setup.joints.break_load).any())
 
@@ -144,7 +144,7 @@ class World:
                             break
                     except GaveUpError as error:
                         swept_until = swept_until.copy()
-                        swept_until[error.bodies] = good.time + RESPITE
+                        swept_until[error.bodies] = good.time + self._policy.respite
                         self._notes.gave_up(error.bodies, good.time)
         except BaseException as error:
             self.adopt(good)
@@ -198,18 +198,10 @@ class World:
             self._snap_joints(holding)
         if self._has_breakable:
             self._break_joints()
-        rate = setup.asset.settings.steps_per_second
-        update_sleep(
-            state.sleep,
-            motion,
-            motion.position - start.position,
-            bodies,
-            island,
-            pairs,
-            self._dynamics.mechanisms,
-            rate,
-            duration,
+        rates = partial(
+            self._policy.sleep_rates, island, self._dynamics.mechanisms, setup.asset.settings.steps_per_second
         )
+        update_sleep(state.sleep, motion, motion.position - start.position, bodies, island, pairs, rates, duration)
         return None
 
     def _note_sinking(self, patches: Patches) -> None:

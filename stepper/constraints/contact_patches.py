@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.algebra import dot, length
 from ...model.settings import MaterialSettings
 from ...model.settings.scene import COMBINE_MODES
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion
 from ..collision import Manifolds
 from ..table import Table
-from .rows import FAR, NORMAL_ROWS, RIGID, Rows
+from ..tolerances import SUNK_DEPTH
+from .rows import FAR, NORMAL_ROWS, RIGID, Rows, by_side
 
 
 @dataclass(eq=False)
@@ -89,6 +91,15 @@ def read_patches(manifolds: Manifolds, motion: Motion, bodies: Bodies, surfaces:
     return Patches(
         pair, manifolds.normal, arms, separation, manifolds.valid, bodies.push_out.take(pair).min(0), surface
     )
+
+
+def are_impacts(patches: Patches, velocity: Array, duration: float, which: Array, speed: float) -> Array:
+    """Marks those of the patches that close faster in this step, or are sunk."""
+    first, second = by_side(velocity, patches.bodies.take(which, 1))
+    closing = dot(patches.normal.take(which, 1), first[:3] - second[:3])
+    gap, spin = patches.separation.take(which, 1).min(0), np.maximum(length(first[3:]), length(second[3:]))
+    # Gravity may close the gap sooner, hence half a step more.
+    return ((closing > speed + spin) & (gap < 1.5 * duration * closing)) | (gap < -SUNK_DEPTH)
 
 
 def overlap_depths(patches: Patches, separation: Array, step: float) -> Array:

@@ -13,7 +13,6 @@ from ...model.transforms import Array
 from ..bodies import Bodies
 from ..constraints.contact_patches import Patches
 from ..constraints.rows import by_side
-from .plan import HARD_MASS_RATIO
 
 LEAST_SLOPE = 0.1
 """The cosine between a contact's normal and the vertical, above which one body counts as lying on the other."""
@@ -24,7 +23,7 @@ REACH = 0.01
 
 
 def next_ballast(
-    ballast: Array, bodies: Bodies, patches: Patches, velocity: Array, gravity: Array, duration: float
+    ballast: Array, bodies: Bodies, patches: Patches, velocity: Array, gravity: Array, duration: float, ratio: float
 ) -> Array:
     """The factor on each body's mass. It fades, since the forces that held a heavy body would hurl a light one."""
     first, second = by_side(velocity[:3], patches.bodies)
@@ -37,7 +36,7 @@ def next_ballast(
     while passed is None or not are_same(load, passed):
         passed, load = load, load.copy()
         np.maximum.at(load, lower, passed.take(upper))
-    return np.maximum(np.maximum(load / (HARD_MASS_RATIO * bodies.mass), ballast * 0.5 ** (duration / HALF_LIFE)), 1)
+    return np.maximum(np.maximum(load / (ratio * bodies.mass), ballast * 0.5 ** (duration / HALF_LIFE)), 1)
 
 
 def with_ballast(bodies: Bodies, factor: Array) -> Bodies:

@@ -10,11 +10,11 @@ from ..bodies import Bodies, Motion, capped, precess, thrust_acceleration
 from ..constraints.contacts import ContactConstraints
 from ..constraints.joints import JointConstraints
 from ..constraints.rows import Constraints, Projected, Rows, Substep
+from ..policy import StepSettings
 from ..solvers.response import Response, Solver
 from ..state import State
 from ..tolerances import MAX_PROJECTED_TURN, OPEN_JOINT
 from .islands import dynamic_end
-from .plan import StepSettings
 
 FIRST_PROJECTION_PASSES = 32
 

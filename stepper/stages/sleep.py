@@ -4,14 +4,15 @@ Each body has a countdown. In its second half the body's velocities are summed s
 their energy reaches threshold × (1 + contacts + joints): a steady drift keeps a body awake, and jitter does not.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...model.algebra import rotation_of
 from ...model.transforms import Array
 from ..bodies import Bodies, Motion, energy_per_mass
 from ..state import WAKE_TIME, Sleep
-from ..tolerances import HIGH_RATE, JITTER_ENERGY
-from .plan import FEW_BODIES
+from ..tolerances import JITTER_ENERGY
 
 
 def update_sleep(
@@ -21,24 +22,19 @@ def update_sleep(
     bodies: Bodies,
     island: Array,
     pairs: Array,
-    mechanisms: Array,
-    rate: int,
+    rates: Callable[[], Array],
     duration: float,
 ) -> None:
     """Count down, and put to sleep each island whose bodies have all run out.
 
     `travel` is how far each body went in the step, pushing out of an overlap included. `pairs` are the bodies of
-    the contacts and joints, and `rate` is the scene's steps in a second. A small island, or one with
-    a body of the `mechanisms`, sleeps as PhysX does at `HIGH_RATE`, which is later: a slow creep shows in those.
+    the contacts and joints, and `rates` gives the steps a second by which each body is judged.
     """
     watched = sleep.awake & (sleep.countdown < WAKE_TIME / 2)
     sleep.countdown = np.maximum(sleep.countdown - duration, 0)
     if not watched.any():
         return
-    is_fine = np.bincount(island, minlength=len(island)) <= FEW_BODIES
-    is_fine[island.take(mechanisms)] = True
-    rates = np.where(is_fine.take(island), max(rate, HIGH_RATE), rate)
-    sleep.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * rates)
+    sleep.drift += np.concatenate([travel, duration * motion.velocity[3:]]) * (watched * rates())
     energy = energy_per_mass(sleep.drift, rotation_of(motion.orientation), bodies)
     touches = np.bincount(pairs.ravel(), minlength=len(island))
     restless = watched & (energy >= bodies.sleep_threshold * (1 + touches))

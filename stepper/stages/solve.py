@@ -8,23 +8,26 @@ from ...model.algebra import are_same, length, marked, rotation_of
 from ...model.transforms import Array
 from ..articulations.group import ArticulatedGroup
 from ..bodies import belt_velocity
-from ..constraints.contact_patches import Patches
+from ..constraints.contact_patches import Patches, are_impacts
 from ..constraints.contacts import ContactConstraints
 from ..constraints.joint_table import free_axes
 from ..constraints.joints import JointConstraints
 from ..notes import Notes
+from ..policy import Policy, Survey, Way
 from ..setup import Setup
 from ..solvers.banded import Band
 from ..solvers.colouring import recolour
 from ..solvers.direct import DirectSolver, NotConvergedError
 from ..solvers.iterative import IterativeSolver
 from ..state import State
-from . import plan
 from .ballast import next_ballast, with_ballast
-from .energy import WHIRL, remove_gain
+from .bins import bin_articulated, bin_islands
+from .energy import WHIRL, flung, remove_gain
 from .integration import Group
 from .islands import dynamic_end
-from .plan import Way
+
+CALM = 0.1
+"""m/s. Slower bodies have no impacts to speak of."""
 
 
 class GaveUpError(Exception):
@@ -68,21 +71,21 @@ class Work:
 class Dynamics:
     """Keeps what the solvers have worked out for as long as their bodies and joints stay the same."""
 
-    def __init__(self, setup: Setup, notes: Notes) -> None:
-        self._setup, self._notes, joints = setup, notes, setup.joints
+    def __init__(self, setup: Setup, policy: Policy, notes: Notes) -> None:
+        self._setup, self._policy, self._notes, joints = setup, policy, notes, setup.joints
         self._breakable = np.isfinite(joints.break_load).any(0)
         self._demanding = joints.drives.max_force.any(0) | (joints.tree >= 0) | self._breakable
         self._demanding |= ~setup.bodies.dynamic[joints.bodies].all(0)
         self.mechanisms = np.unique(
             dynamic_end(joints.bodies[:, self._demanding & setup.enabled], setup.bodies.dynamic)
         )
-        """A body of each joint that is demanding, as the plan has it."""
+        """A body of each joint that is demanding, as the policy has it."""
         self._sources = np.any([setup.bodies.thrust, setup.bodies.belt, setup.bodies.surface_velocity], (0, 1))
         """The bodies that can give energy, or that a joint with a spring acts on."""
         has_spring = joints.drives.max_force.any(0) | joints.limits.stiffness.any(0)
         self._sources[dynamic_end(joints.bodies[:, has_spring], setup.bodies.dynamic)] = True
         mass = setup.bodies.mass[setup.bodies.dynamic]
-        self._is_uneven = mass.max(initial=0) > plan.HARD_MASS_RATIO * mass.min(initial=np.inf)
+        self._is_uneven = mass.max(initial=0) > policy.mass_ratio * mass.min(initial=np.inf)
         self._has_belts = bool(setup.bodies.belt.any())
         self.links = marked(setup.hangs_on >= 0)
         self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
@@ -99,44 +102,49 @@ class Dynamics:
         if len(self.links):
             awake = awake & ~self._move_articulated(work)
         if np.count_nonzero(awake):
-            ways, spared = plan.choose_ways(awake, self._survey(work, awake), self._setup.asset.preview_quality)
+            ways, spared = self._policy.ways(awake, self._survey(work, awake), self._setup.asset.preview_quality)
             self._notes.spared(spared)
             if self._is_uneven:
                 bodies, gravity = self._setup.bodies, np.array(self._setup.asset.gravity)
                 state.ballast = next_ballast(
-                    state.ballast, bodies, work.patches, state.motion.velocity, gravity, work.duration
+                    state.ballast,
+                    bodies,
+                    work.patches,
+                    state.motion.velocity,
+                    gravity,
+                    work.duration,
+                    self._policy.mass_ratio,
                 )
-            for way in (Way.DIRECT, Way.SWEPT, Way.BRACED):
+            for way in (Way.FINE, Way.DIRECT, Way.SWEPT, Way.BRACED):
                 if np.count_nonzero(inside := ways == way):
                     self._move(work, way, inside)
             awake = ways > Way.DIRECT
         state.motion.carry(work.moving, work.duration)
         return awake
 
-    def _survey(self, work: Work, awake: Array) -> plan.Survey:
+    def _survey(self, work: Work, awake: Array) -> Survey:
         state, demanding = work.state, work.joint_body[self._demanding.take(work.holding)]
         breakable = work.joint_body[self._breakable.take(work.holding)]
-        impacts = partial(plan.are_impacts, work.patches, state.motion.velocity, work.duration)
+        impacts = partial(are_impacts, work.patches, state.motion.velocity, work.duration)
         by_body = work.island, self._setup.bodies.mass, state.motion.velocity, state.swept_until > state.time
-        return plan.Survey(*by_body, work.patch_body, work.joint_body, demanding, breakable, impacts)
+        return Survey(*by_body, work.patch_body, work.joint_body, demanding, breakable, impacts)
 
     def _move(self, work: Work, way: Way, inside: Array) -> None:
         state, members, touching = work.state, marked(inside), marked(inside.take(work.patch_body))
-        contacts = self._contacts(work, touching, is_swept=way != Way.DIRECT)
+        is_direct = way <= Way.DIRECT
+        contacts = self._contacts(work, touching, is_swept=not is_direct)
         joints = self._joints(work, work.holding[inside.take(work.joint_body)], way)
         spin = float(length(state.motion.velocity[3:].take(joints.table.bodies.ravel(), 1)).max()) if joints else 0.0
-        if way == Way.DIRECT:
-            settings = plan.direct_settings(
-                len(members), _is_smooth(state, members, joints, contacts), work.duration, spin
-            )
-            members, bins = plan.bin_islands(members, work.island)
+        is_smooth = is_direct and _is_smooth(state, members, joints, contacts)
+        settings = self._policy.step_settings(way, work.duration, spin, is_smooth=is_smooth)
+        if is_direct:
+            members, bins = bin_islands(members, work.island)
             mass = self._setup.bodies.mass.take(members)
             solver = DirectSolver(bins, mass.max() / mass.min())
         else:
-            settings = plan.iterative_settings(way, work.duration, spin)
             solver = IterativeSolver(settings.sweeps, band=self._band if way == Way.BRACED else None)
         group, bodies = self._groups.get(way), self._setup.bodies
-        if way != Way.DIRECT and self._is_uneven and state.ballast.take(members).max() > 1:
+        if not is_direct and self._is_uneven and state.ballast.take(members).max() > 1:
             group = Group(with_ballast(bodies, state.ballast), members, solver)
         elif group is None or not are_same(group.members, members):
             group = self._groups[way] = Group(bodies, members, solver)
@@ -145,15 +153,15 @@ class Dynamics:
             self._whirling(work, inside, joints) if joints and self._is_uneven and spin > WHIRL else marked(inside[:0])
         )
         start = state.motion.take(whirling) if len(whirling) else None
-        before = state.motion.velocity.copy() if way == Way.DIRECT and contacts else None
+        before = state.motion.velocity.copy() if is_direct and contacts else None
         try:
             may_be_open = group.move(state, work.island, joints, contacts, work.moving, settings, work.duration)
         except NotConvergedError as error:
             raise GaveUpError(members.take(error.columns)) from None
         if before is not None and self._is_uneven and not state.grab:
-            flung = plan.flung(work.island, before, state.motion.velocity, work.patches.bodies, work.joint_body)
-            if (flung := flung & inside).any():
-                raise GaveUpError(marked(flung))
+            shot = flung(work.island, before, state.motion.velocity, work.patches.bodies, work.joint_body)
+            if (shot := shot & inside).any():
+                raise GaveUpError(marked(shot))
         if start:
             remove_gain(state.motion, start, bodies, whirling, work.island)
         if joints and may_be_open:
@@ -173,13 +181,13 @@ class Dynamics:
     def _move_articulated(self, work: Work) -> Array:
         """Move the islands that hold an articulation. Returns a mask of their bodies."""
         setup, state = self._setup, work.state
-        chosen = plan.choose_articulated(work.island, state.sleep.awake, self.links, self._freedom, work.patch_body)
+        chosen = self._policy.articulated(work.island, state.sleep.awake, self.links, self._freedom, work.patch_body)
         if (state.sleep.awake & ~chosen).take(self.links).any():
             self._notes.crowded(setup, state.sleep.awake & ~chosen, state.time)
         state.pace.acceleration *= chosen
         state.pace.age *= chosen
         is_loop, known, self._articulated = ~self._in_tree.take(work.holding), self._articulated, {}
-        for members in plan.bin_articulated(chosen, work.island, self._freedom):
+        for members in bin_articulated(chosen, work.island, self._freedom):
             inside = np.zeros(len(chosen), bool)
             inside[members] = True
             touching, loops = marked(inside.take(work.patch_body)), work.holding[is_loop & inside.take(work.joint_body)]
@@ -223,7 +231,7 @@ class Dynamics:
                 )
         # The sweeps would leave single-precision arrays in the state.
         joints.begin(
-            memory if way == Way.DIRECT and len(which) == len(memory.broken) else memory.take(which), work.duration
+            memory if way <= Way.DIRECT and len(which) == len(memory.broken) else memory.take(which), work.duration
         )
         return joints
 
@@ -239,6 +247,6 @@ def _is_smooth(
     if state.grab or (joints and joints.has_springs):
         return False
     if contacts:
-        is_calm = np.abs(state.motion.velocity[:3].take(members, 1)).max() < plan.CALM
+        is_calm = np.abs(state.motion.velocity[:3].take(members, 1)).max() < CALM
         return bool(state.last_step and is_calm and not contacts.has_springs)
     return bool(joints and joints.only_locks)

@@ -1,14 +1,18 @@
 import pytest
 
-from physics_assets.stepper.stages import plan
+from physics_assets.stepper import Policy
+from support.scenes import SweepsAlone
 
 
 @pytest.fixture(params=["direct", "iterative"])
-def solver(request, monkeypatch):
-    """Runs a test as a small scene is solved, and again as it would be inside a large one."""
-    if request.param == "iterative":
-        monkeypatch.setattr(plan, "choose_ways", lambda awake, *_: (awake * plan.Way.SWEPT, awake & False))
+def solver(request):
     return request.param
+
+
+@pytest.fixture
+def policy(solver):
+    """Runs a test as a small scene is solved, and again as it would be inside a large one."""
+    return SweepsAlone() if solver == "iterative" else Policy()
 
 
 @pytest.fixture(scope="session")

@@ -7,48 +7,47 @@ import pytest
 from pytest import approx
 
 from physics_assets.model.transforms import rotation_from_quaternion
-from physics_assets.stepper import Simulation
-from physics_assets.stepper.stages import sleep
+from physics_assets.stepper import Policy, Simulation
 from support.scenes import GRAVITY, Scene, run
 
 
-def after(scene, seconds):
-    simulation = Simulation(scene.asset)
+def after(scene, seconds, policy=None):
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(seconds)
     return simulation
 
 
-def test_free_fall(solver):
+def test_free_fall(policy):
     scene = Scene()
     scene.ball(linear_velocity=(1, 0, 0))
     scene.ball((0, 1, 0), disable_gravity=True)
     scene.ball((0, 2, 0), disable_simulation=True)
     expected = np.array([[1, 0, -GRAVITY / 2], [0, 1, 0], [0, 2, 0]])
-    assert after(scene, 1).positions() == approx(expected, rel=0.005, abs=1e-6)
+    assert after(scene, 1, policy).positions() == approx(expected, rel=0.005, abs=1e-6)
 
 
-def test_damping_is_exponential(solver):
+def test_damping_is_exponential(policy):
     scene = Scene(gravity=0)
     scene.ball(linear_velocity=(2, 0, 0), angular_velocity=(0, 3, 0), linear_damping=0.5, angular_damping=2)
-    simulation = after(scene, 1)
+    simulation = after(scene, 1, policy)
     assert simulation.linear_velocities()[0, 0] == approx(2 * math.exp(-0.5))
     assert simulation.angular_velocities()[0, 1] == approx(3 * math.exp(-2))
 
 
-def test_speed_caps(solver):
+def test_speed_caps(policy):
     scene = Scene()
     scene.ball(max_linear_velocity=2, angular_velocity=(30, 40, 0), max_angular_velocity=5)
-    simulation = after(scene, 1)
+    simulation = after(scene, 1, policy)
     assert simulation.linear_velocities()[0] == approx([0, 0, -2])
     assert simulation.angular_velocities()[0] == approx([3, 4, 0])
 
 
-def test_locked_axes_hold_against_contacts(solver):
+def test_locked_axes_hold_against_contacts(policy):
     scene = Scene()
     scene.ground()
     locks = {"lock_position": (True, False, False), "lock_rotation": (True, True, False)}
     scene.box((0, 0, 0.5), angles=(0.4, 0.3, 0), linear_velocity=(1, 1, 0), **locks)
-    start, simulation = Simulation(scene.asset).orientations()[0], after(scene, 1)
+    start, simulation = Simulation(scene.asset, policy=policy).orientations()[0], after(scene, 1, policy)
     assert simulation.positions()[0, 0] == 0 and simulation.positions()[0, 1] > 0.2
     assert rotation_from_quaternion(simulation.orientations()[0])[2] == approx(rotation_from_quaternion(start)[2])
 
@@ -77,13 +76,13 @@ def test_an_offset_centre_of_mass_is_what_flies_straight():
     assert after(scene, 1).positions()[0] == approx([1, 0, 0], abs=1e-6)
 
 
-def test_islands_sleep_and_wake_on_their_own(solver):
+def test_islands_sleep_and_wake_on_their_own(policy):
     scene = Scene()
     scene.ground()
     for position in [(0, 0, 0.1), (0, 0, 0.3), (2, 0, 0.1)]:
         scene.box(position)
     scene.ball((0, 0, 6))
-    simulation = after(scene, 0.9)
+    simulation = after(scene, 0.9, policy)
     assert simulation.asleep().tolist() == [True, True, True, False]
     simulation.advance(0.25)
     assert simulation.asleep().tolist() == [False, False, True, False]
@@ -117,10 +116,8 @@ def test_sleep_settings():
         (480, 100, None, 0, 3.2e-7, 5.7e-7),
     ],
 )
-def test_the_energy_at_which_a_spinning_box_sleeps(rate, bystanders, threshold, joints, sleeps, wakes, monkeypatch):
+def test_the_energy_at_which_a_spinning_box_sleeps(rate, bystanders, threshold, joints, sleeps, wakes):
     """The energies, in J/kg, were measured in PhysX at these rates. A small island takes 480, and a large one 60."""
-    if rate == 60:
-        monkeypatch.setattr(sleep, "HIGH_RATE", rate)
     scene, settings = Scene(gravity=0), {} if threshold is None else {"sleep_threshold": threshold}
     for place, energy in enumerate((sleeps, wakes)):
         box = scene.box((0, place, 0), angular_velocity=((2 * energy * 6 / 0.2**2) ** 0.5, 0, 0), **settings)
@@ -128,7 +125,7 @@ def test_the_energy_at_which_a_spinning_box_sleeps(rate, bystanders, threshold, 
             scene.joint("SPHERICAL", None, box, (end, place, 0))
     for place in range(bystanders):
         scene.ball((2, place, 0))
-    assert after(scene, 1).asleep()[:2].tolist() == [True, False]
+    assert after(scene, 1, Policy(sleep_rate=rate)).asleep()[:2].tolist() == [True, False]
 
 
 def test_a_slow_drift_does_not_sleep():

@@ -47,9 +47,9 @@ def random_scene(seed, jointed, gravity):
     return scene.asset
 
 
-def totals(asset, seconds):
+def totals(asset, seconds, policy):
     """Energy, momentum and angular momentum, at the start and after each frame."""
-    simulation, compounds = Simulation(asset), asset.colliders_by_body()
+    simulation, compounds = Simulation(asset, policy=policy), asset.colliders_by_body()
     masses = [mass_properties(body, compounds[body]) for body in asset.bodies]
 
     def measure():
@@ -68,11 +68,11 @@ def totals(asset, seconds):
 
 @pytest.mark.parametrize("jointed", [False, True])
 @pytest.mark.parametrize("seed", range(6))
-def test_in_free_space_momentum_is_kept_and_energy_does_not_rise(seed, jointed, solver):
+def test_in_free_space_momentum_is_kept_and_energy_does_not_rise(seed, jointed, policy, solver):
     asset = random_scene(seed, jointed, gravity=0)
     for body in asset.bodies:
         body.settings.sleep_threshold = 0
-    series = totals(asset, 0.8)
+    series = totals(asset, 0.8, policy)
     assert series[:, 1:4] == approx(np.tile(series[0, 1:4], (len(series), 1)), abs=2e-3)
     assert np.abs(series[:, 4:] - series[0, 4:]).max() < (0.3 if solver == "direct" else 1.0)
     assert series[:, 0].max() < 1.002 * series[0, 0] and series[-1, 0] < 0.95 * series[0, 0]
@@ -80,8 +80,8 @@ def test_in_free_space_momentum_is_kept_and_energy_does_not_rise(seed, jointed, 
 
 @pytest.mark.parametrize("jointed", [False, True])
 @pytest.mark.parametrize("seed", range(6, 12))
-def test_on_the_ground_energy_does_not_rise(seed, jointed, solver):
-    energy = totals(random_scene(seed, jointed, gravity=9.81), 1.5)[:, 0]
+def test_on_the_ground_energy_does_not_rise(seed, jointed, policy):
+    energy = totals(random_scene(seed, jointed, gravity=9.81), 1.5, policy)[:, 0]
     assert energy.max() < 1.002 * energy[0] and energy[-1] < 0.7 * energy[0]
 
 

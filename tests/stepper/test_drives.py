@@ -14,8 +14,8 @@ from physics_assets.stepper import Simulation
 from support.scenes import BALL_AND_SOCKET, GRAVITY, Scene, drive, limit, run
 
 
-def joint_positions(scene, seconds):
-    simulation = Simulation(scene.asset)
+def joint_positions(scene, seconds, policy=None):
+    simulation = Simulation(scene.asset, policy=policy)
     return run(simulation, seconds, lambda: simulation.joint_states().position)
 
 
@@ -27,16 +27,16 @@ def slider(settings, gravity=0.0, mass=2):
 @pytest.mark.parametrize(
     ("mode", "mass", "factor"), [("FORCE", 2, 2), ("ACCELERATION", 2, 1), ("ACCELERATION", 900, 1)]
 )
-def test_a_critically_damped_drive(mode, mass, factor, solver):
+def test_a_critically_damped_drive(mode, mass, factor, policy):
     gains = drive("linear", mode=mode, stiffness=25 * factor, damping=10 * factor, target_position=0.4)
     time = np.arange(1, 61) / 60
     expected = 0.4 * (1 - (1 + 5 * time) * np.exp(-5 * time))
-    assert joint_positions(slider(gains, mass=mass)[0], 1)[:, 0, 0] == approx(expected, abs=0.004)
+    assert joint_positions(slider(gains, mass=mass)[0], 1, policy)[:, 0, 0] == approx(expected, abs=0.004)
 
 
-def test_a_force_limit_caps_the_drive(solver):
+def test_a_force_limit_caps_the_drive(policy):
     scene, _ = slider(drive("linear", stiffness=1e6, damping=1e4, target_position=50, max_force=30), GRAVITY)
-    assert joint_positions(scene, 1)[-1, 0, 0] == approx((15 - GRAVITY) / 2, rel=0.01)
+    assert joint_positions(scene, 1, policy)[-1, 0, 0] == approx((15 - GRAVITY) / 2, rel=0.01)
 
 
 def test_a_limit_outranks_a_drive():
@@ -44,19 +44,19 @@ def test_a_limit_outranks_a_drive():
     assert joint_positions(scene, 0.5)[:, 0, 0].max() == approx(0.3, abs=2e-4)
 
 
-def test_keyframed_targets_are_followed_and_wake_the_joint(solver):
+def test_keyframed_targets_are_followed_and_wake_the_joint(policy):
     scene, joint = slider(drive("linear", stiffness=1e6, damping=1e3))
     joint.animation["linear.drive.target_position"] = Samples(np.array([1.0, 2.0]), np.array([0.0, 0.5]))
-    assert joint_positions(scene, 2.5)[[59, 89, -1], 0, 0] == approx([0, 0.25, 0.5], abs=0.002)
+    assert joint_positions(scene, 2.5, policy)[[59, 89, -1], 0, 0] == approx([0, 0.25, 0.5], abs=0.002)
 
 
 @pytest.mark.parametrize("angles", [(0.7, 0.5, -0.9), (0, 0, 3.0), (-2, 1, 2)])
-def test_slerp_takes_the_shortest_arc_to_its_target(angles, solver):
+def test_slerp_takes_the_shortest_arc_to_its_target(angles, policy):
     scene = Scene(gravity=0)
     targets = {f"angular_{axis}.drive.target_position": angle for axis, angle in zip("xyz", angles, strict=True)}
     gains = {"slerp.enabled": True, "slerp.stiffness": 2000, "slerp.damping": 200}
     scene.joint("D6", None, scene.body(mass=1, inertia=(1, 1, 1)), (0, 0, 0), BALL_AND_SOCKET | targets | gains)
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     path = run(simulation, 1.5, simulation.orientations)[:, 0]
     assert rotation_from_quaternion(path[-1]) == approx(target_rotation(angles), abs=2e-3)
     assert np.cross(path[:, :3], path[-1, :3]) == approx(0, abs=2e-3)
@@ -131,8 +131,8 @@ def test_the_place_of_the_root_decides_whether_a_hinge_to_the_world_is_a_welded_
     assert run(Simulation(scene.asset), 0.6)[:, 0, 2].min() == approx(-0.5 * swings, abs=2e-3)
 
 
-def test_a_weight_that_starts_at_rest_on_its_spring_stays_there(solver):
+def test_a_weight_that_starts_at_rest_on_its_spring_stays_there(policy):
     scene = Scene()
     spring = drive("linear", stiffness=100, target_position=2 * GRAVITY / 100) | {"axis": "Z"}
     scene.joint("PRISMATIC", None, scene.ball(mass=2), (0, 0, 0), spring)
-    assert np.abs(run(Simulation(scene.asset), 0.4)).max() < 2e-4
+    assert np.abs(run(Simulation(scene.asset, policy=policy), 0.4)).max() < 2e-4

@@ -11,8 +11,8 @@ from physics_assets.stepper import Simulation
 from support.scenes import BALL_AND_SOCKET, GRAVITY, Scene, drive, limit, pose, run
 
 
-def joint_positions(scene, seconds):
-    simulation = Simulation(scene.asset)
+def joint_positions(scene, seconds, policy=None):
+    simulation = Simulation(scene.asset, policy=policy)
     return run(simulation, seconds, lambda: simulation.joint_states().position)
 
 
@@ -39,10 +39,10 @@ def test_a_whirling_weight_keeps_its_speed_and_pulls_with_m_v2_over_r():
     assert np.linalg.norm(simulation.joint_states().force) == approx(100, rel=0.01)
 
 
-def test_a_weld_reports_the_load_that_it_bears(solver):
+def test_a_weld_reports_the_load_that_it_bears(policy, solver):
     scene = Scene()
     scene.joint("FIXED", None, scene.box((0.3, 0, 0), mass=2), (0, 0, 0))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(0.3)
     states = simulation.joint_states()
     assert states.force[0] == approx([0, 0, 2 * GRAVITY], abs=0.1)
@@ -74,23 +74,23 @@ def test_bodies_collide_once_their_joint_has_broken():
 
 
 @pytest.mark.parametrize("axis", range(3))
-def test_a_d6_hinge_about_any_axis_counts_its_turns(axis, solver):
+def test_a_d6_hinge_about_any_axis_counts_its_turns(axis, policy):
     scene = Scene(gravity=0)
     locks = {f"angular_{name}.motion": "LOCKED" for index, name in enumerate("xyz") if index != axis}
     wheel = scene.box(angular_velocity=tuple(8 * np.eye(3)[axis]))
     scene.joint("D6", None, wheel, (0, 0, 0), BALL_AND_SOCKET | locks)
-    assert joint_positions(scene, 2)[-1, 0] == approx(16 * np.eye(6)[3 + axis], abs=1e-3)
+    assert joint_positions(scene, 2, policy)[-1, 0] == approx(16 * np.eye(6)[3 + axis], abs=1e-3)
 
 
 @pytest.mark.parametrize(("threshold", "rebound"), [(0, 1.2), (3, 0)])
 @pytest.mark.parametrize("kind", ["PRISMATIC", "REVOLUTE"])
-def test_a_limit_bounces_with_pgs(kind, threshold, rebound, solver):
+def test_a_limit_bounces_with_pgs(kind, threshold, rebound, policy, solver):
     scene = Scene(gravity=0)
     scene.asset.settings.solver = "PGS"
     block = "linear" if kind == "PRISMATIC" else "angular"
     body = scene.box(**{f"{block}_velocity": (2, 0, 0)})
     scene.joint(kind, None, body, (0, 0, 0), limit(block, -1, 0.31, restitution=0.6, bounce_threshold=threshold))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(0.4)
     assert simulation.joint_states().velocity.sum() == approx(-rebound, abs=0.01 if solver == "direct" else 0.15)
 
@@ -102,22 +102,22 @@ def test_what_physx_does_not_do_at_a_limit_is_reported():
     assert "TGS" in str(report) and "±180°" in str(report)
 
 
-def test_a_soft_limit_is_a_spring_beyond_its_bound_only(solver):
+def test_a_soft_limit_is_a_spring_beyond_its_bound_only(policy):
     scene = Scene()
     settings = {"axis": "Z"} | limit("linear", -0.2, 1, stiffness=400, damping=60)
     scene.joint("PRISMATIC", None, scene.box(mass=2), (0, 0, 0), settings)
-    travel = joint_positions(scene, 1.5)[:, 0, 0]
+    travel = joint_positions(scene, 1.5, policy)[:, 0, 0]
     assert travel[10] == approx(-GRAVITY * (11 / 60) ** 2 / 2, rel=0.03)
     assert travel[-1] == approx(-0.2 - 2 * GRAVITY / 400, abs=5e-4)
 
 
-def test_a_cone_limit_is_an_ellipse_and_a_pyramid_a_rectangle(solver):
+def test_a_cone_limit_is_an_ellipse_and_a_pyramid_a_rectangle(policy):
     scene = Scene(gravity=0)
     limits = BALL_AND_SOCKET | limit("angular_y", -0.3, 0.3) | limit("angular_z", -0.6, 0.6)
     for place, shape in enumerate(["CONE", "PYRAMID"]):
         body = scene.ball((0, place, 0), angular_velocity=(0, 2, 3))
         scene.joint("D6", None, body, (0, place, 0), limits | {"swing_shape": shape})
-    swing = joint_positions(scene, 0.5)[:, :, 4:] / (0.3, 0.6)
+    swing = joint_positions(scene, 0.5, policy)[:, :, 4:] / (0.3, 0.6)
     assert np.linalg.norm(swing[:, 0], axis=1).max() == approx(1, abs=0.02)
     assert np.abs(swing[:, 1]).max() == approx(1, abs=0.02) and np.linalg.norm(swing[:, 1], axis=1).max() > 1.3
 
@@ -131,19 +131,19 @@ def test_a_cone_limit_is_an_ellipse_and_a_pyramid_a_rectangle(solver):
         ("DISTANCE", {"distance.maximum": 0.5, "distance.stiffness": 98.1, "distance.damping": 20}, 0.625),
     ],
 )
-def test_distance_limits(kind, settings, hangs_at, solver):
+def test_distance_limits(kind, settings, hangs_at, policy):
     scene = Scene()
     scene.joint(kind, None, scene.ball((0, 0, -0.5), mass=1), (0, 0, 0), settings).frame1 = pose((0, 0, -0.5))
-    assert run(Simulation(scene.asset), 1.5)[-1, 0, 2] == approx(-hangs_at, abs=1e-3)
+    assert run(Simulation(scene.asset, policy=policy), 1.5)[-1, 0, 2] == approx(-hangs_at, abs=1e-3)
 
 
 @pytest.mark.parametrize(("scale", "shared"), [(1, 0.5), (0.25, 0.8), (0, 1)])
-def test_inverse_mass_scales_set_who_yields(scale, shared, solver):
+def test_inverse_mass_scales_set_who_yields(scale, shared, policy):
     scene = Scene(gravity=0)
     first = scene.ball(mass=1, linear_velocity=(1, 0, 0), angular_velocity=(1, 0, 0))
     scales = {"inverse_mass_scale0": scale, "inverse_inertia_scale0": scale}
     scene.joint("FIXED", first, scene.ball((0.5, 0, 0), mass=1), (0.25, 0, 0), scales)
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(0.3)
     assert simulation.linear_velocities()[:, 0] == approx(shared, abs=2e-3)
     assert simulation.angular_velocities()[:, 0] == approx(shared, abs=2e-3)
@@ -162,10 +162,10 @@ def test_projection_closes_a_joint_that_the_solver_cannot(projected, gap):
     assert simulation.joint_states().position[0, 3] == approx(-0.05 if projected else -0.3, abs=1e-5)
 
 
-def test_frames_authored_apart_snap_together_without_throwing_the_body(solver):
+def test_frames_authored_apart_snap_together_without_throwing_the_body(policy):
     scene = Scene(gravity=0)
     scene.joint("FIXED", None, scene.box(), (0.2, 0, 0), {"break_force": 1e4}).frame0 = pose((1, 2, 0), (0, 2, 0.5))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(0.1)
     assert simulation.joint_states().position == approx(0, abs=1e-3)
     assert np.abs(simulation.linear_velocities()).max() < 0.05 and not simulation.joint_states().broken.any()
@@ -183,14 +183,14 @@ def test_a_door_on_two_hinges_swings_as_on_one():
 
 
 @pytest.mark.parametrize("flipped", [False, True])
-def test_gears_hold_their_ratio_over_many_turns_whichever_way_a_hinge_is_written(flipped, solver):
+def test_gears_hold_their_ratio_over_many_turns_whichever_way_a_hinge_is_written(flipped, policy):
     scene = Scene(gravity=0)
     first, second = scene.box(), scene.box((0, 1, 0))
     motor = scene.joint("REVOLUTE", None, first, (0, 0, 0), drive("angular", damping=50, target_velocity=6))
     axle = scene.joint("REVOLUTE", *((second, None) if flipped else (None, second)), (0, 1, 0))
     gear = scene.joint("GEAR", first, second, (0, 0.5, 0), {"gear_ratio": 2.5})
     gear.coupled0, gear.coupled1 = motor, axle
-    turned, geared = joint_positions(scene, 2)[-1, :2, 3]
+    turned, geared = joint_positions(scene, 2, policy)[-1, :2, 3]
     assert turned == approx(12, rel=0.01) and geared == approx(turned * (2.5 if flipped else -2.5), abs=2e-3)
 
 

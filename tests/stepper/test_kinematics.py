@@ -23,10 +23,10 @@ def loaded_platform(kind="KINEMATIC", **settings):
     return scene, platform
 
 
-def test_a_keyframed_lift_wakes_and_carries_its_load(solver):
+def test_a_keyframed_lift_wakes_and_carries_its_load(policy):
     scene, platform = loaded_platform()
     platform.node.animation = keyed((1, pose((0, 0, -0.05))), (3, pose((0.4, 0, 0.35))))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(1)
     assert simulation.asleep()[1]
     simulation.advance(1.5)
@@ -34,22 +34,22 @@ def test_a_keyframed_lift_wakes_and_carries_its_load(solver):
     assert simulation.linear_velocities()[1] == approx([0.2, 0, 0.2], abs=0.005)
 
 
-def test_a_turntable_keyed_on_its_parent_carries_its_load_round(solver):
+def test_a_turntable_keyed_on_its_parent_carries_its_load_round(policy):
     scene = Scene()
     parent = scene.node("Pivot")
     parent.animation = keyed((0, pose()), (4, pose(angles=(0, 0, 2))))
     scene.box((0, 0, -0.05), (6, 6, 0.1), kind="KINEMATIC").node.parent = parent
     scene.box((1, 0, 0.1))
-    assert run(Simulation(scene.asset), 2)[-1, 1] == approx([math.cos(1), math.sin(1), 0.1], abs=0.04)
+    assert run(Simulation(scene.asset, policy=policy), 2)[-1, 1] == approx([math.cos(1), math.sin(1), 0.1], abs=0.04)
 
 
 @pytest.mark.parametrize("rate", [24, 25, 60, 144])
-def test_a_moved_body_is_where_it_was_sent_and_pushes_at_its_speed(rate, solver):
+def test_a_moved_body_is_where_it_was_sent_and_pushes_at_its_speed(rate, policy):
     scene = Scene()
     scene.ground()
     pusher = scene.box((0, 0, 0.1), kind="KINEMATIC")
     scene.box((0.3, 0, 0.1))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     for frame in range(1, rate + 1):
         simulation.move_body(pusher, pose((frame / rate, 0, 0.1)))
         simulation.advance(1 / rate)
@@ -58,9 +58,9 @@ def test_a_moved_body_is_where_it_was_sent_and_pushes_at_its_speed(rate, solver)
     assert simulation.linear_velocities()[:, 0] == approx(1, abs=0.01)
 
 
-def test_a_conveyor_moves_its_load_and_not_itself(solver):
+def test_a_conveyor_moves_its_load_and_not_itself(policy):
     scene, _ = loaded_platform(linear_velocity=(0, 1, 0))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(1)
     assert simulation.positions()[0] == approx([0, 0, -0.05])
     assert simulation.linear_velocities()[1] == approx([0, 1, 0], abs=2e-3)
@@ -82,12 +82,12 @@ def test_a_static_body_passes_on_no_velocity_and_wakes_what_it_leaves():
     assert simulation.positions()[:, 2] == approx([-1.05, -0.9], abs=1e-3)
 
 
-def test_a_joint_follows_a_kinematic_body(solver):
+def test_a_joint_follows_a_kinematic_body(policy):
     scene = Scene()
     hand, tool = scene.body(kind="KINEMATIC"), scene.box((0.5, 0, 0))
     hand.node.animation = keyed((0.6, pose()), (1.6, pose((0, 0, 1), (0, 0, math.pi / 2))))
     scene.joint("FIXED", hand, tool, (0.25, 0, 0))
-    positions = run(Simulation(scene.asset), 2)[:, 1]
+    positions = run(Simulation(scene.asset, policy=policy), 2)[:, 1]
     assert positions[[65, -1]] == approx(np.array([[0.5**1.5, 0.5**1.5, 0.5], [0, 0.5, 1]]), abs=2e-3)
 
 

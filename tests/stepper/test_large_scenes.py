@@ -7,8 +7,7 @@ import pytest
 
 from physics_assets.io.collada import read_file
 from physics_assets.model.report import Report
-from physics_assets.stepper import Simulation
-from physics_assets.stepper.stages import plan
+from physics_assets.stepper import Policy, Simulation
 from support.files import BENCH, ROOT, shared_file
 from support.scenes import Scene, pose, run
 
@@ -17,8 +16,8 @@ errors = importlib.util.module_from_spec(_SPEC)
 _SPEC.loader.exec_module(errors)
 
 
-def error_after(asset, measure, seconds):
-    simulation = Simulation(asset)
+def error_after(asset, measure, seconds, policy=None):
+    simulation = Simulation(asset, policy=policy)
 
     def poses():
         return np.hstack([simulation.positions(), simulation.orientations()])
@@ -35,11 +34,11 @@ def test_benchmark_scenes_stay_within_their_bounds(name, seconds, read_usd):
     assert error_after(read_usd(BENCH / f"{name}.usdc"), measure.of, seconds) < measure.bound
 
 
-def test_the_stack_stands_without_the_help_of_sleep(read_usd, solver):
+def test_the_stack_stands_without_the_help_of_sleep(read_usd, policy, solver):
     asset = read_usd(BENCH / "stack.usdc")
     for body in asset.bodies:
         body.settings.sleep_threshold = 0
-    assert error_after(asset, errors.drift, 10) < (0.001 if solver == "direct" else 0.02)
+    assert error_after(asset, errors.drift, 10, policy) < (0.001 if solver == "direct" else 0.02)
 
 
 def test_the_measures_see_errors():
@@ -76,27 +75,25 @@ def test_the_jenga_tower_does_not_explode():
     assert np.abs(moves[-1, tower, :2]).max() < 0.25 and moves[-1, tower, 2].min() > -0.5
 
 
-def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly(monkeypatch):
-    monkeypatch.setattr(plan, "MAX_DIRECT_WORK", -1)
+def test_a_body_at_rest_in_a_restless_island_keeps_its_pose_exactly():
     scene = Scene()
     scene.ground()
     wheel = scene.ball((0, 0, 0.5), angular_velocity=(0, 0, 3))
     scene.joint("REVOLUTE", scene.box((0, 0, 0.1), (1, 1, 0.2)), wheel, (0, 0, 0.5), {"axis": "Z"})
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=Policy(direct_work=-1))
     poses = run(simulation, 1, lambda: np.hstack([simulation.positions(), simulation.orientations()]))
     assert np.array_equal(poses[-20, 1], poses[-1, 1])
     assert not simulation.asleep().any() and simulation.angular_velocities()[0, 2] == pytest.approx(3, rel=1e-3)
 
 
-def test_a_stack_falls_asleep_and_stays_put_while_a_ball_rolls_on(monkeypatch):
+def test_a_stack_falls_asleep_and_stays_put_while_a_ball_rolls_on():
     """The ball's step finds the next one's contacts, while the stack is still awake."""
-    monkeypatch.setattr(plan, "MAX_DIRECT_WORK", -1)
     scene = Scene()
     scene.ground()
     scene.box((0, 0, 0.1))
     scene.box((0, 0, 0.3))
     scene.ball((1, 0, 0.1), linear_velocity=(1, 0, 0), angular_velocity=(0, 10, 0))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=Policy(direct_work=-1))
     series = run(simulation, 1.5, lambda: np.column_stack([simulation.positions(), simulation.asleep()]))
     asleep = series[series[:, 0, 3] > 0]
     assert len(asleep) > 30 and (asleep[:, :2] == asleep[0, :2]).all()

@@ -1,4 +1,4 @@
-"""Scenes on either side of the plan's limits: nothing tears, explodes or is changed from afar, and faults are told."""
+"""Scenes on either side of the policy's limits: nothing tears, explodes or changes from afar, and faults are told."""
 
 import random
 

@@ -37,8 +37,8 @@ def test_an_empty_asset_runs():
     assert record_trajectory(Asset(), 0.1) == {"rate": 60, "bodies": []}
 
 
-def test_the_motion_is_the_same_on_each_run_and_at_any_frame_rate(solver):
-    ends = [run(Simulation(busy_scene().asset), 1, rate=rate)[-1] for rate in (60, 60, 24, 25, 1)]
+def test_the_motion_is_the_same_on_each_run_and_at_any_frame_rate(policy):
+    ends = [run(Simulation(busy_scene().asset, policy=policy), 1, rate=rate)[-1] for rate in (60, 60, 24, 25, 1)]
     assert all(np.array_equal(end, ends[0]) for end in ends)
 
 
@@ -52,8 +52,8 @@ def test_poses_between_steps_are_interpolated():
     assert simulation.orientations()[0] == approx([0, 0, math.sin(0.137), math.cos(0.137)])
 
 
-def test_a_restored_snapshot_continues_bit_for_bit(solver):
-    simulation = Simulation(busy_scene().asset)
+def test_a_restored_snapshot_continues_bit_for_bit(policy):
+    simulation = Simulation(busy_scene().asset, policy=policy)
     simulation.advance(0.41)
     snapshot, shown = simulation.snapshot(), simulation.positions()
     first = run(simulation, 1, rate=24)
@@ -111,11 +111,11 @@ def test_joint_values_change_the_run_and_not_the_asset():
 
 
 @pytest.mark.parametrize("mass", [0.01, 5000])
-def test_a_grab_lifts_any_mass_and_throws_it(mass, solver):
+def test_a_grab_lifts_any_mass_and_throws_it(mass, policy):
     scene = Scene()
     scene.ground()
     body = scene.box((0, 0, 0.1), mass=mass)
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     simulation.advance(1)
     simulation.grab(body, (0, 0, 0.1))
     simulation.drag_to((0, 0, 1.2))
@@ -144,12 +144,12 @@ def test_a_grab_does_not_pull_through_contacts_or_joints():
     assert simulation.positions()[1] == approx([0, 1.7, 1.3], abs=0.01) and simulation.joint_states().gap[0] < 1e-3
 
 
-def test_a_blow_up_names_the_body_and_keeps_the_last_good_state(solver):
+def test_a_blow_up_names_the_body_and_keeps_the_last_good_state(policy):
     scene = Scene()
     scene.box()
     runaway = scene.box((5, 0, 0), mass=1)
     joint = scene.joint("PRISMATIC", None, runaway, (5, 0, 0), drive("linear", stiffness=1e3))
-    simulation = Simulation(scene.asset)
+    simulation = Simulation(scene.asset, policy=policy)
     good = run(simulation, 0.5)[-1]
     simulation.set_joint_value(joint, "linear.drive.target_position", 1e30)
     with pytest.raises(SimulationError, match=runaway.node.name):

@@ -6,7 +6,7 @@ from physics_assets.model.asset import Articulation, Asset, Body, Collider, Join
 from physics_assets.model.settings import BodySettings, ColliderSettings, JointSettings, MaterialSettings
 from physics_assets.model.settings.declaration import set_value
 from physics_assets.model.transforms import compose, rotation_from_euler
-from physics_assets.stepper.stages.plan import BALANCED_BODIES
+from physics_assets.stepper.policy import Policy, Way
 
 GRAVITY = 9.81
 BALL_AND_SOCKET = {f"linear_{axis}.motion": "LOCKED" for axis in "xyz"}
@@ -77,11 +77,18 @@ class Scene:
         self.asset.articulations.append(Articulation(part.node))
 
 
-def with_bystanders(asset):
+class SweepsAlone(Policy):
+    """Solves every island as one inside a large heap is."""
+
+    def ways(self, awake, survey, quality):
+        return awake * Way.SWEPT, awake & False
+
+
+def with_bystanders(asset, count=2 * Policy.balanced_bodies):
     """Makes it a large scene, with far pairs of jointed bodies that never sleep."""
     scene = Scene()
     scene.asset = asset
-    for index in range(BALANCED_BODIES):
+    for index in range(count // 2):
         pair = [scene.body((1000 + index, y, 0), disable_gravity=True, sleep_threshold=0) for y in (0, 1)]
         scene.joint("SPHERICAL", *pair, (1000 + index, 0.5, 0))
     return asset
