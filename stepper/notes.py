@@ -42,7 +42,7 @@ class Notes:
 
     def crowded(self, setup: Setup, bodies: Array, time: float) -> None:
         message = (
-            f"at {time:.2f} s it touches so many bodies that its joints are solved as ordinary ones, "
+            f"at {time:.2f} s it has so many contacts that its joints are solved as ordinary ones, "
             "with no friction, armature, top speed, motor envelope, mimic or tendon"
         )
         for tree in setup.trees:

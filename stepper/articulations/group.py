@@ -1,5 +1,6 @@
 """Moves the islands that hold an articulation, by leapfrog: a speed belongs to the middle of its substep."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..constraints.joints import JointConstraints
 from ..constraints.locks import RotationLocks
 from ..constraints.rows import Constraints, Projected, Rows, Substep
 from ..setup import Setup
+from ..solvers.newton import NotConvergedError
 from ..state import State
 from ..tolerances import ANGLE_LEVER, JOINT_GAP, MAX_PROJECTED_TURN, SUBSTEP_ERROR, SUBSTEP_TURN
 from .dynamics import Linearisation, TreeDynamics
@@ -115,7 +117,12 @@ class ArticulatedGroup:
         every_block = [rows for each in blocks for rows in each]
         terms = own.terms(self._configuration, speed, duration * self._acceleration, duration)
         system = System(dynamics, linear, own, terms, every_block, self._mass_ratio)
-        z, force = system.step(kick, duration, share)
+        try:
+            z, force = system.step(kick, duration, share)
+        except NotConvergedError:
+            if may_fail:
+                return math.inf
+            raise
         change = linear.response.dot(z)
         acceleration = change / (duration * share)
         error = np.abs((acceleration - self._acceleration) * self._levers).max(initial=0) * duration**2 / SUBSTEP_ERROR

@@ -7,7 +7,7 @@ import numpy as np
 from ...model.algebra import einsum, marked
 from ...model.transforms import Array
 from ..constraints.rows import Rows
-from ..solvers.newton import Problem, solve_problem
+from ..solvers.newton import MAX_ITERATIONS, Problem, solve_problem
 from ..solvers.terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, spread, table_of
 from ..tolerances import IMMOVABLE
 from .dynamics import Linearisation, TreeDynamics
@@ -88,6 +88,7 @@ class System:
         reading = self._jacobian.take(self._kept, 0)
         pushing = reading if self._impulse_jacobian is self._jacobian else self._impulse_jacobian.take(self._kept, 0)
         problem = Problem(reading, pushing, *problem_terms(terms, mobility, bounds, duration, self._mass_ratio))
-        z, impulse, _ = solve_problem(problem, kick, duration * terms.force)
+        # Giving up costs an articulation its friction and mimics, so it tries for longer.
+        z, impulse = solve_problem(problem, kick, duration * terms.force, 2 * MAX_ITERATIONS)
         force[self._kept] = impulse / duration
         return z, force

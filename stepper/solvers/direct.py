@@ -12,17 +12,9 @@ from ...model.algebra import einsum, marked
 from ...model.transforms import Array
 from ..constraints.rows import Rows
 from ..tolerances import JOINT_REGULARISATION
-from .newton import Problem, solve_problem
+from .newton import NotConvergedError, Problem, solve_problem
 from .response import Response, places
 from .terms import PROJECTION_TIME, Terms, position_bounds, problem_terms, rate_bounds, spread, table_of
-
-
-class NotConvergedError(Exception):
-    """Newton's method gave up. What it had found may be any distance off, and must not be used."""
-
-    def __init__(self, columns: list[int]) -> None:
-        super().__init__()
-        self.columns = columns
 
 
 @dataclass(eq=False)
@@ -71,8 +63,9 @@ class DirectSolver:
         failed: list[int] = []
         for own, inside in self._split(flat):
             problem = Problem(*flat.dense(inside, own), *(each[inside] for each in terms))
-            z[own], impulse[inside], has_converged = solve_problem(problem, kick[own], impulse[inside])
-            if not has_converged:
+            try:
+                z[own], impulse[inside] = solve_problem(problem, kick[own], impulse[inside])
+            except NotConvergedError:
                 failed += range(own.start // 6, own.stop // 6)
         if failed:
             raise NotConvergedError(failed)

@@ -23,6 +23,15 @@ FRICTION_ITERATIONS = 20
 """After this many iterations the friction limits stay as they are, so that the cost no longer changes."""
 
 
+class NotConvergedError(Exception):
+    """Newton's method gave up. What it had found may be any distance off, and must not be used."""
+
+    def __init__(self, columns: list[int] | None = None) -> None:
+        super().__init__()
+        self.columns = columns
+        """Of the bodies that it failed on, if not all."""
+
+
 @dataclass(eq=False)
 class Problem:
     jacobian: Array
@@ -61,17 +70,19 @@ class Problem:
         return (_clip(without, self.low, self.high) - without) / (self.inverse_effective_mass + self.softness)
 
 
-def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array, bool]:
-    """z, λ, and whether they converged. `warm_start` is the last substep's λ."""
+def solve_problem(
+    problem: Problem, kick: Array, warm_start: Array, iterations: int = MAX_ITERATIONS
+) -> tuple[Array, Array]:
+    """z and λ. `warm_start` is the last substep's λ."""
     equality = problem.low == problem.high
     if (equality & (problem.friction < 0) & (problem.max_impulse == np.inf)).all():
         # Locks and unlimited springs alone make one piece.
         impulse = np.empty_like(warm_start)
-        return _hold(problem, slice(None), problem.low, kick, impulse), impulse, True
+        return _hold(problem, slice(None), problem.low, kick, impulse), impulse
     wanted, normal, limit = _first_piece(problem, kick, warm_start)
-    z = rate = impulse = kick
+    z = rate = kick
     lag = FRICTION_LAG * (problem.friction >= 0)
-    for attempt in range(MAX_ITERATIONS):
+    for attempt in range(iterations):
         slipping = np.abs(wanted) >= limit
         holding = ((equality | (wanted != 0)) & ~slipping).nonzero()[0]
         impulse = np.where(slipping, np.copysign(limit, wanted), 0)
@@ -83,8 +94,8 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
         preferred = problem.preferred(next_rate, impulse)
         admissible = _clip(preferred, -next_limit, next_limit)
         error = ((np.abs(admissible - impulse) - lag * np.abs(impulse)) * problem.inverse_effective_mass).max()
-        if not error > VELOCITY_TOLERANCE:
-            return next_z, impulse, True
+        if error <= VELOCITY_TOLERANCE:
+            return next_z, impulse
         if attempt < BOLD_ITERATIONS:
             wanted, limit = preferred, next_limit
             continue
@@ -96,7 +107,7 @@ def solve_problem(problem: Problem, kick: Array, warm_start: Array) -> tuple[Arr
             if attempt < FRICTION_ITERATIONS:
                 normal = normal + share * (next_normal - normal)
         wanted, limit = problem.pull(rate), problem.limits(normal)
-    return z, np.where(impulse * wanted > 0, _clip(impulse, -limit, limit), 0), False
+    raise NotConvergedError
 
 
 def _first_piece(problem: Problem, kick: Array, warm_start: Array) -> tuple[Array, Array, Array]:

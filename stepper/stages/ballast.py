@@ -13,6 +13,7 @@ from ...model.transforms import Array
 from ..bodies import Bodies
 from ..constraints.contact_patches import Patches
 from ..constraints.rows import by_side
+from ..tolerances import SUNK_DEPTH
 
 LEAST_SLOPE = 0.1
 """The cosine between a contact's normal and the vertical, above which one body counts as lying on the other."""
@@ -23,16 +24,29 @@ REACH = 0.01
 
 
 def next_ballast(
-    ballast: Array, bodies: Bodies, patches: Patches, velocity: Array, gravity: Array, duration: float, ratio: float
+    ballast: Array,
+    bodies: Bodies,
+    patches: Patches,
+    velocity: Array,
+    gravity: Array,
+    duration: float,
+    ratio: float,
+    assembly_mass: Array,
 ) -> Array:
-    """The factor on each body's mass. It fades, since the forces that held a heavy body would hurl a light one."""
+    """The factor on each body's mass. It fades, since the forces that held a heavy body would hurl a light one.
+
+    `assembly_mass` is that of the heaviest body that each is jointed to, directly or through others.
+    """
     first, second = by_side(velocity[:3], patches.bodies)
     rise = -gravity.dot(patches.normal) / (np.linalg.norm(gravity) or 1)
     gap = patches.separation.min(0) - duration * np.maximum(dot(patches.normal, first - second), 0)
     bearing = marked((np.abs(rise) > LEAST_SLOPE) & (gap < REACH) & bodies.dynamic.take(patches.bodies).all(0))
     pairs = patches.bodies.take(bearing, 1)
     lower, upper = np.where(rise.take(bearing) > 0, pairs, pairs[::-1])
-    load, passed = bodies.mass, None
+    load, passed = bodies.mass.copy(), None
+    # Joints can bear down on a body too, from any side. That shows only once it starts to sink.
+    sunk = patches.bodies[:, patches.separation.min(0) < -SUNK_DEPTH].ravel()
+    load[sunk] = np.maximum(load[sunk], assembly_mass.take(sunk))
     while passed is None or not are_same(load, passed):
         passed, load = load, load.copy()
         np.maximum.at(load, lower, passed.take(upper))

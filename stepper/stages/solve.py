@@ -17,14 +17,15 @@ from ..policy import Policy, Survey, Way
 from ..setup import Setup
 from ..solvers.banded import Band
 from ..solvers.colouring import recolour
-from ..solvers.direct import DirectSolver, NotConvergedError
+from ..solvers.direct import DirectSolver
 from ..solvers.iterative import IterativeSolver
+from ..solvers.newton import NotConvergedError
 from ..state import State
 from .ballast import next_ballast, with_ballast
 from .bins import bin_articulated, bin_islands
 from .energy import WHIRL, flung, remove_gain
 from .integration import Group
-from .islands import dynamic_end
+from .islands import dynamic_end, label_islands
 
 CALM = 0.1
 """m/s. Slower bodies have no impacts to speak of."""
@@ -86,6 +87,10 @@ class Dynamics:
         self._sources[dynamic_end(joints.bodies[:, has_spring], setup.bodies.dynamic)] = True
         mass = setup.bodies.mass[setup.bodies.dynamic]
         self._is_uneven = mass.max(initial=0) > policy.mass_ratio * mass.min(initial=np.inf)
+        assembly = label_islands(joints.bodies[:, setup.enabled], setup.bodies.dynamic)
+        heaviest = np.zeros(len(assembly))
+        np.maximum.at(heaviest, assembly, setup.bodies.mass)
+        self._assembly_mass = heaviest.take(assembly)
         self._has_belts = bool(setup.bodies.belt.any())
         self.links = marked(setup.hangs_on >= 0)
         self._in_tree = np.isin(np.arange(len(joints.tree)), setup.hangs_on)
@@ -114,6 +119,7 @@ class Dynamics:
                     gravity,
                     work.duration,
                     self._policy.mass_ratio,
+                    self._assembly_mass,
                 )
             for way in (Way.FINE, Way.DIRECT, Way.SWEPT, Way.BRACED):
                 if np.count_nonzero(inside := ways == way):
@@ -157,7 +163,7 @@ class Dynamics:
         try:
             may_be_open = group.move(state, work.island, joints, contacts, work.moving, settings, work.duration)
         except NotConvergedError as error:
-            raise GaveUpError(members.take(error.columns)) from None
+            raise GaveUpError(members[error.columns or slice(None)]) from None
         if before is not None and self._is_uneven and not state.grab:
             shot = flung(work.island, before, state.motion.velocity, work.patches.bodies, work.joint_body)
             if (shot := shot & inside).any():
@@ -182,6 +188,7 @@ class Dynamics:
         """Move the islands that hold an articulation. Returns a mask of their bodies."""
         setup, state = self._setup, work.state
         chosen = self._policy.articulated(work.island, state.sleep.awake, self.links, self._freedom, work.patch_body)
+        chosen &= ~np.isin(work.island, work.island[state.swept_until > state.time])
         if (state.sleep.awake & ~chosen).take(self.links).any():
             self._notes.crowded(setup, state.sleep.awake & ~chosen, state.time)
         state.pace.acceleration *= chosen
@@ -198,7 +205,11 @@ class Dynamics:
             if joints:
                 joints.begin(state.joints.take(loops), work.duration)
             contacts = self._contacts(work, touching, is_swept=False)
-            if group.move(state, joints, contacts, work.moving, work.duration) and joints:
+            try:
+                may_be_open = group.move(state, joints, contacts, work.moving, work.duration)
+            except NotConvergedError:
+                raise GaveUpError(members) from None
+            if joints and may_be_open:
                 self._notes.opened(loops, joints.errors(state.motion, angles=False), state.time + work.duration)
             work.keep(joints, contacts, touching)
         return chosen
