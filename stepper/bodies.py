@@ -29,6 +29,7 @@ from ..model.mass import mass_properties
 from ..model.settings import BodySettings
 from ..model.transforms import Array, compose
 from .table import Table, items_last
+from .tolerances import SUNK_DEPTH, SUNK_SHARE
 
 
 @dataclass(eq=False)
@@ -78,6 +79,13 @@ class Bodies(Table):
     thrust_is_acceleration: Array
     origin: Array
     """(3, n) the node's origin in the principal frame."""
+
+    def size(self) -> Array:
+        return 2 * np.sqrt(self.inertia.sum(0) / self.mass)
+
+    def sunk_depth(self) -> Array:
+        """Beyond which an overlap is a fault."""
+        return np.where(self.dynamic, np.minimum(SUNK_SHARE * self.size(), SUNK_DEPTH), SUNK_DEPTH)
 
 
 def read_masses(asset: Asset) -> Masses:

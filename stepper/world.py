@@ -23,7 +23,7 @@ from .stages.islands import Islands
 from .stages.sleep import remove_jitter, update_sleep
 from .stages.solve import Dynamics, GaveUpError, Work
 from .state import SimulationError, State
-from .tolerances import BLOW_UP, SUNK_DEPTH, SUNK_SHARE, UNFORESEEN_TRAVEL
+from .tolerances import BLOW_UP, UNFORESEEN_TRAVEL
 
 SPECULATIVE_SIZES = 4
 SPECULATIVE_DISTANCE = 0.25
@@ -46,9 +46,8 @@ class World:
         self._joints_as_built = asset.joints
         number = {id(each): index for index, each in enumerate(_materials(asset))}
         self._material_numbers = [number.get(id(each)) for each in self.detector.materials]
-        size = 2 * np.sqrt(self.masses.inertia.sum(0) / self.masses.mass)
-        self._max_speculative_travel = np.maximum(SPECULATIVE_SIZES * size, SPECULATIVE_DISTANCE)
-        self._sunk_depth = np.where(setup.bodies.dynamic, np.minimum(SUNK_SHARE * size, SUNK_DEPTH), SUNK_DEPTH)
+        self._max_speculative_travel = np.maximum(SPECULATIVE_SIZES * setup.bodies.size(), SPECULATIVE_DISTANCE)
+        self._sunk_depth = setup.bodies.sunk_depth()
         self.use(setup)
         nothing = self.touching(np.zeros_like(setup.bodies.dynamic))
         self._no_patches = read_patches(nothing, self.state.motion, setup.bodies, self._surfaces)

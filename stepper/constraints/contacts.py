@@ -219,7 +219,8 @@ class ContactConstraints:
         memory.is_new = np.zeros_like(memory.is_new)
         if substep.sweeps == 1:
             # The force of an impact is no guide to the next substep's, so the warm start at most doubles.
-            most = 2 * memory.normal_force.sum(0) + WARM_START_ACCELERATION * self._mass
+            # Within the solver's tolerance, the last force may have been below zero.
+            most = 2 * np.maximum(memory.normal_force.sum(0), 0) + WARM_START_ACCELERATION * self._mass
             share = most / np.maximum(normal.sum(0), most)
             normal, friction, memory.is_new = share * normal, share * friction, share < 1
         memory.normal_force = normal

@@ -13,7 +13,6 @@ from ...model.transforms import Array
 from ..bodies import Bodies
 from ..constraints.contact_patches import Patches
 from ..constraints.rows import by_side
-from ..tolerances import SUNK_DEPTH
 
 LEAST_SLOPE = 0.1
 """The cosine between a contact's normal and the vertical, above which one body counts as lying on the other."""
@@ -45,7 +44,7 @@ def next_ballast(
     lower, upper = np.where(rise.take(bearing) > 0, pairs, pairs[::-1])
     load, passed = bodies.mass.copy(), None
     # Joints can bear down on a body too, from any side. That shows only once it starts to sink.
-    sunk = patches.bodies[:, patches.separation.min(0) < -SUNK_DEPTH].ravel()
+    sunk = patches.bodies[:, patches.separation.min(0) < -bodies.sunk_depth().take(patches.bodies).min(0)].ravel()
     load[sunk] = np.maximum(load[sunk], assembly_mass.take(sunk))
     while passed is None or not are_same(load, passed):
         passed, load = load, load.copy()

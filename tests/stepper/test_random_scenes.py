@@ -14,7 +14,7 @@ def test_no_energy_is_gained_nothing_sinks_and_joints_stay_shut(seed):
     assert not faults(asset, len(asset.bodies), 0.5), description
 
 
-@pytest.mark.parametrize(("seed", "seconds"), [(11, 0.9), (59, 0.4), (105, 0.8)])
+@pytest.mark.parametrize(("seed", "seconds"), [(11, 0.9), (105, 0.8), (677, 0.3)])
 def test_nor_where_newtons_method_fails_or_joints_press_a_light_link_down(seed, seconds):
     asset, description = random_scene(seed)
     assert not faults(asset, len(asset.bodies), seconds), description
