@@ -22,7 +22,7 @@ from .slow_cooks import SlowCook, outcome_of
 from .sphere_fill import fill_with_spheres
 from .triangles import TriangleMesh, is_closed, signed_volume, welded
 
-__all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "cook", "slow_cooks_of"]
+__all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "concave_pieces", "cook", "slow_cooks_of"]
 
 SURFACE_SHAPES = ("TRIANGLE_MESH", "SIMPLIFIED_MESH")
 CONCAVE_SHAPES = ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL")
@@ -39,7 +39,7 @@ def cook(collider: Collider, dynamic: bool, report: Report) -> list[Piece]:
     if shape in (*SURFACE_SHAPES, "SDF") and not dynamic:
         pieces = _surface_pieces(collider)
     elif shape in CONCAVE_SHAPES:
-        pieces = _concave_pieces(collider, report) or _one_piece(collider)
+        pieces = concave_pieces(collider, report) or _one_piece(collider)
     else:
         pieces = _one_piece(collider)
     if not pieces:
@@ -83,7 +83,7 @@ def _surface_pieces(collider: Collider) -> list[Piece]:
     return [Piece(TriangleMesh(surface), mesh.pose)] if len(surface.triangles) else []
 
 
-def _concave_pieces(collider: Collider, report: Report) -> list[Piece]:
+def concave_pieces(collider: Collider, report: Report) -> list[Piece]:
     """Empty where the collider has to be one hull."""
     name, settings, mesh, slow = collider.node.name, collider.settings, scaled_mesh(collider), _slow_cook(collider)
     if mesh is None or slow is None:

@@ -14,8 +14,10 @@ from ..algebra import connected_labels
 from ..report import AssetError
 from ..shapes import Mesh
 from ..transforms import Array
+from .hugging import hugged
+from .hull import THINNEST, inner_hull, thickness
 from .simplification import simplified
-from .triangles import area_normals, is_closed, neighbours, with_faces
+from .triangles import area_normals, is_closed, neighbours, signed_volume, with_faces
 
 MOST_TRIANGLES = 4000
 """A few dozen hulls cannot follow any finer detail."""
@@ -23,6 +25,8 @@ SHELL_THICKNESS = 0.01
 """Of an open mesh, as a share of its longest side."""
 SMALL_HOLE = 0.02
 """As a share of the surface's area. A smaller hole is a flaw in a solid, and a larger one the mouth of a vessel."""
+CONVEX_SHARE, CONVEX_FACES = 0.995, 1000
+"""A part that fills this much of its hull, of so many faces, counts as convex."""
 COARSE_RESOLUTION = 25
 """Cells along the mesh with which a retry remeshes it, against CoACD's usual 50."""
 
@@ -33,7 +37,38 @@ def has_coacd() -> bool:
 
 
 def decompose_mesh(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_retry: bool = False) -> list[Array]:
-    """The points of each convex piece of a welded mesh that is not flat.
+    """The points of each convex piece of a welded mesh that is not flat. A loose part that is convex stays as it is."""
+    convex, rest = _convex_parts(mesh, max_hulls)
+    if not len(rest.triangles):
+        return convex
+    return convex + _cut(rest, max_hulls - len(convex), error_percentage, is_retry)
+
+
+def _convex_parts(mesh: Mesh, max_hulls: int) -> tuple[list[Array], Mesh]:
+    """The points of each closed and convex loose part, as furniture is often made of; and the other parts."""
+    edges = np.array([mesh.triangles.ravel(), mesh.triangles[:, [1, 2, 0]].ravel()])
+    labels, part_of = np.unique(connected_labels(edges, len(mesh.vertices))[mesh.triangles[:, 0]], return_inverse=True)
+    if len(labels) > max_hulls:
+        return [], mesh
+    parts = [with_faces(mesh, part_of == number) for number in range(len(labels))]
+    volumes = [signed_volume(part) if is_closed(part) else 0.0 for part in parts]
+    if min(volumes) < 0:
+        # That part is the wall of a cavity in another.
+        return [], mesh
+    hulls = (inner_hull(part.vertices, CONVEX_FACES, 0).mesh for part in parts)
+    is_convex = np.array(
+        [volume > CONVEX_SHARE * signed_volume(hull) for volume, hull in zip(volumes, hulls, strict=True)]
+    )
+    rest = with_faces(mesh, ~is_convex[part_of])
+    if not is_convex.any() or (
+        len(rest.triangles) and thickness(rest.vertices)[0] < THINNEST * np.ptp(mesh.vertices, axis=0).max()
+    ):
+        return [], mesh
+    return [part.vertices for part, chosen in zip(parts, is_convex, strict=True) if chosen], rest
+
+
+def _cut(mesh: Mesh, max_hulls: int, error_percentage: float, is_retry: bool) -> list[Array]:
+    """With CoACD.
 
     CoACD can cut a closed mesh as it is, and tests whether it has to remesh it. That test aborts on some coplanar
     triangles, and the cutting on some faulty meshes. So a retry always remeshes, and coarsely, to be quick.
@@ -56,7 +91,8 @@ def decompose_mesh(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_re
         mcts_max_depth=2,
         seed=1,
     )
-    return [points for points, _ in pieces if len(points)]
+    clouds = (hugged(points, solid) for points, _ in pieces if len(points))
+    return [points for points in clouds if len(points)]
 
 
 def _load_coacd() -> ModuleType:
@@ -96,12 +132,14 @@ def _with_small_holes_filled(mesh: Mesh) -> Mesh:
 
 
 def _shell(mesh: Mesh) -> Mesh:
-    """The surface with a thickness: moved to both of its sides, and with a rim along its borders."""
+    """The surface with a thickness: on its hollow side, so that a vessel still stands on its own base."""
     normals = np.zeros_like(mesh.vertices)
     np.add.at(normals, mesh.triangles, area_normals(mesh)[:, None])
-    half = SHELL_THICKNESS / 2 * np.ptp(mesh.vertices, axis=0).max()
-    offset, count = half * normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), len(normals)
+    depth = SHELL_THICKNESS * np.ptp(mesh.vertices, axis=0).max()
+    offset, count = depth * normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), len(normals)
+    bulges = ((mesh.vertices - mesh.vertices.mean(0)) * normals).sum() >= 0
+    front = mesh.vertices if bulges else mesh.vertices + offset
     start, end = _borders(mesh)
     rim = [np.column_stack([end, start, start + count]), np.column_stack([end, start + count, end + count])]
     triangles = np.concatenate([mesh.triangles, mesh.triangles[:, ::-1] + count, *rim])
-    return Mesh(np.concatenate([mesh.vertices + offset, mesh.vertices - offset]), triangles)
+    return Mesh(np.concatenate([front, front - offset]), triangles)

@@ -11,6 +11,7 @@ from physics_assets.model.geometry.cooking import cook, slow_cooks_of
 from physics_assets.model.geometry.triangles import is_closed, signed_volume, welded
 from physics_assets.model.report import Report
 from physics_assets.model.shapes import Mesh
+from physics_assets.model.transforms import compose
 from support.shapes import add, box_mesh, sheet, torus
 
 
@@ -61,9 +62,45 @@ def test_a_library_that_does_not_load_is_not_called_missing(monkeypatch):
             raise FileNotFoundError("Could not find module 'lib_coacd.dll' (or one of its dependencies)")
         return real(name, *arguments, **options)
 
-    collider = add(Asset(), "CONVEX_DECOMPOSITION", mesh=box_mesh((1, 2, 3.21)))
+    collider = add(Asset(), "CONVEX_DECOMPOSITION", mesh=torus().transformed(np.diag([1, 1, 1.21, 1])))
     monkeypatch.setattr(builtins, "__import__", load)
     monkeypatch.setattr(decomposition.sys, "platform", "win32")
     cook(collider, True, report := Report())
     monkeypatch.undo()
     assert "cannot be loaded" in str(report) and "VCOMP140.DLL" in str(report) and "not installed" not in str(report)
+
+
+def joined(*boxes):
+    parts = [box_mesh(size).transformed(compose(centre)) for centre, size in boxes]
+    starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    triangles = [part.triangles + start for part, start in zip(parts, starts, strict=False)]
+    return Mesh(np.concatenate([part.vertices for part in parts]), np.concatenate(triangles))
+
+
+def bench(legs):
+    feet = (((x, 0, 0.21), (0.08, 0.4, 0.42)) for x in np.linspace(-0.8, 0.8, legs))
+    return joined(((0, 0, 0.43), (2, 0.4, 0.06)), *feet)
+
+
+def test_loose_parts_that_are_convex_are_the_pieces():
+    pieces = decomposition.decompose_mesh(welded(bench(2)), 8, 10)
+    sizes = np.array(sorted(np.ptp(each, axis=0).tolist() for each in pieces))
+    assert sizes == pytest.approx(np.array([[0.08, 0.4, 0.42], [0.08, 0.4, 0.42], [2, 0.4, 0.06]]))
+
+
+def test_the_wall_of_a_cavity_is_no_piece(given):
+    safe = joined(((0, 0, 0), (1, 1, 1)), ((0, 0, 0), (0.8, 0.8, 0.8)))
+    safe.triangles[12:] = safe.triangles[12:, ::-1].copy()
+    assert signed_volume(given(safe)) == pytest.approx(1 - 0.8**3)
+
+
+@pytest.mark.parametrize(
+    "mesh", [bench(4), Mesh(box_mesh((2, 1, 1)).vertices, box_mesh((2, 1, 1)).triangles[2:])], ids=["crossing", "open"]
+)
+def test_pieces_reach_as_far_as_the_mesh_and_no_farther(mesh):
+    """The first has more parts than may be pieces, and they cut through each other, so CoACD remeshes it."""
+    points, directions = (
+        np.concatenate(decomposition.decompose_mesh(welded(mesh), 4, 10)),
+        np.vstack([np.eye(3), -np.eye(3)]).T,
+    )
+    assert (points @ directions).max(0) == pytest.approx((mesh.vertices @ directions).max(0), abs=1e-3)
