@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ..authoring.objects import editable_physics
-from . import joint_fixes, mechanism_fixes, part_fixes
+from . import joint_fixes, mechanism_fixes, part_fixes, solver_fixes
 from .subjects import subject_of
 
 
@@ -30,6 +30,7 @@ _FIXES = (
     Fix("Remove Blender's", part_fixes.remove_native_body),
     Fix("Add Colliders", part_fixes.add_colliders),
     Fix("Decompose", part_fixes.decompose_hull),
+    Fix("Export the Pieces", part_fixes.export_pieces),
     Fix("Fit a Primitive", part_fixes.fit_primitive),
     Fix("Fit to Mesh", part_fixes.refit_primitive),
     Fix("Flip Normals", part_fixes.flip_normals),
@@ -60,6 +61,8 @@ _FIXES = (
     Fix("Switch Off", mechanism_fixes.disable_mimic),
     Fix("Add Far Limits", mechanism_fixes.give_far_limits),
     Fix("Start It Here", mechanism_fixes.root_tendon),
+    Fix("Raise Them", solver_fixes.raise_iterations),
+    Fix("Make an Articulation", solver_fixes.articulate_rig),
 )
 FIXES = {fix.apply.__name__: fix for fix in _FIXES}
 

@@ -24,7 +24,7 @@ from .subjects import at_fault
 
 
 def articulate(obj: Object, _: Finding) -> None:
-    found, joint = _read_joint(obj)
+    found, joint = read_joint(obj)
     trees = joint_trees(found.asset)
     if any(joint in tree.joints for tree in trees):
         # The fix of another joint took this one in too.
@@ -83,7 +83,7 @@ def _pass_through(link: Object, holder: Object) -> None:
 
 
 def _cut_loops(obj: Object) -> None:
-    found, joint = _read_joint(obj)
+    found, joint = read_joint(obj)
     for tree in joint_trees(found.asset):
         if joint in (*tree.joints, *tree.loop_joints):
             for each in (*tree.loop_joints, *tree.kinematic_joints):
@@ -92,7 +92,7 @@ def _cut_loops(obj: Object) -> None:
 
 def renew_joint_settings(obj: Object, _: Finding) -> None:
     """Older PhysX multiplies its friction by the load on the joint, for which the weight that it carries stands in."""
-    found, joint = _read_joint(obj)
+    found, joint = read_joint(obj)
     stored, settings = physics_of(obj).joint, joint.settings
     speed = "older_max_linear_velocity" if settings.kind == "PRISMATIC" else "older_max_angular_velocity"
     effort = settings.older_friction * _carried_weight(joint, found) if settings.older_friction else 0.0
@@ -136,7 +136,7 @@ def root_tendon(obj: Object, finding: Finding) -> None:
         tendon.is_root |= tendon.name == finding.other
 
 
-def _read_joint(obj: Object) -> tuple[SceneAsset, Joint]:
+def read_joint(obj: Object) -> tuple[SceneAsset, Joint]:
     found = read_scene(current_context(), physics_only=True, animation=False)
     joint = next((each for each in found.asset.joints if found.objects[each.node] == obj), None)
     if joint is None:

@@ -86,6 +86,10 @@ def decompose_hull(obj: Object, _: Finding) -> None:
     physics_of(obj).collider.shape = "CONVEX_DECOMPOSITION"
 
 
+def export_pieces(obj: Object, _: Finding) -> None:
+    physics_of(obj).collider.export_pieces = True
+
+
 def fit_primitive(obj: Object, _: Finding) -> None:
     colliders.fit_collider(obj)
 

@@ -17,6 +17,7 @@ from ...model.asset import Articulation, Asset, Body, Joint, Material, Node
 from ...model.kinematics import joint_trees
 from ...model.report import Report
 from ...model.settings import ArticulationSettings, BodySettings, MaterialSettings
+from ...model.settings.collider import PIECE_SHAPES
 from ...model.settings.declaration import blocks_of, same_value, settings_of
 from ..blender_types import PropertyGroup, current_context, items_of
 from ..properties.access import has_part, has_physics, physics_of
@@ -42,6 +43,8 @@ REWRITTEN = (
 def migrate(outdated: list[ID]) -> None:
     for obj in (each for each in outdated if isinstance(each, Object) and has_part(each, "joint")):
         _mark_older_armature(obj)
+    for obj in (each for each in outdated if isinstance(each, Object) and has_part(each, "collider")):
+        _leave_pieces_to_physx(obj)
     waiting = {each for each in outdated if _may_hold_settings(each)}
     if waiting and _has_usd():
         report = Report()
@@ -62,6 +65,13 @@ def _mark_older_armature(obj: Object) -> None:
     joint = physics_of(obj).joint
     if source_of(obj).path and not joint.is_property_set("older_armature"):
         joint.older_armature = joint.armature > 0
+
+
+def _leave_pieces_to_physx(obj: Object) -> None:
+    """An imported decomposition is written back as it came."""
+    collider = physics_of(obj).collider
+    if source_of(obj).path and collider.shape in PIECE_SHAPES and not collider.is_property_set("export_pieces"):
+        collider.export_pieces = False
 
 
 def _may_hold_settings(datablock: ID) -> bool:

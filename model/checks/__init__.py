@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..asset import Asset
-from . import articulations, bodies, colliders, joint_axes, joints, kept, mechanisms, overlaps, pairs, values
+from . import articulations, bodies, colliders, joint_axes, joints, kept, mechanisms, overlaps, pairs, solver, values
 from .findings import RULES, Finding, errors_first
 from .survey import Survey
 
@@ -15,5 +15,17 @@ def check_asset(asset: Asset) -> list[Finding]:
     # Values that are not numbers are among the mistakes looked for, and reach every formula.
     with np.errstate(all="ignore"):
         survey = Survey(asset)
-        areas = (values, bodies, colliders, joints, joint_axes, articulations, mechanisms, pairs, overlaps, kept)
+        areas = (
+            values,
+            bodies,
+            colliders,
+            joints,
+            joint_axes,
+            articulations,
+            mechanisms,
+            solver,
+            pairs,
+            overlaps,
+            kept,
+        )
         return errors_first(finding for area in areas for finding in area.check(survey))

@@ -12,7 +12,7 @@ from ..geometry.cooking import SURFACE_SHAPES
 from ..geometry.hull import VERTEX_LIMITS, convex_hull
 from ..geometry.moments import mesh_moments
 from ..geometry.triangles import area_normals, is_closed, signed_volume, welded
-from ..settings.collider import FACE_SHAPES, MESH_SHAPES
+from ..settings.collider import FACE_SHAPES, MESH_SHAPES, PIECE_SHAPES
 from ..shapes import Mesh
 from ..transforms import rotation_from_euler, shear
 from .bodies import SHEAR
@@ -57,6 +57,10 @@ def check(survey: Survey) -> Iterator[Finding]:
         if survey.is_dynamic(node) and settings.shape in SURFACE_SHAPES:
             problem = f"a {MESH_SHAPES[settings.shape][0].lower()} is on a dynamic body"
             yield about(node, "mesh-on-dynamic", problem, "collider.shape")
+        if settings.shape in PIECE_SHAPES and settings.collides and not settings.export_pieces:
+            yield about(
+                node, "other-pieces", "the pieces that are previewed are not exported", "collider.export_pieces"
+            )
         if node not in survey.unplaced:
             yield from _mesh(collider, survey) if settings.shape in MESH_SHAPES else _primitive(collider)
 

@@ -29,6 +29,7 @@ FILL_MODES = {
     "SURFACE": ("Surface", "Fill the surface only"),
 }
 SDF_PRECISIONS = {f"BITS_{bits}": (f"{bits} Bits", f"Store each distance in {bits} bits") for bits in (8, 16, 32)}
+PIECE_SHAPES = ("CONVEX_DECOMPOSITION", "SPHERE_FILL")
 NO_FILTER = (0, 0, 0, 0)
 # The mesh shapes that depend on the faces, and not on the vertices alone.
 FACE_SHAPES = tuple(each for each in MESH_SHAPES if each not in ("CONVEX_HULL", "BOUNDING_CUBE", "BOUNDING_SPHERE"))
@@ -94,6 +95,12 @@ class ColliderSettings:
         500000, "Voxels", "Voxels that PhysX decomposes the mesh with", minimum=1, simulated=False
     )
     shrink_wrap: bool = setting(False, "Shrink Wrap", "PhysX pulls the pieces onto the mesh's surface", simulated=False)
+    export_pieces: bool = setting(
+        True,
+        "Export Pieces",
+        "Write the previewed hulls or spheres and their body's mass to USD. When off, PhysX cooks other pieces",
+        simulated=False,
+    )
 
     double_sided: bool = setting(False, "Double Sided", "Mark the faces as having two sides", simulated=False)
     weld_tolerance: float | None = setting(

@@ -154,6 +154,16 @@ def test_a_body_in_an_instance_is_cured_by_its_fix(check):
     assert api.check() == []
 
 
-@pytest.mark.parametrize("name", ["desk_lamp", "articulation_arm", "four_bar_loop", "rack_and_pinion", "stack_of_ten"])
+@pytest.mark.parametrize("name", ["articulation_arm", "four_bar_loop", "rack_and_pinion", "stack_of_ten"])
 def test_rigs_that_physx_runs_well_are_quiet(check, name):
     assert check(PARITY / f"{name}.usda") == (0, [])
+
+
+def test_an_imported_rig_that_sags_in_physx_is_offered_more_iterations(check):
+    """With its own 16 iterations at 60 steps a second, PhysX leaves this lamp 15 cm from its converged motion."""
+    from physics_assets.addon import api
+
+    status, (finding,) = check(PARITY / "desk_lamp.usda")
+    assert (status, finding["code"]) == (0, "few-iterations")
+    api.fix(api.check())
+    assert api.check() == []

@@ -57,6 +57,20 @@ def joint_mistake(code, kind="REVOLUTE", *, articulated=False, **settings):
         rig.arm.physics_assets.articulation.enabled = articulated
 
 
+def weighted_chain(links, light, **settings):
+    last = None
+    for index in range(links):
+        link = box(f"Link {index}", (0, 5, 9 - 0.1 * index), (0.05, 0.05, 0.08))
+        api.add_body(link, colliders=True, mass=0.1 * 30 ** max(index - light, 0), **settings)
+        api.add_joint(last, link, "SPHERICAL", (0, 5, 9.05 - 0.1 * index), name=f"Swivel {index}")
+        last = link
+
+
+mistake("few-iterations", "Swivel 0", also=("mass-ratio",))(lambda _: weighted_chain(8, 5, position_iterations=8))
+mistake("beyond-iterations", "Swivel 0", also=("mass-ratio",))(lambda _: weighted_chain(14, 8))
+collider_mistake("other-pieces", "CONVEX_DECOMPOSITION", export_pieces=False)
+
+
 def prop(kind, shape, *, body="DYNAMIC", name="Prop", at=(8, 0, 2), **options):
     obj = primitive(kind, name, at, **options)
     if body:
@@ -514,7 +528,7 @@ def test_a_mistake_is_found_and_its_fix_cures_it(rig, code, subject, fixable, al
     assert (finding.code, finding.subject, bool(finding.fix)) == (code, subject, fixable)
     if fixable:
         assert bpy.ops.physics_assets.fix_finding(code=code, subject=subject) == {"FINISHED"}
-        assert api.check() == []
+        assert [each for each in api.check() if each.code != "mass-ratio"] == []
 
 
 def test_every_rule_has_a_case():
