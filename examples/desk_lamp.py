@@ -63,8 +63,7 @@ def build() -> dict[str, Any]:
     api.add_collider(desk)
     api.add_collider(shade, "CYLINDER", radius=0.07, height=0.12, offset=(0, 0, 0.09))
     for part in (base, lower, upper, head):
-        # With its usual 16 passes, PhysX lets a chain of light parts sag three times as far as the drives ask.
-        api.add_body(part, colliders=True, position_iterations=64)
+        api.add_body(part, colliders=True)
     api.add_body(head, mass=0.35)  # It is sheet metal, and not solid.
 
     def swing(least: float, most: float) -> dict[str, Any]:
