@@ -122,8 +122,6 @@ def rig_lamp(user, picture):
     yield from user.push("physics_assets.preview_stop")
     yield from user.push("physics_assets.toggle_grab_tool")
 
-    for name in BODIES:
-        objects[name].physics_assets.body.position_iterations = 64
     with user.inside():
         bpy.ops.physics_assets.check(seconds=5)
         bpy.ops.physics_assets.export_collada(filepath=str(Path(tempfile.gettempdir(), "desk_lamp.dae")))
