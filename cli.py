@@ -77,6 +77,8 @@ def _add_flags(parser: argparse.ArgumentParser, title: str, options: tuple[Optio
                 "const": not option.default,
                 "help": f"{'do not ' * option.default}{purpose}",
             }
+        elif option.item:
+            details = {"action": "append", "metavar": option.item, "help": f"{purpose} (may be repeated)"}
         elif option.choices:
             details |= {"type": str.upper, "choices": tuple(option.choices)}
         elif isinstance(option.default, float):
@@ -145,7 +147,7 @@ def _options(
                 continue
             if path.suffix.lower() not in kind.suffixes:
                 raise AssetError(f"{path.name}: {option.flag} is for {kind.title} files")
-            given[option.name] = value
+            given[option.name] = ",".join(value) if option.item else value
     return given
 
 

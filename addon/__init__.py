@@ -16,4 +16,5 @@ REGISTERED_MODULES = (
     "preview.handlers",
     "overlays.handlers",
     "properties.overrides",
+    "properties.imported_files",
 )

@@ -30,6 +30,10 @@ class Option:
     description: str
     choices: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """Identifier to label and description."""
+    item: str = ""
+    """For a text that is a list with commas: the form of one item. Its flag may be given several times."""
+    unless: str = ""
+    """The switch that leaves this option without effect."""
 
     @property
     def flag(self) -> str:
@@ -60,10 +64,23 @@ USD = Format(
     "USD",
     (".usda", ".usd", ".usdc", ".usdz"),
     ".usd*",
+    import_options=(
+        Option("variant", "", "Variants", "Select these variants in place of the file's own choice", item="SET=NAME"),
+    ),
     export_options=(
-        Option("meters_per_unit", 1.0, "Length Unit (m)", "Meters in the stage's unit of length"),
-        Option("kilograms_per_unit", 1.0, "Mass Unit (kg)", "Kilograms in the stage's unit of mass"),
-        Option("up_axis", "Z", "Up Axis", "The stage's up axis", {axis: (axis, f"{axis} is up") for axis in "ZY"}),
+        Option("edits_only", False, "Edits Only", "Write only what was changed, as a layer over the imported file"),
+        Option("meters_per_unit", 1.0, "Length Unit (m)", "Meters in the stage's unit of length", unless="edits_only"),
+        Option(
+            "kilograms_per_unit", 1.0, "Mass Unit (kg)", "Kilograms in the stage's unit of mass", unless="edits_only"
+        ),
+        Option(
+            "up_axis",
+            "Z",
+            "Up Axis",
+            "The stage's up axis",
+            {axis: (axis, f"{axis} is up") for axis in "ZY"},
+            unless="edits_only",
+        ),
         Option(
             "nested_bodies",
             "AUTO",
@@ -72,7 +89,7 @@ USD = Format(
             {
                 "AUTO": (
                     "Automatic",
-                    "Reset those that were imported nested, which keeps their paths; move the others out",
+                    "Leave those that were imported nested as they were; move the others out",
                 ),
                 "UNNEST": ("Move Out", "Write it beside the outer body"),
                 "RESET": ("Reset Transform", "Keep it nested, with a transform that ignores its parents"),

@@ -51,6 +51,8 @@ class Source:
     """The path of the material that a collider was bound to inside an instance, where PhysX does not see it."""
     kept: dict[str, str]
     """By the name of a format: what its file held that we do not model, as text. Other formats report it as dropped."""
+    origin: str
+    """Tells one import of a USD file from another; empty where nothing is remembered of the file."""
 
     def __init__(
         self,
@@ -61,9 +63,10 @@ class Source:
         foreign: str = "",
         ignored_material: str = "",
         kept: dict[str, str] | None = None,
+        origin: str = "",
     ) -> None:
         self.path, self.prim_type, self.name, self.purpose = path, prim_type, name, purpose
-        self.ignored_material, self.kept = ignored_material, dict(kept or {})
+        self.ignored_material, self.kept, self.origin = ignored_material, dict(kept or {}), origin
         if foreign:
             self.foreign = foreign
 

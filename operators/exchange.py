@@ -91,7 +91,9 @@ class Exporter(ExportHelper, OperatorMixin):  # pyright: ignore[reportIncompatib
         if context.space_data and context.space_data.type == "FILE_BROWSER":
             layout.prop(self, "selected_only")
         for option in self.kind.export_options:
-            layout.prop(self, option.name)
+            row = layout.row()
+            row.active = not (option.unless and getattr(self, option.unless))
+            row.prop(self, option.name)
 
     def execute(self, context: Context) -> OperatorResult:
         path = Path(bpy.path.abspath(self.filepath))
@@ -122,6 +124,12 @@ class DropsIntoScene:
 
 def _property(option: Option) -> object:
     details: dict[str, Any] = {"name": option.label, "description": option.description, "default": option.default}
+    if option.item:
+        # It belongs to one file, and would be refused for the next.
+        details |= {
+            "description": f"{option.description}: {option.item}, with commas between",
+            "options": {"SKIP_SAVE"},
+        }
     if option.choices:
         return EnumProperty(items=enum_items(option.choices), **details)
     if isinstance(option.default, bool):

@@ -5,7 +5,7 @@ import re
 from bpy.types import UILayout
 
 from ..addon.blender_types import Icon, ObjectContext, Panel
-from ..addon.properties.access import physics_of
+from ..addon.properties.access import import_of, physics_of
 from ..addon.properties.format_version import newer_warning
 from ..addon.properties.stored import UsdSource
 from .fields import draw_settings, draw_with_unit
@@ -64,6 +64,8 @@ def _draw_toggle(layout: UILayout, is_on: bool, label: str, part: str, add: str,
 
 def _draw_source(layout: UILayout, usd: UsdSource) -> None:
     draw_text(layout, f"{usd.prim_type or 'Prim'} {usd.path}")
+    if usd.is_property_set("record") and usd.record:
+        layout.prop(import_of(usd.record), "filepath")
     layout.prop(usd, "instanced")
     if not usd.foreign:
         return

@@ -9,6 +9,7 @@ from bpy.types import ID, ViewLayer
 KINDS = (
     "objects", "collections", "meshes", "materials", "images", "actions", "lights", "cameras", "curves",
     "hair_curves", "pointclouds", "volumes", "armatures", "node_groups", "cache_files", "worlds", "scenes",
+    "texts",
 )  # fmt: skip
 
 

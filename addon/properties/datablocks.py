@@ -90,8 +90,11 @@ HANDLERS = {PROPERTY_EDIT: parts.activate_edited_armature}
 def register() -> None:
     for datablock, group in GROUPS.items():
         datablock.physics_assets = pointer(group, name="Physics Assets", description="Rigid-body physics")
+    bpy.types.Text.physics_assets = pointer(  # pyright: ignore[reportAttributeAccessIssue]
+        parts.PhysicsAssetsImport, name="Physics Assets", description="The record of an import"
+    )
 
 
 def unregister() -> None:
-    for datablock in GROUPS:
-        del datablock.physics_assets
+    for datablock in (*GROUPS, bpy.types.Text):
+        del datablock.physics_assets  # pyright: ignore[reportAttributeAccessIssue]

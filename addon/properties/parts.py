@@ -59,6 +59,23 @@ class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
         name="Ignored Material", description="The material bound inside the instance, which PhysX does not see"
     )
     instanced: bpy.props.BoolProperty(name="Instanceable", description="Export what lies below as a shared prototype")
+    record: bpy.props.PointerProperty(
+        type=bpy.types.Text,
+        name="Import",
+        description="What is remembered of the file that this came from",
+        override={"NO_COMPARISON"},
+    )
+
+
+class PhysicsAssetsImport(bpy.types.PropertyGroup):
+    """On the text datablock that holds the record of one USD import, and that its parts point to."""
+
+    filepath: bpy.props.StringProperty(
+        name="File",
+        description="The imported file, which an export of the edits only is laid over",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+    )
 
 
 class PhysicsAssetsKeptData(bpy.types.PropertyGroup):
@@ -174,6 +191,7 @@ CLASSES = (
     PhysicsAssetsObjectReference,
     PhysicsAssetsGroupReference,
     PhysicsAssetsUsdSource,
+    PhysicsAssetsImport,
     PhysicsAssetsKeptData,
     PhysicsAssetsBody,
     PhysicsAssetsCollider,

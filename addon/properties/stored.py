@@ -7,7 +7,7 @@ here repeats the members of a registered group: add a property to both.
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
-from bpy.types import Collection, Material, Object
+from bpy.types import Collection, Material, Object, Text
 from mathutils import Vector
 
 from ..blender_types import PropertyGroup
@@ -48,6 +48,11 @@ class UsdSource(PropertyGroup, Protocol):
     foreign: str
     ignored_material: str
     instanced: bool
+    record: Text | None
+
+
+class StoredImport(PropertyGroup, Protocol):
+    filepath: str
 
 
 class SettingsGroup(PropertyGroup, Protocol):

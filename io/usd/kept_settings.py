@@ -1,6 +1,6 @@
 """Values that an earlier release kept as USD text, and that are settings now."""
 
-from pxr import Sdf, Tf, Usd, UsdGeom, UsdPhysics
+from pxr import Sdf, Tf, Usd
 
 from ...model.asset import Articulation, Asset, Joint, Material, Source
 from ...model.report import Report
@@ -59,9 +59,7 @@ def _stage_of(source: Source) -> Usd.Stage | None:
 
 
 def _reader(stage: Usd.Stage, source: Source, report: Report) -> PrimReader:
-    lengths, masses = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
-    units = StageUnits(lengths, masses, UsdGeom.GetStageUpAxis(stage))
-    return PrimReader(stage.GetPrimAtPath(source.path), Usd.TimeCode.EarliestTime(), units, report)
+    return PrimReader(stage.GetPrimAtPath(source.path), Usd.TimeCode.EarliestTime(), StageUnits.of(stage), report)
 
 
 def _adopt_spring(material: Material, prim: PrimReader) -> None:

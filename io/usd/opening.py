@@ -13,6 +13,8 @@ from .aliases import is_alias, usable_path
 from .packages import check_package
 from .point_instancers import expand, has_physical_prototype
 from .repairs import repair_meshes
+from .splines import sample_splines
+from .variants import Choices, choose_variants
 
 MAX_PRIMS = 500_000
 MAX_DEPTH = 256
@@ -22,32 +24,48 @@ DECIMAL_COMMA = re.compile(r"= *\(?(-?\d+,\d+)")
 TEXT_ENCODINGS = {b"\xef\xbb\xbf": "utf-8-sig", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
 
 
-def open_stage(path: Path, report: Report) -> Usd.Stage:
+def open_stage(path: Path, report: Report, variant: Choices = "") -> Usd.Stage:
     """The file's stage. Whatever we have to add to it lies in its session layer."""
     path = Path(path)
+    stage = open_as_it_is(path, report, variant)
+    for problem in stage.GetCompositionErrors():  # pyright: ignore[reportAttributeAccessIssue] (not in the stubs)
+        report.warn(path.name, "", " ".join(str(problem).split()))
+    prepare_stage(stage, path.name, report)
+    return stage
+
+
+def prepare_stage(stage: Usd.Stage, name: str, report: Report) -> None:
+    """Restate in the session layer what we or Blender would not read as it is."""
+    prims = bounded_prims(stage, name)
+    _warn_of_missing_images(prims, name, report)
+    mesh_paths = [prim.GetPath() for prim in prims if prim.GetTypeName() == "Mesh"]
+    instancers = [prim.GetPath() for prim in prims if prim.GetTypeName() == "PointInstancer"]
+    sample_splines(stage, prims)
+    physical = [
+        UsdGeom.PointInstancer(each) for each in map(stage.GetPrimAtPath, instancers) if has_physical_prototype(each)
+    ]
+    if sum(each.GetInstanceCount(start_time(stage)) for each in physical) > MAX_PRIMS:
+        raise AssetError(f"{name}: its PointInstancers pass the limit of {MAX_PRIMS:,} prims")
+    repair_meshes(stage, mesh_paths, start_time(stage), report)
+    for instancer in physical:
+        expand(instancer, start_time(stage), report, stage.GetSessionLayer())
+    if physical:
+        bounded_prims(stage, name)
+
+
+def open_as_it_is(path: Path, report: Report, variant: Choices = "") -> Usd.Stage:
     # USD prints its diagnostics unless something listens; the ones that matter are reported below.
     listener = UsdUtils.CoalescingDiagnosticDelegate()
     try:
         stage = Usd.Stage.Open(_root_layer(path, report), Usd.Stage.LoadAll)
+        if variant:
+            bounded_prims(stage, path.name)
+            choose_variants(stage, variant, path.name)
     except Tf.ErrorException as error:
         raise AssetError(f"{path.name}: not a readable USD file: {cause_of(error)}") from None
     finally:
         listener.TakeUncoalescedDiagnostics()
         del listener
-    for problem in stage.GetCompositionErrors():  # pyright: ignore[reportAttributeAccessIssue] (not in the stubs)
-        report.warn(path.name, "", " ".join(str(problem).split()))
-    prims = bounded_prims(stage, path.name)
-    _warn_of_missing_images(prims, path.name, report)
-    mesh_paths = [prim.GetPath() for prim in prims if prim.GetTypeName() == "Mesh"]
-    instancers = [prim for prim in prims if prim.GetTypeName() == "PointInstancer"]
-    physical = [UsdGeom.PointInstancer(prim) for prim in instancers if has_physical_prototype(prim)]
-    if sum(each.GetInstanceCount(start_time(stage)) for each in physical) > MAX_PRIMS:
-        raise AssetError(f"{path.name}: its PointInstancers pass the limit of {MAX_PRIMS:,} prims")
-    repair_meshes(stage, mesh_paths, start_time(stage), report)
-    for instancer in physical:
-        expand(instancer, start_time(stage), report)
-    if physical:
-        bounded_prims(stage, path.name)
     return stage
 
 

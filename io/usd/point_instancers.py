@@ -1,4 +1,4 @@
-"""A PointInstancer whose prototypes have physics, as ordinary prims in the stage's session layer."""
+"""A PointInstancer whose prototypes have physics, as ordinary prims in a layer over it."""
 
 import math
 
@@ -31,8 +31,8 @@ def has_physical_prototype(instancer: Usd.Prim) -> bool:
     )
 
 
-def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report) -> None:
-    """Make the instancer an Xform with one referencing prim for each point, and hide its prototypes."""
+def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report, layer: Sdf.Layer) -> None:
+    """In `layer`, make the instancer an Xform with one referencing prim for each point, and hide its prototypes."""
     prim = instancer.GetPrim()
     stage, path = prim.GetStage(), prim.GetPath()
     prototypes = instancer.GetPrototypesRel().GetTargets()
@@ -60,7 +60,6 @@ def expand(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode, report: Report
     is_body = [stage.GetPrimAtPath(each).HasAPI("PhysicsRigidBodyAPI") for each in prototypes]
     has_children = [bool(stage.GetPrimAtPath(each).GetAllChildren()) for each in prototypes]
     hidden = [*(child.GetPath() for child in prim.GetAllChildren()), *prototypes]
-    layer = stage.GetSessionLayer()
     with Sdf.ChangeBlock():
         for each in hidden:
             Sdf.CreatePrimInLayer(layer, each).specifier = Sdf.SpecifierClass

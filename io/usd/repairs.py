@@ -10,6 +10,7 @@ from pxr import Sdf, Usd, UsdGeom, Vt
 from ...model.geometry.polygons import fan_triangles, folded_faces
 from ...model.report import NOT_PHYSICS, Report
 from ...model.transforms import Array
+from .instances import make_editable
 
 PER_FACE = ("uniform", "faceVarying")
 
@@ -99,10 +100,8 @@ def _damage(points: Array, counts: Array, indices: Array) -> tuple[str, str] | N
 
 
 def _editable(stage: Usd.Stage, path: Sdf.Path) -> UsdGeom.Mesh:
-    """What lies in an instance cannot be overridden, so the instances above it become copies."""
-    for above in path.GetPrefixes():
-        if stage.GetPrimAtPath(above).IsInstance():
-            Sdf.CreatePrimInLayer(stage.GetSessionLayer(), above).instanceable = False
+    # The mesh may be an instance itself, with its subsets inside.
+    make_editable(stage, path.AppendChild("Subset"), stage.GetSessionLayer())
     return UsdGeom.Mesh(stage.GetPrimAtPath(path))
 
 

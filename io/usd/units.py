@@ -2,11 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
+from pxr import Usd, UsdGeom, UsdPhysics
 
+from ...model.settings.declaration import same_value
 from ...model.settings.units import Unit
 from ...model.transforms import Y_UP_TO_Z_UP, Array
+
+
+class Timeline(NamedTuple):
+    start: float
+    """The time code at which the simulation starts."""
+    rate: float
+    """Time codes a second."""
+
+    def convert(self, time_code: float, other: "Timeline") -> float:
+        """The other's time code for the same moment."""
+        return other.start + (time_code - self.start) / self.rate * other.rate
 
 
 @dataclass(frozen=True)
@@ -14,6 +28,16 @@ class StageUnits:
     metres: float = 1.0
     kilograms: float = 1.0
     up_axis: str = "Z"
+
+    @classmethod
+    def of(cls, stage: Usd.Stage) -> Self:
+        lengths, masses = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
+        return cls(lengths, masses, UsdGeom.GetStageUpAxis(stage))
+
+    def matches(self, other: "StageUnits") -> bool:
+        """An operator holds its options in single precision."""
+        sizes = same_value((self.metres, self.kilograms), (other.metres, other.kilograms))
+        return sizes and self.up_axis == other.up_axis
 
     @property
     def turn(self) -> Array:

@@ -128,3 +128,10 @@ def encode(row: Row, value: Any, factor: float) -> object:
     if row.type in ("float", "double"):
         return value / factor
     return value
+
+
+def off_value(row: Row) -> object:
+    """The stored value that means None in the model; None if only leaving the attribute out says that."""
+    if row.type == "rotation":
+        return Gf.Quatf(0, 0, 0, 0)
+    return Gf.Vec3f(*row.off) if row.type in VECTOR_TYPES and row.off else row.off

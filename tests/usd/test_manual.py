@@ -1,7 +1,7 @@
 """The manual's tables follow the mapping, and leave no setting out."""
 
 from physics_assets.io.usd import opening, tables
-from physics_assets.io.usd.reading.nodes import MAX_ANIMATION_SAMPLES
+from physics_assets.io.usd.splines import MAX_ANIMATION_SAMPLES
 from physics_assets.model import settings
 from physics_assets.model.settings import body, joint
 from physics_assets.model.settings.declaration import settings_of

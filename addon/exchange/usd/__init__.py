@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.types import Object
@@ -12,14 +13,17 @@ from ....model.asset import Asset
 from ....model.report import AssetError, Report
 from ...blender_types import Context
 
+if TYPE_CHECKING:
+    from ....io.usd.variants import Choices
 
-def import_file(context: Context, _kind: Format, path: Path, report: Report) -> list[Object]:
+
+def import_file(context: Context, _kind: Format, path: Path, report: Report, variant: "Choices" = "") -> list[Object]:
     _require_usd(path)
     from .importing import import_stage
     from .textures import pack_aliased
 
     images = set(bpy.data.images)
-    objects = import_stage(context, path, report)
+    objects = import_stage(context, path, report, variant)
     pack_aliased(set(bpy.data.images) - images)
     return objects
 
@@ -36,8 +40,10 @@ def export_file(
     _require_usd(path)
     from ....io.usd import WriteOptions
     from .exporting import export_stage
+    from .in_place import export_edits
 
-    return export_stage(context, path, report, objects, WriteOptions.from_keywords(options))
+    chosen = WriteOptions.from_keywords(options)
+    return (export_edits if chosen.edits_only else export_stage)(context, path, report, objects, chosen)
 
 
 def _require_usd(path: Path) -> None:

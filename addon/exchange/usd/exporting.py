@@ -1,163 +1,51 @@
-"""Export: Blender writes the visuals of stand-in objects, and the writer sets them into our own hierarchy.
+"""A whole export: Blender writes the visuals, and the writer sets them into our own hierarchy."""
 
-Stand-ins in a scene of their own have names that we chose, show hidden colliders and instances like any other
-object, are not where the preview left them, and are written once however many objects share their mesh.
-"""
-
-import tempfile
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import bpy
-import numpy as np
-from bpy.types import Depsgraph, Object
-from pxr import Sdf
+from bpy.types import Object
 
-from ....io.common.companions import Companion
 from ....io.usd import Looks, WriteOptions, save_layer, write_layer
-from ....io.usd.tables import SHAPE_OF_TYPE
-from ....model.asset import Asset, Node
-from ....model.geometry.primitives import recognised
-from ....model.report import AssetError, Report
-from ....model.settings.collider import MESH_SHAPES
-from ....model.transforms import as_vector
+from ....io.usd.writing.kept_files import carry_kept_files
+from ....model.asset import Asset
+from ....model.report import Report
 from ...blender_types import Context, find
-from ...scene.meshes import MESH_LIKE, is_plain, mesh_of, plain_mesh, read_array
+from ...properties.access import record_of
 from ...scene.placement import unit_scale
 from ...scene.reader import SceneAsset, read_scene
-from ...scene.reader.context import source_of
-from ..rollback import scratch_data
-from .blender_calls import export_visuals
-from .textures import companions_of, stand_in_images
-
-EXPORTED_AS_THEY_ARE = ("LIGHT", "CAMERA", "CURVES", "POINTCLOUD", "VOLUME")
-WHITE = (1.0, 1.0, 1.0)
+from . import records
+from .looks import export_looks
+from .textures import held_image
 
 
 def export_stage(
     context: Context, path: Path, report: Report, objects: Iterable[Object] | None, options: WriteOptions
 ) -> Asset:
     found = read_scene(context, objects, report)
-    looks, companions = _export_looks(context, found, path, report)
-    save_layer(write_layer(found.asset, report, options, looks), path, report, companions)
+    looks = Looks(metres=unit_scale(context.scene), is_whole_scene=objects is None)
+    companions = export_looks(context, found, looks, path, report)
+    _recall_imports(context, found, looks, report)
+    layer = write_layer(found.asset, report, options, looks)
+    carried, paths = carry_kept_files(
+        layer, looks.originals.values(), path, report, lambda name: held_image(name, report)
+    )
+    save_layer(layer, path, report, companions | carried, paths)
     return found.asset
 
 
-def _export_looks(
-    context: Context, found: SceneAsset, target: Path, report: Report
-) -> tuple[Looks, dict[str, Companion]]:
-    """The visuals, and the files behind their asset paths."""
-    companions: dict[str, Companion] = {}
-    looks = Looks(metres=unit_scale(context.scene))
-    depsgraph = context.evaluated_depsgraph_get()
-    shapes = {collider.node: collider.settings.shape for collider in found.asset.colliders}
-    with scratch_data():
-        stand_ins: dict[Hashable, Object] = {}
-        names: dict[Node, str] = {}
-        for node, obj in found.objects.items():
-            shown = _is_shown(node, obj, shapes.get(node), report)
-            if shown or node.source.prim_type in SHAPE_OF_TYPE:
-                _note_primitive(node, obj, looks)
-            shown = (shown and node not in looks.primitives) or (node in looks.primitives and bool(obj.material_slots))
-            properties = _user_properties(obj)
-            if not (shown or properties):
-                continue
-            data = None if not shown or node in looks.primitives else plain_mesh(obj) or obj
-            key = shown, data, tuple(slot.material for slot in obj.material_slots), repr(properties)
-            if key not in stand_ins:
-                stand_ins[key] = _stand_in(
-                    f"physics_assets_{len(stand_ins)}", obj if shown else None, depsgraph, properties
-                )
-            names[node] = stand_ins[key].name
-        if stand_ins:
-            looks.layer, companions = _exported_layer(context, list(stand_ins.values()), target, report)
-            _find_prims(looks, names, found)
-    return looks, companions
-
-
-def _is_shown(node: Node, obj: Object, shape: str | None, report: Report) -> bool:
-    """Whether the object's own geometry goes into the file."""
-    if obj.type == "EMPTY":
-        return False
-    if obj.type not in MESH_LIKE + EXPORTED_AS_THEY_ARE:
-        report.dropped(obj.name, "data", f"an object of type {obj.type.lower()} is written as a plain transform")
-        return False
-    if (mesh := mesh_of(obj)) and (
-        mesh.shape_keys or any(each.type in ("ARMATURE", "MESH_SEQUENCE_CACHE") for each in obj.modifiers)
-    ):
-        report.approximated(obj.name, "deformation", "the mesh is written as it is on the current frame")
-    if node.collision_only and shape is None and not node.source.path:
-        report.dropped(obj.name, "data", "it is hidden from renders and is no collider, so its geometry is left out")
-        return False
-    return not node.collision_only or shape is None or shape in MESH_SHAPES or node.source.prim_type == "Mesh"
-
-
-def _note_primitive(node: Node, obj: Object, looks: Looks) -> None:
-    """An imported Cube or Sphere whose mesh was not edited goes out exact again."""
-    if (
-        node.source.prim_type in SHAPE_OF_TYPE
-        and (mesh := plain_mesh(obj))
-        and len(obj.material_slots) <= 1
-        and not mesh.uv_layers
-    ):
-        vertices = read_array(mesh.vertices, "co", 3, np.float32).astype(float) * looks.metres
-        if primitive := recognised(SHAPE_OF_TYPE[node.source.prim_type], vertices):
-            looks.primitives[node] = primitive
-            if (colour := as_vector(obj.color[:3])) != WHITE:
-                looks.colours[node] = colour
-
-
-def _user_properties(obj: Object) -> dict[str, object]:
-    plain = {key: value.to_list() if hasattr(value, "to_list") else value for key, value in obj.items()}
-    return {key: value for key, value in plain.items() if isinstance(value, bool | int | float | str | list)}
-
-
-def _stand_in(name: str, obj: Object | None, depsgraph: Depsgraph, properties: dict[str, object]) -> Object:
-    data = obj and obj.data
-    if obj and obj.type in MESH_LIKE and not is_plain(obj):
-        try:
-            data = bpy.data.meshes.new_from_object(
-                obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
-            )
-        except RuntimeError:
-            # It evaluates to no mesh: only to instances, say, which are nodes of their own.
-            data = None
-    stand_in = bpy.data.objects.new(name, data)
-    for own, original in zip(stand_in.material_slots, obj.material_slots if obj else (), strict=False):
-        if original.link == "OBJECT":
-            own.link, own.material = "OBJECT", original.material
-    for key, value in properties.items():
-        stand_in[key] = value
-    return stand_in
-
-
-def _exported_layer(
-    context: Context, stand_ins: list[Object], target: Path, report: Report
-) -> tuple[Sdf.Layer, dict[str, Companion]]:
-    scene = bpy.data.scenes.new("Physics Assets Export")
-    for each in stand_ins:
-        scene.collection.objects.link(each)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            with stand_in_images(stand_ins, Path(folder)) as images:
-                layer = export_visuals(context, scene, Path(folder), target.name)
-            return layer, companions_of(layer, images, report)
-    except OSError as error:
-        raise AssetError(f"{target.name}: cannot be written: in the temporary folder: {error.strerror}") from error
-
-
-def _find_prims(looks: Looks, names: dict[Node, str], found: SceneAsset) -> None:
-    def blender_name(spec: Sdf.PrimSpec, kind: str) -> str | None:
-        attribute = spec.attributes.get(f"userProperties:blender:{kind}_name")
-        return attribute.default if attribute else None
-
-    root = looks.layer.GetPrimAtPath("/root")
-    paths = {blender_name(spec, "object"): spec.path for spec in root.nameChildren}
-    looks.geometry = {node: paths[name] for node, name in names.items() if name in paths}
-    physics = {datablock.name: material for material, datablock in found.materials.items()}
-    folder = root.nameChildren.get("_materials")
-    # Blender writes them in an order that changes from run to run.
-    for spec in sorted(folder.nameChildren, key=lambda spec: spec.name) if folder else ():
-        name = blender_name(spec, "data") or spec.name
-        datablock = find(bpy.data.materials, name)
-        looks.materials[spec.path] = name, source_of(datablock), physics.get(name)
+def _recall_imports(context: Context, found: SceneAsset, looks: Looks, report: Report) -> None:
+    """Add to `looks` the files that the scene's parts came from, and which of their looks are unedited."""
+    shading = {path: find(bpy.data.materials, name) for path, (name, _, _) in looks.materials.items()}
+    datablocks = (*found.objects.values(), *found.materials.values(), *filter(None, shading.values()), context.scene)
+    for record in filter(None, dict.fromkeys(map(record_of, datablocks))):
+        if (original := records.load(record, report)) is None:
+            continue
+        looks.originals[record.name_full] = original
+        edits = records.Edits(record, original, looks.metres)
+        looks.unedited |= {
+            node for node, obj in found.objects.items() if record_of(obj) == record and edits.is_unedited(obj)
+        }
+        looks.unedited_materials |= {
+            path for path, each in shading.items() if each and record_of(each) == record and edits.is_unedited(each)
+        }

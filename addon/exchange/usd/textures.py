@@ -14,7 +14,8 @@ from pxr import Sdf
 
 from ....io.common.companions import Companion
 from ....io.usd.aliases import is_alias
-from ....io.usd.writing.saving import asset_paths, file_companion
+from ....io.usd.specs import asset_paths
+from ....io.usd.writing.saving import file_companion
 from ....model.report import Report
 from ...scene.visuals.images import image_files
 
@@ -78,3 +79,13 @@ def pack_aliased(images: Iterable[Image]) -> None:
         if not image.packed_file and is_alias(Path(image.filepath)):
             with suppress(RuntimeError):  # It is missing, which was reported.
                 image.pack()
+
+
+def held_image(file_name: str, report: Report) -> Companion | None:
+    """The image of this name, if Blender has it packed or has found it elsewhere."""
+    for image in bpy.data.images:
+        if image.source in ("FILE", "TILED") and bpy.path.basename(image.filepath.replace("\\", "/")) == file_name:
+            name, tiles = image_files(image)
+            if all(each.data or (each.path and each.path.is_file()) for each in tiles.values()):
+                return Companion.read(name, tiles, report)
+    return None

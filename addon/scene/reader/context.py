@@ -52,4 +52,5 @@ def source_of(datablock: ID | None) -> Source:
     if not stored.is_property_set("usd"):
         return Source(kept=kept)
     usd = stored.usd
-    return Source(usd.path, usd.prim_type, usd.given_name, usd.purpose, usd.foreign, usd.ignored_material, kept)
+    origin = record.name_full if usd.is_property_set("record") and (record := usd.record) else ""
+    return Source(usd.path, usd.prim_type, usd.given_name, usd.purpose, usd.foreign, usd.ignored_material, kept, origin)

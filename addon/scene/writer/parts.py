@@ -20,6 +20,8 @@ def store_source(datablock: ID, source: Source) -> None:
         stamp(datablock)
         usd = physics_of(datablock).usd
         usd.path, usd.prim_type, usd.given_name = source.path, source.prim_type, source.name
+        if source.origin or usd.is_property_set("record"):
+            usd.record = bpy.data.texts.get(source.origin)
         # Blender copies what is stored each time that the object moves, so what is empty stays unset.
         for name in ("purpose", "foreign", "ignored_material"):
             if getattr(usd, name) != (text := getattr(source, name)):

@@ -97,6 +97,8 @@ def report_lost_schemas(context: ReadContext) -> None:
 def _is_foreign(name: str, prim: PrimReader) -> bool:
     if name.startswith(LOOK_PREFIXES) or name == "physics:simulationOwner":
         return False
+    if (attribute := prim.prim.GetAttribute(name)) and attribute.GetResolveInfo().ValueIsBlocked():
+        return False
     if name.startswith("xformOp"):
         return not prim.is_a(UsdGeom.Xformable)
     # An attribute with no namespace belongs to the geometry, unless the prim's type does not define it.

@@ -1,13 +1,12 @@
 """The stage's prims as a tree of nodes, with their transforms and animation."""
 
-import math
-
 import numpy as np
 from pxr import Usd, UsdGeom
 
 from ....model.asset import Node, Samples
 from ....model.report import NOT_PHYSICS
 from ....model.transforms import Array, invert
+from ..splines import sample_times
 from ..tables import BODY, GROUPING_TYPES, JOINT_TYPES
 from .context import PrimReader, ReadContext
 
@@ -16,7 +15,6 @@ READ_ELSEWHERE = ("Material", "GeomSubset", "PhysicsScene", "PhysicsCollisionGro
 LEAF_TYPES = ("PointInstancer", "Shader", "NodeGraph")
 # Parts of other prims, which Blender's importer reads with them.
 PART_TYPES = ("Shader", "NodeGraph", "SkelAnimation", "BlendShape", "OpenVDBAsset")
-MAX_ANIMATION_SAMPLES = 20_000
 
 
 def read_nodes(context: ReadContext) -> None:
@@ -112,8 +110,7 @@ def _animation(node: Node, reader: PrimReader, context: ReadContext) -> Samples 
     if not xformable.TransformMightBeTimeVarying() or not (keys := xformable.GetTimeSamples()):
         return None
     # USD interpolates each operation, not the matrix, so a full turn between two keys needs samples in between.
-    step = max(1, math.ceil((keys[-1] - keys[0]) / MAX_ANIMATION_SAMPLES))
-    times = np.union1d(keys, np.arange(math.ceil(keys[0]), keys[-1], step))
+    times = sample_times(keys)
     into_parent = np.eye(4) if node.parent else context.units.turn
     matrices = []
     for time in times:

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from pxr import Tf, Usd, UsdGeom, UsdPhysics
+from pxr import Tf, Usd
 
 from ....model.asset import Asset, Node
 from ....model.report import AssetError, Report
@@ -13,6 +13,7 @@ from ....model.settings import ColliderSettings
 from ....model.settings.declaration import Vector
 from ..opening import open_stage, start_time
 from ..units import StageUnits
+from ..variants import Choices
 from .bodies import read_bodies, weigh_shapeless_bodies
 from .colliders import read_colliders, read_primitive
 from .context import ReadContext
@@ -40,8 +41,8 @@ class StageAsset:
     """Equal for nodes whose geometry is one prim, instanced."""
 
 
-def read_file(path: Path, report: Report) -> Asset:
-    return read_stage(open_stage(path, report), Path(path), report).asset
+def read_file(path: Path, report: Report, *, variant: Choices = "") -> Asset:
+    return read_stage(open_stage(path, report, variant), Path(path), report).asset
 
 
 def read_stage(stage: Usd.Stage, path: Path, report: Report) -> StageAsset:
@@ -65,9 +66,7 @@ def read_stage(stage: Usd.Stage, path: Path, report: Report) -> StageAsset:
 
 
 def _stage_units(stage: Usd.Stage, name: str, report: Report) -> StageUnits:
-    units = StageUnits(
-        UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage), UsdGeom.GetStageUpAxis(stage)
-    )
+    units = StageUnits.of(stage)
     rate = stage.GetTimeCodesPerSecond()
     for key, size in (
         ("metersPerUnit", units.metres),

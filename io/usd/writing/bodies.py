@@ -59,10 +59,10 @@ def _write_body(body: Body, colliders: list[Collider], context: WriteContext) ->
     settings = _in_stage_axes(body, context)
     if settings.disable_simulation:
         report.approximated(name, "disable_simulation", "written as a static body whose colliders are off")
-    if settings.kind == "STATIC" or settings.disable_simulation:
-        prim.set("physics:rigidBodyEnabled", "bool", False)
-    elif settings.kind == "KINEMATIC":
-        prim.set("physics:kinematicEnabled", "bool", True)
+    moves = settings.kind != "STATIC" and not settings.disable_simulation
+    prim.set_unless("physics:rigidBodyEnabled", "bool", moves, assumed=True)
+    if moves:
+        prim.set_unless("physics:kinematicEnabled", "bool", settings.kind == "KINEMATIC", assumed=False)
     if settings.local_velocity:
         outer, inner = tables.LOCAL_VELOCITY_KEY.split(":")
         prim.spec.customData[outer] = {inner: True}

@@ -29,7 +29,11 @@ def _write_mimic(joint: Joint, prims: Mapping[Joint, PrimWriter], context: Write
     mimic, prim, leader = joint.settings.mimic, prims[joint], joint.leader
     if not (mimic.enabled or leader):
         return
-    kinds = {joint.settings.kind, (leader or joint).settings.kind}
+    if leader is None or leader not in prims:
+        if mimic.enabled:
+            context.report.dropped(joint.node.name, "mimic", "it has no leader, so it is left out")
+        return
+    kinds = {joint.settings.kind, leader.settings.kind}
     is_compliant = bool(mimic.natural_frequency or mimic.damping_ratio)
     # Only Newton's schema can be switched off, and it is for two hinges or two sliders.
     is_physx = mimic.enabled and (mimic.older_schema or is_compliant or kinds not in ({"REVOLUTE"}, {"PRISMATIC"}))
@@ -37,7 +41,7 @@ def _write_mimic(joint: Joint, prims: Mapping[Joint, PrimWriter], context: Write
         message = "between a slider and a hinge, PhysX makes it lag in a stage whose unit is shorter than a meter"
         context.report.warn(joint.node.name, "mimic", message)
     stored = mimic_to_stage(joint, context.units, is_physx=is_physx)
-    targets = [prims[leader].path] if leader and leader in prims else []
+    targets = [prims[leader].path]
     if is_physx:
         instance = tables.ROTATION_TOKENS[mimic.axis]
         prim.write(tables.PHYSX_MIMIC, stored, instance)

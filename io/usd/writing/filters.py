@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from pxr import Sdf
 
-from ....model.asset import Node
+from ....model.asset import Body, Node
 from ....model.filtering import covered_colliders, plain_groups
 from .. import tables
 from .context import WriteContext
@@ -47,18 +47,17 @@ def _collider_path(node: Node, context: WriteContext) -> Sdf.Path:
 
 
 def _subtrees(nodes: list[Node], context: WriteContext) -> list[Sdf.Path]:
-    """The nodes' paths, and those of the bodies that were moved out from under them."""
+    """The nodes' paths, and those of the bodies and colliders that were moved out from under them."""
     layout, chosen = context.layout, set(nodes)
-    moved_out = [
-        body.node
-        for body in (context.asset.bodies if nodes else ())
-        if body.node.parent
-        and layout.parents[body.node] is not body.node.parent
-        and chosen.intersection(body.node.lineage())
-    ]
-    return [
-        layout.paths[node] if node in layout.paths else _collider_path(node, context) for node in (*nodes, *moved_out)
-    ]
+    paths = dict.fromkeys(
+        layout.paths[node] if node in layout.paths else _collider_path(node, context) for node in nodes
+    )
+    for part in (*context.asset.bodies, *context.asset.colliders) if nodes else ():
+        if chosen.intersection(part.node.lineage()):
+            path = layout.paths[part.node] if isinstance(part, Body) else _collider_path(part.node, context)
+            if not any(each in paths for each in path.GetPrefixes()):
+                paths[path] = None
+    return list(paths)
 
 
 def write_filtered_pairs(context: WriteContext) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from pxr import Gf, Sdf
@@ -10,9 +11,11 @@ from ....model.asset import Collider, Node
 from ....model.geometry.polygons import fan_triangles
 from ....model.settings import ColliderSettings
 from ....model.settings.collider import FACE_SHAPES, MESH_SHAPES
+from ....model.settings.declaration import same_value
 from ....model.shapes import Box, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import SHEAR_TOLERANCE, Array, compose, invert, shear
 from .. import tables
+from ..specs import copy_property, samples_of, schemas_of, set_targets, targets_of
 from .context import WriteContext
 from .prims import PrimWriter, integers, vectors
 
@@ -23,7 +26,9 @@ LENGTH_ATTRIBUTES = (
     "extent",
     "widths",
     "velocities",
+    "accelerations",
     "clippingRange",
+    "focusDistance",
     "inputs:radius",
     "inputs:width",
     "inputs:height",
@@ -34,7 +39,8 @@ DEFINING_SIZES = {"SPHERE": ("radius",), "PLANE": ("axis",), "BOX": ("size",)}
 
 @dataclass
 class Part:
-    """One geometry prim to be: an exact primitive, a prim of Blender's layer, or the collider's triangles."""
+    """One geometry prim to be: an exact primitive, a prim of Blender's layer, the collider's triangles, or a prim that
+    stays in the imported file."""
 
     name: str
     primitive: ColliderSettings | None = None
@@ -44,6 +50,9 @@ class Part:
     """To the node's space."""
     shows: bool = True
     collides: bool = False
+    is_kept: bool = False
+    faces: Array | None = None
+    """Of a kept mesh: the face of each triangle."""
 
 
 def plan_parts(node: Node, collider: Collider | None, context: WriteContext) -> list[Part]:
@@ -51,6 +60,8 @@ def plan_parts(node: Node, collider: Collider | None, context: WriteContext) -> 
     exported = list(looks.layer.GetPrimAtPath(looks.geometry[node]).nameChildren) if node in looks.geometry else []
     if node in looks.primitives:
         parts = [Part("Visual", looks.primitives[node], exported[0] if exported else None)]
+    elif node in looks.kept:
+        parts = [Part(node.source.prim_type, is_kept=True, faces=looks.kept[node])]
     else:
         parts = [Part(each.name, look=each) for each in exported]
     if collider is None:
@@ -73,7 +84,8 @@ def _collider_part(collider: Collider, context: WriteContext) -> Part:
         part.mesh = collider.mesh or Mesh(np.zeros((0, 3)), np.zeros((0, 3), int))
     else:
         part.primitive, part.matrix = settings, collider.local_matrix()
-    if shear(node.matrix @ part.matrix) > SHEAR_TOLERANCE:
+    is_as_imported = context.layout.is_in_place(node.source) and node in context.looks.unedited
+    if shear(node.matrix @ part.matrix) > SHEAR_TOLERANCE and not (is_as_imported and has_collided(node, context)):
         # PhysX cannot shear a shape, so it is written as the preview has it.
         geometry, pose = collider.placed()
         part.matrix = invert(node.matrix) @ pose
@@ -90,6 +102,12 @@ def _collider_part(collider: Collider, context: WriteContext) -> Part:
     return part
 
 
+def has_collided(node: Node, context: WriteContext) -> bool:
+    """Whether the imported prim was a collider itself."""
+    original = context.layout.original_of(node.source)
+    return original is not None and tables.COLLISION.api in schemas_of(original.prim(node.source.path))
+
+
 def _settings_of(geometry: Primitive, settings: ColliderSettings) -> ColliderSettings:
     if isinstance(geometry, Box):
         return dataclasses.replace(settings, size=tuple(2 * half for half in geometry.half_extents))
@@ -100,6 +118,8 @@ def _settings_of(geometry: Primitive, settings: ColliderSettings) -> ColliderSet
 def _is_same_shape(visual: Part, own: Part, collider: Collider, context: WriteContext) -> bool:
     if np.abs(own.matrix - np.eye(4)).max() > 1e-6:
         return False
+    if visual.is_kept:
+        return own.mesh is not None and collider.node.source.prim_type == "Mesh"
     if visual.primitive and own.primitive:
         pairs = [
             (getattr(visual.primitive, name), getattr(own.primitive, name))
@@ -139,6 +159,8 @@ def _look_triangles(spec: Sdf.PrimSpec) -> tuple[Array, Array, Array]:
 
 def triangle_faces(part: Part) -> Array:
     """For each triangle of the collider, the face of this part's prim that it is in."""
+    if part.faces is not None:
+        return part.faces
     if part.mesh:
         return np.arange(len(part.mesh.triangles))
     assert part.look is not None
@@ -155,11 +177,13 @@ def write_part(part: Part, path: Sdf.Path, node: Node, context: WriteContext) ->
     if part.primitive:
         prim = _write_primitive(part, part.primitive, path, context)
         if part.look and (binding := part.look.relationships.get("material:binding")):
-            prim.bind(context.look_paths[binding.targetPathList.GetAddedOrExplicitItems()[0]])
+            prim.bind(context.layout.seen_from(path, context.look_paths[targets_of(binding)[0]]))
         if node in context.looks.colours and (part.shows or node.collision_only):
             prim.set("primvars:displayColor", "color3f[]", [Gf.Vec3f(*context.looks.colours[node])])
     elif part.mesh:
         prim = _write_triangles(part.mesh, path, context)
+    elif part.is_kept:
+        prim = _write_kept(part, path, node, context)
     else:
         assert part.look is not None
         prim = context.copy_look(part.look.path, path)
@@ -205,6 +229,23 @@ def _write_primitive(part: Part, settings: ColliderSettings, path: Sdf.Path, con
     return prim
 
 
+def _write_kept(part: Part, path: Sdf.Path, node: Node, context: WriteContext) -> PrimWriter:
+    """Only its type, and the subsets that physics materials can be bound to."""
+    prim, original = context.define(path, node.source.prim_type), context.layout.original_of(node.source)
+    kept = original.prim(node.source.path) if original and part.faces is not None else None
+    for subset in kept.nameChildren if kept else ():
+        if is_material_subset(subset):
+            copy_property(
+                subset.attributes["indices"], context.define(path.AppendChild(subset.name), "GeomSubset").spec
+            )
+    return prim
+
+
+def is_material_subset(spec: Sdf.PrimSpec) -> bool:
+    is_bound = any(each.name.startswith("material:binding") for each in spec.relationships)
+    return spec.typeName == "GeomSubset" and is_bound and bool(spec.attributes.get("indices"))
+
+
 def _write_triangles(mesh: Mesh, path: Sdf.Path, context: WriteContext) -> PrimWriter:
     prim = context.define(path, "Mesh")
     points = mesh.vertices / context.units.metres
@@ -218,18 +259,30 @@ def _write_triangles(mesh: Mesh, path: Sdf.Path, context: WriteContext) -> PrimW
 
 def _fit_copy(spec: Sdf.PrimSpec, context: WriteContext) -> None:
     """Bring a copy from Blender's layer into this stage's units, and onto this stage's materials."""
-    factor = context.looks.metres / context.units.metres
-    for name in LENGTH_ATTRIBUTES if factor != 1 else ():
-        attribute = spec.attributes.get(name)
-        if attribute and (value := attribute.default) is not None:
-            is_array = attribute.typeName.isArray
-            attribute.default = (
-                type(value).FromNumpy(np.array(value) * np.float32(factor)) if is_array else value * factor
-            )
+    for name in LENGTH_ATTRIBUTES:
+        if attribute := spec.attributes.get(name):
+            scale_lengths(attribute, context.looks.metres / context.units.metres)
     for relationship in spec.relationships:
-        targets = relationship.targetPathList.GetAddedOrExplicitItems()
-        relationship.targetPathList.ClearEditsAndMakeExplicit()
-        relationship.targetPathList.explicitItems = [context.look_paths.get(each, each) for each in targets]
+        targets = (context.look_paths.get(each, each) for each in targets_of(relationship))
+        set_targets(relationship, [context.layout.seen_from(spec.path, each) for each in targets])
     for child in spec.nameChildren:
         if child.specifier == Sdf.SpecifierDef:
             _fit_copy(child, context)
+
+
+def scale_lengths(attribute: Sdf.AttributeSpec, factor: float) -> None:
+    def scaled(value: Any) -> object:
+        return (
+            type(value).FromNumpy(np.array(value) * np.float32(factor))
+            if attribute.typeName.isArray
+            else value * factor
+        )
+
+    if same_value(factor, 1.0):
+        return
+    if not isinstance(attribute.default, Sdf.ValueBlock | None):
+        attribute.default = scaled(attribute.default)
+    for time in samples_of(attribute):
+        attribute.layer.SetTimeSample(
+            attribute.path, time, scaled(attribute.layer.QueryTimeSample(attribute.path, time))
+        )

@@ -1,7 +1,7 @@
 """Which nodes are written as instances, and which of them share a prototype."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from ....model.asset import Asset, Collider, Group, Material, Node
 from ....model.kinematics import joint_trees
@@ -28,9 +28,11 @@ def materials_below(asset: Asset) -> dict[Node, set[Material | None]]:
     return materials
 
 
-def prototype_keys(asset: Asset, looks: Looks, report: Report) -> dict[Node, Hashable]:
-    """For each node that can be an instance, a key that is equal for equal contents."""
-    if not any(node.instanced for node in asset.nodes):
+def prototype_keys(
+    asset: Asset, looks: Looks, report: Report, is_free: Callable[[Node], bool] = lambda _: True
+) -> dict[Node, Hashable]:
+    """For each node that can be an instance, a key that is equal for equal contents. `is_free` rules some out."""
+    if not any(node.instanced and is_free(node) for node in asset.nodes):
         return {}
     children: dict[Node | None, list[Node]] = defaultdict(list)
     for node in asset.nodes:
@@ -69,7 +71,7 @@ def prototype_keys(asset: Asset, looks: Looks, report: Report) -> dict[Node, Has
     keys: dict[Node, Hashable] = {}
     for node in asset.nodes:
         has_contents = children[node] or node in colliders or node in looks.geometry or node in looks.primitives
-        if not (node.instanced and has_contents) or any(above in keys for above in node.lineage()):
+        if not (node.instanced and has_contents and is_free(node)) or any(above in keys for above in node.lineage()):
             continue
         if node in links:
             report.approximated(node.name, "instanceable", "PhysX cannot instance an articulation's link; it is a copy")

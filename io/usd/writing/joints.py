@@ -133,7 +133,7 @@ def _target_prim(joint: Joint, target: Node | None, context: WriteContext) -> tu
     layout, imported = context.layout, bool(joint.node.source.path)
     if target is None:
         # An empty target is the world of whichever stage references the asset. The default prim moves with the asset.
-        if imported or context.owners[layout.root_node]:
+        if imported or context.owners[layout.root_node] or layout.root == Sdf.Path.absoluteRootPath:
             return None, np.eye(4)
         return layout.root, layout.world[layout.root_node]
     body = context.owners[target]

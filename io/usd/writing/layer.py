@@ -13,12 +13,15 @@ from .bodies import write_bodies
 from .context import WriteContext
 from .filters import write_filtered_pairs, write_groups
 from .foreign import retarget_foreign
+from .inertia import complete_inertias
 from .joints import write_joints
 from .layout import Layout
 from .materials import write_materials, write_scene
 from .nodes import write_nodes
 from .options import Looks, WriteOptions
+from .restoring import restore_originals
 from .saving import save_layer
+from .stale import remove_stale
 
 
 def write_layer(
@@ -27,15 +30,23 @@ def write_layer(
     """An anonymous layer. Without `looks` it has the physics alone."""
     options, looks = options or WriteOptions(), looks or Looks()
     _refuse_deep_nesting(asset, options)
-    layer = Sdf.Layer.CreateAnonymous(".usdc")
-    context = WriteContext(asset, looks, options, report, Layout(asset, looks, options, report), layer, asset.owners())
-    context.define(context.layout.root, "Xform")
-    steps = (write_scene, write_materials, write_nodes, write_bodies, write_joints, write_groups, write_filtered_pairs)
+    context = write_parts(asset, report, options, looks, Layout(asset, looks, options, report))
+    restore_originals(context)
+    _write_metadata(context)
+    return context.layer
+
+
+def write_parts(asset: Asset, report: Report, options: WriteOptions, looks: Looks, layout: Layout) -> WriteContext:
+    """All that the model and Blender hold, in the context's layer."""
+    context = WriteContext(asset, looks, options, report, layout, Sdf.Layer.CreateAnonymous(".usdc"), asset.owners())
+    if layout.root_node is None and layout.root != Sdf.Path.absoluteRootPath:
+        context.define(layout.root, "Xform")
+    steps = (write_materials, write_scene, write_nodes, write_bodies, write_joints, write_groups, write_filtered_pairs)
     with Sdf.ChangeBlock():
-        for step in (*steps, retarget_foreign, _write_metadata):
+        for step in (*steps, complete_inertias, remove_stale, retarget_foreign):
             step(context)
     report_kept_for_others(asset, USD, report)
-    return layer
+    return context
 
 
 def write_file(
@@ -43,6 +54,8 @@ def write_file(
 ) -> None:
     """The physics alone, without Blender. In place of `options`, it takes those of the export operator by name."""
     options = options or WriteOptions.from_keywords(keywords)
+    if options.edits_only:
+        raise AssetError(f"{Path(path).name}: only an export from Blender knows what was edited since an import")
     for node in asset.nodes:
         if node.visuals:
             report.dropped(node.name, "visuals", "only an export from Blender writes visual meshes to USD")
@@ -63,11 +76,25 @@ def _refuse_deep_nesting(asset: Asset, options: WriteOptions) -> None:
 
 
 def _write_metadata(context: WriteContext) -> None:
-    layer, asset, units = context.layer, context.asset, context.units
+    layer, units, original = context.layer, context.units, context.main_original
+    if original:
+        stated, keeps_time = original.layer.pseudoRoot, original.timeline == context.timeline
+        for key in stated.ListInfoKeys():
+            if keeps_time or key not in ("startTimeCode", "endTimeCode", "framesPerSecond"):
+                layer.pseudoRoot.SetInfo(key, stated.GetInfo(key))
     layer.defaultPrim = context.layout.root.name
+    # An operator holds its options in single precision.
+    units = original.units if original and original.units.matches(units) else units
     layer.pseudoRoot.SetInfo("metersPerUnit", float(units.metres))
     layer.pseudoRoot.SetInfo("kilogramsPerUnit", float(units.kilograms))
     layer.pseudoRoot.SetInfo("upAxis", units.up_axis)
-    layer.timeCodesPerSecond = layer.framesPerSecond = asset.frames_per_second
+    layer.timeCodesPerSecond = context.timeline.rate
+    if not layer.HasFramesPerSecond():
+        layer.framesPerSecond = context.timeline.rate
+    cover_samples(layer, context.timeline.start)
+
+
+def cover_samples(layer: Sdf.Layer, start: float) -> None:
+    """Make the layer's time range reach to the end of its animation."""
     if times := layer.ListAllTimeSamples():
-        layer.startTimeCode, layer.endTimeCode = 0, max(times)
+        layer.startTimeCode, layer.endTimeCode = start, max(start, layer.endTimeCode, *times)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 from pxr import Sdf
 
@@ -29,13 +30,14 @@ def identifier(name: str, source: Source) -> str:
 class Namespace:
     """Hands out paths that nothing else has."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_reserved: Callable[[Sdf.Path], bool] = lambda _: False) -> None:
+        self._is_reserved = is_reserved
         self._taken: set[Sdf.Path] = set()
         self._numbers: dict[Sdf.Path, int] = defaultdict(int)
 
     def claim(self, parent: Sdf.Path, name: str) -> Sdf.Path:
         path = wanted = parent.AppendChild(name)
-        while path in self._taken:
+        while path in self._taken or self._is_reserved(path):
             self._numbers[wanted] += 1
             path = parent.AppendChild(f"{name}_{self._numbers[wanted]}")
         self._taken.add(path)

@@ -1,7 +1,7 @@
 """A prim for each node, with its transform, geometry and collider."""
 
 import numpy as np
-from pxr import Sdf, Usd
+from pxr import Sdf, Usd, UsdGeom
 
 from ....model.asset import Collider, Node
 from ....model.transforms import Array, invert
@@ -10,9 +10,12 @@ from ..tables import GROUPING_TYPES
 from .colliders import has_own_mass, write_collider
 from .context import WriteContext
 from .foreign import write_foreign
-from .geometry import Part, needs_no_transform, plan_parts, write_part
+from .geometry import Part, has_collided, needs_no_transform, plan_parts, write_part
 from .instancing import materials_below
+from .layout import is_type
 from .prims import PrimWriter
+
+ONE_SIDED_SHAPES = ("TRIANGLE_MESH", "SIMPLIFIED_MESH")
 
 
 def write_nodes(context: WriteContext) -> None:
@@ -32,7 +35,7 @@ def write_nodes(context: WriteContext) -> None:
         else:
             prim = _write_with_geometry(node, colliders.get(node), node in joints, context)
             prim.set_transform(
-                layout.local_matrix(node), reset=node in layout.resets, animation=_animation(node, context)
+                layout.local_matrix(node), reset=layout.is_reset(node), animation=local_animation(node, context)
             )
         if node in layout.prototypes:
             prim.spec.referenceList.Prepend(Sdf.Reference(primPath=layout.prototypes[node]))
@@ -40,12 +43,14 @@ def write_nodes(context: WriteContext) -> None:
             # PhysX sees no binding inside an instance.
             for material in filter(None, materials[node]):
                 prim.bind(context.material_paths[material], "physics")
+        elif node.instanced and layout.is_in_place(node.source):
+            prim.spec.instanceable = True
         context.label(prim, node.name, node.source)
         context.prims[node] = prim
 
 
 def _type_without_transform(node: Node) -> str:
-    """A Scope or an unknown type stays what it was. A joint or a mesh that is gone leaves a Scope."""
+    """A Scope or an unknown type stays what it was. A joint that is gone leaves a Scope."""
     type_name = node.source.prim_type
     is_known = Usd.SchemaRegistry().FindConcretePrimDefinition(type_name) or type_name in tables.JOINT_TYPES.values()
     return "Scope" if is_known else type_name
@@ -56,18 +61,25 @@ def _write_with_geometry(node: Node, collider: Collider | None, is_joint: bool, 
     parts = plan_parts(node, collider, context) if node in layout.contents else []
     body = context.owners[node]
     is_body = body is not None and body.node is node
+    beside = layout.place_beside(node) if len(parts) == 2 and parts[1].collides else None
     # A prim that was imported as geometry goes out as geometry, not as an Xform above it.
     is_own_prim = (
         node.source.prim_type not in GROUPING_TYPES
-        and len(parts) == 1
+        and (len(parts) == 1 or beside is not None)
         and needs_no_transform(parts[0])
         and not (is_joint or node in layout.prototypes or (is_body and collider and has_own_mass(collider)))
+        and not (node in layout.above_new_geometry and is_type(node.source.prim_type, UsdGeom.Gprim))
     )
     if is_own_prim:
         prim = _write_part(parts[0], layout.paths[node], node, collider, context, with_foreign=True)
+        if beside is not None:
+            path = layout.names.claim(beside, f"{prim.path.name}_{parts[1].name}")
+            sibling = _write_part(parts[1], path, node, collider, context, with_foreign=False)
+            sibling.set_transform(layout.local_matrix(node) @ context.units.local_to_stage(parts[1].matrix))
     else:
         prim = context.define(layout.paths[node], "Xform")
         foreign_is_colliders = bool(parts and collider and not is_body and node.source.prim_type not in GROUPING_TYPES)
+        context.note_import(prim, node.name, node.source)
         if not foreign_is_colliders:
             write_foreign(prim, node.name, node.source, context)
         if node in layout.prototypes and node in layout.contents:
@@ -89,8 +101,15 @@ def _write_part(
     prim = write_part(part, path, node, context)
     if with_foreign:
         write_foreign(prim, node.name, node.source, context)
+    if part.shows or node.source.prim_type in tables.SHAPE_OF_TYPE:
+        context.visual_prims.setdefault(node, prim)
     if collider and part.collides:
         write_collider(collider, part, prim, context)
+        if not (
+            collider.settings.double_sided or collider.settings.shape in ONE_SIDED_SHAPES or has_collided(node, context)
+        ):
+            # It would change how the imported mesh looks, and mean nothing to this collider.
+            prim.remove("doubleSided")
         if node not in context.layout.prototypes:
             context.collider_prims[node] = path, context.layout.world[node] @ context.units.local_to_stage(part.matrix)
     return prim
@@ -103,10 +122,10 @@ def _copy_user_properties(node: Node, prim: PrimWriter, context: WriteContext) -
             Sdf.CopySpec(looks.layer, each.path, context.layer, prim.path.AppendProperty(each.name))
 
 
-def _animation(node: Node, context: WriteContext) -> tuple[Array, Array] | None:
+def local_animation(node: Node, context: WriteContext) -> tuple[Array, Array] | None:
     """Time codes, and the node's matrix in the space that its transform is written in."""
     layout = context.layout
-    parent = None if node in layout.resets else layout.parents[node]
+    parent = None if layout.is_reset(node) else layout.parents[node]
     # The ancestors that the stage's hierarchy leaves out: their motion has to be folded in.
     chain = [node]
     for above in node.parent.lineage() if node.parent else ():

@@ -9,7 +9,9 @@ from pxr import Sdf
 from ....model.asset import Material, Node, Source
 from ....model.settings import ColliderSettings
 from ....model.settings.declaration import Vector
+from ....model.transforms import Array
 from ...formats import USD, OptionValue
+from ..original import Original
 from ..units import StageUnits
 
 
@@ -20,7 +22,8 @@ class WriteOptions:
     """Write every body's mass, centre and inertia, not only where engines would differ."""
     nested_bodies: str = "AUTO"
     """A body under a body: UNNEST moves it out, RESET gives it `!resetXformStack!`, KEEP leaves it for new
-    readers. AUTO resets one that was imported so, which keeps its path, and moves the others."""
+    readers. AUTO leaves one that was imported so as it was, and moves the others."""
+    edits_only: bool = False
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, OptionValue]) -> Self:
@@ -44,3 +47,17 @@ class Looks:
     colours: dict[Node, Vector] = field(default_factory=dict)
     materials: dict[Sdf.Path, tuple[str, Source, Material | None]] = field(default_factory=dict)
     """By path in the layer: the material's name, its source, and the physics that it has."""
+    originals: dict[str, Original] = field(default_factory=dict)
+    """What is remembered of each imported file, by `Source.origin`."""
+    unedited: set[Node] = field(default_factory=set)
+    """The imported nodes whose mesh, light or camera, and whose choice of materials, are still as they came."""
+    unedited_materials: set[Sdf.Path] = field(default_factory=set)
+    """Likewise for the shading of those in `materials`."""
+    kept: dict[Node, Array | None] = field(default_factory=dict)
+    """For an export in place: the nodes whose geometry stays in the imported file. One that has physics materials on
+    its faces comes with the face of each triangle."""
+    is_whole_scene: bool = True
+
+    def is_light_or_camera(self, node: Node) -> bool:
+        prims = self.layer.GetPrimAtPath(self.geometry[node]).nameChildren if node in self.geometry else ()
+        return any(each.typeName.endswith(("Light", "Camera")) for each in prims)

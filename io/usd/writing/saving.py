@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from pxr import Sdf, Tf, Usd, UsdUtils
+from pxr import Sdf, Tf, Usd
 
 from ....model.report import AssetError, Report
 from ....model.visuals import Texture
@@ -17,21 +17,28 @@ from ...common.companions import Companion, Paths, place, write_with_companions,
 from ...common.file_names import portable
 from ...formats import USD
 from ..opening import bounded_prims, cause_of
+from ..specs import asset_paths, change_asset_paths
 
 _PACKAGE_ALIGNMENT = 64
 
 
 def save_layer(
-    layer: Sdf.Layer, path: Path, report: Report | None = None, companions: Mapping[str, Companion] | None = None
+    layer: Sdf.Layer,
+    path: Path,
+    report: Report | None = None,
+    companions: Mapping[str, Companion] | None = None,
+    renamed: Mapping[str, str] | None = None,
 ) -> None:
-    """Save in the format that the suffix names. `companions` are the files behind asset paths of the layer."""
+    """Save in the format that the suffix names. `companions` are the files behind asset paths of the layer, and
+    `renamed` has what to write in place of some others."""
     suffix, refusal = path.suffix.lower(), f"{path.name}: cannot be written"
     if suffix not in USD.suffixes:
         raise AssetError(f"{path.name}: a USD file's name ends in {', '.join(USD.suffixes)}")
-    folder, companions = portable(f"{path.stem}_textures"), dict(companions or {})
+    folder, named, renamed = portable(f"{path.stem}_textures"), asset_paths(layer), dict(renamed or {})
+    companions = {each: companions[each] for each in named if companions and each in companions}
 
     def document(paths: Paths) -> bytes:
-        final = _with_paths(layer, {old: f"./{paths[each]}" for old, each in companions.items()})
+        final = _with_paths(layer, renamed | {old: f"./{paths[each]}" for old, each in companions.items()})
         return _text(final) if suffix == ".usda" else _crate(final)
 
     try:
@@ -40,8 +47,8 @@ def save_layer(
             write_with_companions(path, document, companions.values(), folder)
             return
         # A package holds all that it uses, and so also the files that attributes kept from an import name.
-        for each in asset_paths(layer):
-            if each not in companions and Path(each).is_absolute():
+        for each in named:
+            if each not in companions and each not in renamed and Path(each).is_absolute():
                 companions[each] = file_companion(Path(each), Report() if report is None else report)
         paths, files = place(companions.values(), folder)
         members = {portable(f"{path.stem}.usdc"): document(paths), **files}
@@ -54,13 +61,6 @@ def save_layer(
         raise AssetError(f"{refusal}: it passes the limit of 2 GiB for a package") from None
 
 
-def asset_paths(layer: Sdf.Layer) -> list[str]:
-    """The files that a layer names, in an order that is the same in every run."""
-    found: set[str] = set()
-    UsdUtils.ModifyAssetPaths(layer, lambda each: found.add(each) or each)
-    return sorted(found - {""})
-
-
 def file_companion(path: Path, report: Report) -> Companion:
     return Companion.read(path.name, {"": Texture(path.name, path)}, report)
 
@@ -70,7 +70,7 @@ def _with_paths(layer: Sdf.Layer, new_paths: Mapping[str, str]) -> Sdf.Layer:
         return layer
     copy = Sdf.Layer.CreateAnonymous(".usda")
     copy.TransferContent(layer)
-    UsdUtils.ModifyAssetPaths(copy, lambda each: new_paths.get(each, each))
+    change_asset_paths(copy, lambda each: new_paths.get(each, each))
     return copy
 
 
