@@ -102,6 +102,12 @@ USD = Format(
             "Computed Mass",
             "Write the mass, center of mass and inertia of every body, so that all engines agree",
         ),
+        Option(
+            "tune_solver",
+            True,
+            "Tune Solver",
+            "Choose the iterations and step rate that PhysX needs for the rigs made here, unless they were set",
+        ),
     ),
 )
 COLLADA = Format(

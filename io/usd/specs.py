@@ -54,6 +54,14 @@ def set_targets(spec: Sdf.PropertySpec, targets: list[Sdf.Path]) -> None:
     paths.explicitItems = list(dict.fromkeys(targets))
 
 
+def relate(layer: Sdf.Layer, path: Sdf.Path, targets: list[Sdf.Path]) -> None:
+    """Give the relationship these targets, whatever weaker layers say."""
+    spec = layer.GetRelationshipAtPath(path)
+    set_targets(
+        spec or Sdf.RelationshipSpec(Sdf.CreatePrimInLayer(layer, path.GetPrimPath()), path.name, False), targets
+    )
+
+
 def _path_list(spec: Sdf.PropertySpec) -> Sdf.ListEditorProxy_SdfPathKeyPolicy:
     if isinstance(spec, Sdf.RelationshipSpec):
         return spec.targetPathList

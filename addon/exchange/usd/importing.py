@@ -67,9 +67,9 @@ def _objects_by_node(found: StageAsset, prim_map: dict[str, list[ID]], record: T
     instancers = tuple(f"{node.source.path}/" for node in objects if node.source.prim_type == "PointInstancer")
     for obj in (obj for path, obj in made.items() if path.startswith(instancers)):
         physics_of(obj).usd.record = record
-    bpy.data.batch_remove(
-        [obj for path, obj in made.items() if obj.type == "EMPTY" and not path.startswith(instancers)]
-    )
+    pieces = [obj for path, obj in made.items() if path.rpartition("/")[0] in found.pieces]
+    folders = [obj for path, obj in made.items() if obj.type == "EMPTY" and not path.startswith(instancers)]
+    bpy.data.batch_remove({*folders, *pieces, *(obj.data for obj in pieces if obj.data)})
     return objects
 
 

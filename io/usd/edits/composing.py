@@ -11,15 +11,18 @@ from ....model.settings.declaration import same_value, settings_of
 from .. import tables
 from ..instances import make_editable
 from ..opening import prepare_stage
+from ..pieces import ENABLED
 from ..reading import read_stage
-from ..specs import delete_prim, prims_below, remove_property, set_targets
+from ..specs import copy_property, delete_prim, prims_below, relate, remove_property
 from ..values import off_value
+from ..writing.pieces import imported_pieces, write_pieces
 from ..writing.prims import STORED_TYPES, value_type_of
 from .differences import Differences, move
 from .opinions import edit_schemas
 
 # Opening an instance can uncover a binding, whose mending can open another.
 MOST_ROUNDS = 3
+SCALES = ("xformOp:scale", "xformOp:transform")
 
 
 def open_instances(layer: Sdf.Layer, report: Report) -> None:
@@ -62,7 +65,7 @@ def mend_targets(differences: Differences, report: Report) -> None:
             differences.define(new.GetParentPath())
             move(layer, home, home, new)
         for path, targets in changes.items():
-            _relate(layer, path, targets)
+            relate(layer, path, targets)
 
 
 def _mended(
@@ -95,11 +98,24 @@ def _is_active(stage: Usd.Stage, path: Sdf.Path) -> bool:
     return bool(prim) and prim.IsActive()
 
 
-def _relate(layer: Sdf.Layer, path: Sdf.Path, targets: list[Sdf.Path]) -> None:
-    spec = layer.GetRelationshipAtPath(path)
-    set_targets(
-        spec or Sdf.RelationshipSpec(Sdf.CreatePrimInLayer(layer, path.GetPrimPath()), path.name, False), targets
-    )
+def renew_pieces(differences: Differences, report: Report) -> None:
+    """The file's pieces stay as long as nothing is said of their mesh, or of its scale."""
+    context, layer, kept = differences.context, differences.layer, []
+    for holder, mesh in imported_pieces(context):
+        spec = layer.GetPrimAtPath(mesh)
+        is_edited = bool(spec and (spec.properties or spec.HasActive() or spec.HasInfo("apiSchemas")))
+        is_scaled = any(layer.GetAttributeAtPath(f"{above}.{name}") for above in mesh.GetPrefixes() for name in SCALES)
+        is_beside = holder.GetParentPath() == mesh.GetParentPath()
+        if mesh in context.decomposed and is_beside and not (is_edited or is_scaled):
+            kept.append(mesh)
+            continue
+        Sdf.CreatePrimInLayer(layer, holder).active = False
+        if enabled := context.layer.GetAttributeAtPath(mesh.AppendProperty(ENABLED)):
+            copy_property(enabled, Sdf.CreatePrimInLayer(layer, mesh))
+    for mesh in context.decomposed.keys() - kept:
+        Sdf.CreatePrimInLayer(layer, mesh)
+    open_instances(layer, report)
+    write_pieces(context, layer, kept)
 
 
 def read_back(differences: Differences, target: Path, report: Report) -> None:
@@ -173,7 +189,7 @@ def _bind(differences: Differences, collider: Collider, path: Sdf.Path) -> None:
     assert material is not None
     differences.define(material)
     edit_schemas(Sdf.CreatePrimInLayer(differences.layer, path), ["MaterialBindingAPI"], [])
-    _relate(differences.layer, path.AppendProperty("material:binding:physics"), [material])
+    relate(differences.layer, path.AppendProperty("material:binding:physics"), [material])
 
 
 def _compare_parts(differences: Differences, found: Asset, report: Report) -> None:

@@ -15,9 +15,9 @@ from ..point_instancers import expand
 from ..specs import prims_below
 from ..units import StageUnits
 from ..writing.context import WriteContext
-from ..writing.layer import cover_samples, write_parts
+from ..writing.layer import cover_samples, tuned, write_parts
 from ..writing.options import Looks, WriteOptions
-from .composing import drop_strays, mend_targets, open_instances, read_back, rescue_scene
+from .composing import drop_strays, mend_targets, open_instances, read_back, renew_pieces, rescue_scene
 from .differences import Differences
 from .layout import LayoutInPlace
 from .preparing import lay_roots_back, use_scene_of
@@ -90,6 +90,7 @@ def write_edits(asset: Asset, looks: Looks, options: WriteOptions, target: Path,
     report.extend(each for each in written if str(each) not in known)
 
     layer = differences.layer
+    renew_pieces(differences, report)
     if layer.ExportToString() != live.GetRootLayer().ExportToString():
         rescue_scene(differences)
         open_instances(layer, report)
@@ -109,6 +110,7 @@ def _write_in_place(
     ((origin, original),) = looks.originals.items()
     options = dataclasses.replace(options, units=original.units)
     use_scene_of(original, origin, asset)
+    asset = tuned(asset, options, report)
     lay_roots_back(original, origin, asset)
     layout = LayoutInPlace(asset, looks, options, report, lambda path: bool(live and live.GetPrimAtPath(path)))
     return write_parts(asset, report, options, looks, layout), layout

@@ -8,6 +8,7 @@ from pxr import UsdGeom
 from ....model.asset import Collider, Node
 from ....model.geometry.polygons import fan_triangles, folded_faces
 from ....model.settings import ColliderSettings
+from ....model.settings.collider import PIECE_SHAPES
 from ....model.shapes import Mesh
 from ....model.transforms import Array, as_vector
 from .. import tables
@@ -21,6 +22,7 @@ def read_colliders(context: ReadContext) -> None:
     holders: dict[Node | None, PrimReader | None] = {None: None}
     meshes: dict[str, tuple[Mesh, Array]] = {}
     bodies = {body.node for body in context.asset.bodies}
+    in_pieces = set(context.pieces.values())
     for node, prim in context.node_prims():
         own = prim.has(tables.COLLISION.api)
         holder = prim if own else None if node in bodies else holders[node.parent]
@@ -31,6 +33,9 @@ def read_colliders(context: ReadContext) -> None:
         elif holder and is_geometry:
             has_body_mass = context.nodes[holder.path] in bodies
             if collider := _collider(node, prim, holder, meshes, context):
+                if collider.settings.shape in PIECE_SHAPES:
+                    collider.settings.export_pieces = prim.path in in_pieces
+                collider.settings.collides |= prim.path in in_pieces
                 if not has_body_mass:
                     _read_mass(holder, collider.settings)
                 if (

@@ -99,6 +99,8 @@ class ReadContext:
     """By path, parents first."""
     nodes: dict[str, Node] = field(default_factory=dict)
     materials: dict[str, Material] = field(default_factory=dict)
+    pieces: dict[str, str] = field(default_factory=dict)
+    """The prims that hold exported pieces, each with the path of their mesh."""
 
     def node_prims(self) -> list[tuple[Node, PrimReader]]:
         return [(node, self.prims[path]) for path, node in self.nodes.items()]
@@ -112,7 +114,7 @@ class ReadContext:
         for path in map(str, prim.targets(relationship)):
             if path in self.nodes:
                 nodes.append(self.nodes[path])
-            else:
+            elif path.rpartition("/")[0] not in self.pieces:
                 prim.warn(relationship, f"its target {path} is not in the stage")
         return nodes
 

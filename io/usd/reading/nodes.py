@@ -6,6 +6,7 @@ from pxr import Usd, UsdGeom
 from ....model.asset import Node, Samples
 from ....model.report import NOT_PHYSICS
 from ....model.transforms import Array, invert
+from ..pieces import mesh_of_pieces
 from ..splines import sample_times
 from ..tables import BODY, GROUPING_TYPES, JOINT_TYPES
 from .context import PrimReader, ReadContext
@@ -21,6 +22,10 @@ def read_nodes(context: ReadContext) -> None:
     cache = UsdGeom.XformCache(context.time)
     prims = iter(context.stage.Traverse(Usd.TraverseInstanceProxies()))
     for prim in prims:
+        if mesh := mesh_of_pieces(prim):
+            context.pieces[str(prim.GetPath())] = str(mesh)
+            prims.PruneChildren()
+            continue
         reader = PrimReader(prim, context.time, context.units, context.report)
         context.prims[reader.path] = reader
         if reader.type_name in LEAF_TYPES:

@@ -39,6 +39,8 @@ class StageAsset:
     """The path of the material that is bound to those primitives."""
     prototypes: dict[Node, str]
     """Equal for nodes whose geometry is one prim, instanced."""
+    pieces: tuple[str, ...] = ()
+    """The prims that hold the exported pieces of a collider, and become no objects."""
 
 
 def read_file(path: Path, report: Report, *, variant: Choices = "") -> Asset:
@@ -91,7 +93,7 @@ def _drop_plain_default_material(context: ReadContext) -> None:
 
 
 def _with_geometry_notes(context: ReadContext) -> StageAsset:
-    result = StageAsset(context.asset, context.units, {}, {}, {}, {})
+    result = StageAsset(context.asset, context.units, {}, {}, {}, {}, tuple(context.pieces))
     has_materials = bool(context.of_type("Material"))
     for node, prim in context.node_prims():
         if primitive := read_primitive(prim, context.units.metres):

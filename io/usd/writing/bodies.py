@@ -13,6 +13,7 @@ from ....model.settings import BodySettings
 from ....model.settings.joint import LinearAxis
 from ....model.transforms import SHEAR_TOLERANCE, as_vector, decompose, euler_from_rotation, shear
 from .. import tables
+from ..pieces import exports_pieces
 from .colliders import has_more_than_density
 from .context import WriteContext
 from .prims import PrimWriter
@@ -126,7 +127,8 @@ def _engines_differ(body: Body, colliders: list[Collider]) -> bool:
     if settings.kind != "DYNAMIC" or (settings.mass and settings.inertia and settings.center_of_mass):
         return False
     if not colliders or any(
-        each.settings.hollow or each.settings.trigger or not each.settings.collides for each in colliders
+        each.settings.hollow or each.settings.trigger or not each.settings.collides or exports_pieces(each)
+        for each in colliders
     ):
         return True
     densities = {

@@ -16,6 +16,7 @@ from ....model.shapes import Box, Mesh, Plane, Primitive, Sphere
 from ....model.transforms import SHEAR_TOLERANCE, Array, compose, invert, shear
 from .. import tables
 from ..specs import copy_property, samples_of, schemas_of, set_targets, targets_of
+from ..units import StageUnits
 from .context import WriteContext
 from .prims import PrimWriter, integers, vectors
 
@@ -181,7 +182,8 @@ def write_part(part: Part, path: Sdf.Path, node: Node, context: WriteContext) ->
         if node in context.looks.colours and (part.shows or node.collision_only):
             prim.set("primvars:displayColor", "color3f[]", [Gf.Vec3f(*context.looks.colours[node])])
     elif part.mesh:
-        prim = _write_triangles(part.mesh, path, context)
+        prim = context.define(path, "Mesh")
+        write_triangles(part.mesh, prim, context.units)
     elif part.is_kept:
         prim = _write_kept(part, path, node, context)
     else:
@@ -246,15 +248,13 @@ def is_material_subset(spec: Sdf.PrimSpec) -> bool:
     return spec.typeName == "GeomSubset" and is_bound and bool(spec.attributes.get("indices"))
 
 
-def _write_triangles(mesh: Mesh, path: Sdf.Path, context: WriteContext) -> PrimWriter:
-    prim = context.define(path, "Mesh")
-    points = mesh.vertices / context.units.metres
+def write_triangles(mesh: Mesh, prim: PrimWriter, units: StageUnits) -> None:
+    points = mesh.vertices / units.metres
     prim.set("points", "point3f[]", vectors(points))
     prim.set("faceVertexCounts", "int[]", integers(np.full(len(mesh.triangles), 3)))
     prim.set("faceVertexIndices", "int[]", integers(mesh.triangles))
     prim.set("subdivisionScheme", "token", "none", uniform=True)
     prim.set_extent(points)
-    return prim
 
 
 def _fit_copy(spec: Sdf.PrimSpec, context: WriteContext) -> None:

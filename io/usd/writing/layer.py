@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pxr import Sdf
 
+from ....model.analysis.solver_settings import with_solver_settings
 from ....model.asset import Asset, Node
 from ....model.report import AssetError, Report
 from ...common.kept import report_kept_for_others
@@ -19,6 +20,7 @@ from .layout import Layout
 from .materials import write_materials, write_scene
 from .nodes import write_nodes
 from .options import Looks, WriteOptions
+from .pieces import write_pieces
 from .restoring import restore_originals
 from .saving import save_layer
 from .stale import remove_stale
@@ -30,10 +32,16 @@ def write_layer(
     """An anonymous layer. Without `looks` it has the physics alone."""
     options, looks = options or WriteOptions(), looks or Looks()
     _refuse_deep_nesting(asset, options)
+    asset = tuned(asset, options, report)
     context = write_parts(asset, report, options, looks, Layout(asset, looks, options, report))
     restore_originals(context)
+    write_pieces(context, context.layer)
     _write_metadata(context)
     return context.layer
+
+
+def tuned(asset: Asset, options: WriteOptions, report: Report) -> Asset:
+    return with_solver_settings(asset, report) if options.tune_solver else asset
 
 
 def write_parts(asset: Asset, report: Report, options: WriteOptions, looks: Looks, layout: Layout) -> WriteContext:

@@ -6,6 +6,7 @@ from pxr import Sdf, Usd, UsdGeom
 from ....model.asset import Collider, Node
 from ....model.transforms import Array, invert
 from .. import tables
+from ..pieces import exports_pieces
 from ..tables import GROUPING_TYPES
 from .colliders import has_own_mass, write_collider
 from .context import WriteContext
@@ -62,12 +63,15 @@ def _write_with_geometry(node: Node, collider: Collider | None, is_joint: bool, 
     body = context.owners[node]
     is_body = body is not None and body.node is node
     beside = layout.place_beside(node) if len(parts) == 2 and parts[1].collides else None
+    # Pieces lie beside their mesh, where they would not follow it.
+    moves_alone = is_body or bool(node.animation) or layout.is_reset(node) or layout.parents[node] is None
     # A prim that was imported as geometry goes out as geometry, not as an Xform above it.
     is_own_prim = (
         node.source.prim_type not in GROUPING_TYPES
         and (len(parts) == 1 or beside is not None)
         and needs_no_transform(parts[0])
         and not (is_joint or node in layout.prototypes or (is_body and collider and has_own_mass(collider)))
+        and not (moves_alone and collider and exports_pieces(collider))
         and not (node in layout.above_new_geometry and is_type(node.source.prim_type, UsdGeom.Gprim))
     )
     if is_own_prim:
@@ -98,7 +102,7 @@ def _write_with_geometry(node: Node, collider: Collider | None, is_joint: bool, 
 def _write_part(
     part: Part, path: Sdf.Path, node: Node, collider: Collider | None, context: WriteContext, *, with_foreign: bool
 ) -> PrimWriter:
-    prim = write_part(part, path, node, context)
+    prim, body = write_part(part, path, node, context), context.owners[node]
     if with_foreign:
         write_foreign(prim, node.name, node.source, context)
     if part.shows or node.source.prim_type in tables.SHAPE_OF_TYPE:
@@ -110,8 +114,11 @@ def _write_part(
         ):
             # It would change how the imported mesh looks, and mean nothing to this collider.
             prim.remove("doubleSided")
+        world = context.layout.world[node] @ context.units.local_to_stage(part.matrix)
         if node not in context.layout.prototypes:
-            context.collider_prims[node] = path, context.layout.world[node] @ context.units.local_to_stage(part.matrix)
+            context.collider_prims[node] = path, world
+        if exports_pieces(collider) and not (body and body.settings.disable_simulation):
+            context.decomposed[path] = collider, world
     return prim
 
 

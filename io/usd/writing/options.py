@@ -24,6 +24,8 @@ class WriteOptions:
     """A body under a body: UNNEST moves it out, RESET gives it `!resetXformStack!`, KEEP leaves it for new
     readers. AUTO leaves one that was imported so as it was, and moves the others."""
     edits_only: bool = False
+    tune_solver: bool = True
+    """Choose the iterations, and if need be the step rate, of the rigs that were made here and have the defaults."""
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, OptionValue]) -> Self:

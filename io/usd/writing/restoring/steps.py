@@ -4,6 +4,7 @@ from pxr import Sdf
 
 from .....model.asset import Node
 from ... import tables
+from ...pieces import PIECES_KEY
 from ...specs import prims_below, schemas_of
 from ..context import WriteContext
 from ..foreign import retarget_foreign
@@ -83,7 +84,7 @@ def _restore_children(old: Sdf.PrimSpec, parent: Sdf.Path, copier: Copier) -> No
     context, origin = copier.context, copier.source.origin
     for child in old.nameChildren:
         is_part = str(child.path) in copier.original.names or (origin, child.path) in context.layout.moved
-        if is_part or child.typeName in (*NEVER_COPIED, "GeomSubset"):
+        if is_part or child.typeName in (*NEVER_COPIED, "GeomSubset") or PIECES_KEY in child.customData:
             continue
         path = parent.AppendChild(child.name)
         there = context.layer.GetPrimAtPath(path)
