@@ -63,7 +63,6 @@ class PhysicsAssetsUsdSource(bpy.types.PropertyGroup):
         type=bpy.types.Text,
         name="Import",
         description="What is remembered of the file that this came from",
-        override={"NO_COMPARISON"},
     )
 
 

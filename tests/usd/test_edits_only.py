@@ -55,7 +55,9 @@ def two_boxes(folder, **options):
     return write_usda(folder, prims, **options)
 
 
-@pytest.mark.parametrize("source", [*KEPT, *shared_files("data/usd", "gz_upAxisY.usda", "newton_ant.usda")], ids=str)
+@pytest.mark.parametrize(
+    "source", [*KEPT, *shared_files("data/usd", "gz_upAxisY.usda", "newton_ant.usda")], ids=lambda path: path.stem
+)
 def test_with_no_edit_the_layer_is_empty(source, tmp_path):
     imported(source)
     stage, report = exported(tmp_path / "edits.usda", edits_only=True)
