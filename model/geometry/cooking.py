@@ -20,7 +20,7 @@ from .pieces import Piece, ScaledMesh, convex_piece, is_thin, scaled_mesh
 from .simplification import simplified
 from .slow_cooks import SlowCook, outcome_of
 from .sphere_fill import fill_with_spheres
-from .triangles import TriangleMesh, is_closed, signed_volume, welded
+from .triangles import TriangleMesh, is_closed, outward
 
 __all__ = ["CONCAVE_SHAPES", "SURFACE_SHAPES", "Piece", "concave_pieces", "cook", "slow_cooks_of"]
 
@@ -136,12 +136,8 @@ def _slow_cook(collider: Collider) -> SlowCook | str | None:
     if not has_coacd():
         return "convex decomposition needs the coacd package, which is not installed"
     detail = settings.max_hulls, settings.error_percentage
-    attempts = (partial(_decomposition, mesh.source, *detail, is_retry=is_retry) for is_retry in (False, True))
+    attempts = (partial(decompose_mesh, mesh.source, *detail, is_retry=is_retry) for is_retry in (False, True))
     return SlowCook(("decomposition", digest(mesh.source), detail), tuple(attempts), DECOMPOSITION_SECONDS)
-
-
-def _decomposition(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_retry: bool) -> list[Array]:
-    return decompose_mesh(_outward(welded(mesh)), max_hulls, error_percentage, is_retry=is_retry)
 
 
 def _scaled_hulls(clouds: list[Array], scale: Array, vertex_limit: int, min_thickness: float) -> list[Hull]:
@@ -149,13 +145,7 @@ def _scaled_hulls(clouds: list[Array], scale: Array, vertex_limit: int, min_thic
 
 
 def _solid_surface(mesh: ScaledMesh) -> Mesh:
-    return quick_cooks.get(("solid", mesh.key), lambda: _outward(mesh.surface()))
-
-
-def _outward(mesh: Mesh) -> Mesh:
-    """Without materials, and turned right side out if it is closed."""
-    inside_out = is_closed(mesh) and signed_volume(mesh) < 0
-    return Mesh(mesh.vertices, mesh.triangles[:, ::-1] if inside_out else mesh.triangles)
+    return quick_cooks.get(("solid", mesh.key), lambda: outward(mesh.surface()))
 
 
 def _field(mesh: Mesh, resolution: int) -> DistanceField:

@@ -17,7 +17,7 @@ from ..transforms import Array
 from .hugging import hugged
 from .hull import THINNEST, inner_hull, thickness
 from .simplification import simplified
-from .triangles import area_normals, is_closed, neighbours, signed_volume, with_faces
+from .triangles import area_normals, is_closed, neighbours, outward, signed_volume, welded, with_faces
 
 MOST_TRIANGLES = 4000
 """A few dozen hulls cannot follow any finer detail."""
@@ -37,8 +37,12 @@ def has_coacd() -> bool:
 
 
 def decompose_mesh(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_retry: bool = False) -> list[Array]:
-    """The points of each convex piece of a welded mesh that is not flat. A loose part that is convex stays as it is."""
+    """The points of each convex piece of a mesh that is not flat. A loose part that is convex stays as it is."""
+    # First as it was modelled, since welding would join the parts that touch at a corner.
     convex, rest = _convex_parts(mesh, max_hulls)
+    if len(rest.triangles):
+        more, rest = _convex_parts(outward(welded(rest)), max_hulls - len(convex))
+        convex += more
     if not len(rest.triangles):
         return convex
     return convex + _cut(rest, max_hulls - len(convex), error_percentage, is_retry)
@@ -55,9 +59,11 @@ def _convex_parts(mesh: Mesh, max_hulls: int) -> tuple[list[Array], Mesh]:
     if min(volumes) < 0:
         # That part is the wall of a cavity in another.
         return [], mesh
-    hulls = (inner_hull(part.vertices, CONVEX_FACES, 0).mesh for part in parts)
     is_convex = np.array(
-        [volume > CONVEX_SHARE * signed_volume(hull) for volume, hull in zip(volumes, hulls, strict=True)]
+        [
+            volume > 0 and volume > CONVEX_SHARE * signed_volume(inner_hull(part.vertices, CONVEX_FACES, 0).mesh)
+            for volume, part in zip(volumes, parts, strict=True)
+        ]
     )
     rest = with_faces(mesh, ~is_convex[part_of])
     if not is_convex.any() or (

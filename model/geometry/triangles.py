@@ -67,6 +67,12 @@ def neighbours(mesh: Mesh) -> Array:
     return np.where(edges[found] == reverse, found // 3, -1).reshape(-1, 3)
 
 
+def outward(mesh: Mesh) -> Mesh:
+    """Without materials, and turned right side out if it is closed."""
+    inside_out = is_closed(mesh) and signed_volume(mesh) < 0
+    return Mesh(mesh.vertices, mesh.triangles[:, ::-1] if inside_out else mesh.triangles)
+
+
 def is_closed(mesh: Mesh) -> bool:
     """Whether a welded mesh encloses a volume: each edge is walked as often one way as the other."""
     edges, reverse = _edge_codes(mesh)

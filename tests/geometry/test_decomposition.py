@@ -104,3 +104,9 @@ def test_pieces_reach_as_far_as_the_mesh_and_no_farther(mesh):
         np.vstack([np.eye(3), -np.eye(3)]).T,
     )
     assert (points @ directions).max(0) == pytest.approx((mesh.vertices @ directions).max(0), abs=1e-3)
+
+
+def test_convex_parts_that_share_corners_stay_the_pieces():
+    stool = joined(((0, 0, 0.5), (1, 1, 0.2)), ((-0.4, 0, 0.2), (0.2, 1, 0.4)), ((0.4, 0, 0.2), (0.2, 1, 0.4)))
+    sizes = sorted(np.ptp(each, axis=0).round(6).tolist() for each in decomposition.decompose_mesh(stool, 8, 10))
+    assert sizes == [[0.2, 1, 0.4], [0.2, 1, 0.4], [1, 1, 0.2]]

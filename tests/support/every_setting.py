@@ -41,7 +41,7 @@ TETRAHEDRON = Mesh(
 SHAPE_FOR = {
     "CYLINDER": ("radius", "height", "axis", "margin"),
     "CONVEX_HULL": ("hull_vertex_limit", "min_thickness"),
-    "CONVEX_DECOMPOSITION": ("max_hulls", "error_percentage", "voxel_resolution", "shrink_wrap"),
+    "CONVEX_DECOMPOSITION": ("max_hulls", "error_percentage", "voxel_resolution", "shrink_wrap", "export_pieces"),
     "TRIANGLE_MESH": ("double_sided", "weld_tolerance"),
     "SIMPLIFIED_MESH": ("simplification",),
     "SPHERE_FILL": ("max_spheres", "fill_"),

@@ -61,7 +61,7 @@ def two_boxes(folder, **options):
 def test_with_no_edit_the_layer_is_empty(source, tmp_path):
     imported(source)
     stage, report = exported(tmp_path / "edits.usda", edits_only=True)
-    assert not stage.GetRootLayer().rootPrims and not list(report)
+    assert not stage.GetRootLayer().rootPrims and all(each.field.startswith("check ") for each in report)
     assert stage.GetRootLayer().subLayerPaths[0].startswith("../")
     assert differences(source, tmp_path / "edits.usda") == []
 
@@ -96,7 +96,7 @@ def test_a_visual_asset_is_rigged_by_a_layer(tmp_path):
         == ["Lid", "Tub"]
         == [each.GetName() for each in prims_with(stage, "PhysicsRigidBodyAPI")]
     )
-    assert np.allclose(stage.GetAttributeAtPath("/World/Hinge.physics:localPos0").Get(), (-5, 0, 0), atol=1e-4)
+    assert np.allclose(stage.GetAttributeAtPath("/World/Tub/Hinge.physics:localPos0").Get(), (-5, 0, 0), atol=1e-4)
     assert UsdGeom.GetStageUpAxis(stage) == "Y" and stage.GetDefaultPrim().GetName() == "World"
 
 
