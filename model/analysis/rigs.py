@@ -23,7 +23,7 @@ from ..asset import Articulation, Asset, Body, Collider, Joint
 from ..d6 import D6_KINDS, as_d6
 from ..kinematics import joint_trees
 from ..mass import mass_properties
-from ..settings.joint import D6_AXES, Drive
+from ..settings.joint import D6_AXES, LinearDrive, RotationDrive
 from ..transforms import Array, transform_points
 
 GRAVITY = 9.81
@@ -228,7 +228,7 @@ def _articulated_mobility(
     return mobility
 
 
-def _lag(drive: Drive) -> float:
+def _lag(drive: LinearDrive | RotationDrive) -> float:
     """The time in which it settles."""
     if not drive.enabled or not drive.damping:
         return 0.0

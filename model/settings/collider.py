@@ -95,12 +95,6 @@ class ColliderSettings:
         500000, "Voxels", "Voxels that PhysX decomposes the mesh with", minimum=1, simulated=False
     )
     shrink_wrap: bool = setting(False, "Shrink Wrap", "PhysX pulls the pieces onto the mesh's surface", simulated=False)
-    export_pieces: bool = setting(
-        True,
-        "Export Pieces",
-        "Write the previewed hulls or spheres and their body's mass to USD. When off, PhysX cooks other pieces",
-        simulated=False,
-    )
 
     double_sided: bool = setting(False, "Double Sided", "Mark the faces as having two sides", simulated=False)
     weld_tolerance: float | None = setting(
@@ -146,3 +140,10 @@ class ColliderSettings:
         NO_FILTER, "Query Filter", "Four words for the application's query filter", simulated=False
     )
     shape_name: str = setting("", "Shape Name", "The name that the PhysX shape carries", simulated=False)
+
+    export_pieces: bool = setting(
+        True,
+        "Export Pieces",
+        "Write the previewed hulls or spheres and their body's mass to USD. When off, PhysX cooks other pieces",
+        simulated=False,
+    )

@@ -74,7 +74,9 @@ def assert_migrated():
     craft = named(model.bodies, "Craft").settings
     assert (craft.constant_force.force, craft.solve_contacts) == (approx((0, 0, 5)), False)
     assert [each.settings.self_collisions for each in model.articulations] == [False]
-    assert {values["format_version"] for values in stored_values().values()} == {FORMAT_VERSION}
+    # To compare an override with its source, Blender stores an empty pointer on objects that have nothing else.
+    stored = [values for values in stored_values().values() if values != {"usd.record": None}]
+    assert {values["format_version"] for values in stored} == {FORMAT_VERSION}
 
 
 def facts(model):

@@ -69,7 +69,7 @@ def _objects_by_node(found: StageAsset, prim_map: dict[str, list[ID]], record: T
         physics_of(obj).usd.record = record
     pieces = [obj for path, obj in made.items() if path.rpartition("/")[0] in found.pieces]
     folders = [obj for path, obj in made.items() if obj.type == "EMPTY" and not path.startswith(instancers)]
-    bpy.data.batch_remove({*folders, *pieces, *(obj.data for obj in pieces if obj.data)})
+    bpy.data.batch_remove(list({*folders, *pieces, *(obj.data for obj in pieces if obj.data)}))
     return objects
 
 

@@ -215,7 +215,7 @@ def _write_primitive(part: Part, settings: ColliderSettings, path: Sdf.Path, con
     size, along = np.array(settings.size) / context.units.metres, "XYZ".index(settings.axis)
     half = np.full(3, settings.radius / context.units.metres)
     if settings.shape == "BOX":
-        edge = float(f"{size[0]:.7g}") if np.ptp(size) <= 1e-6 * size.max() else 1.0
+        edge = float(f"{size[0]:.7g}") if np.ptp(size) < 1e-6 * size.max() else 1.0
         prim.set("size", "double", edge)
         part.matrix = part.matrix @ compose(scale=size / edge)
         half[:] = edge / 2
