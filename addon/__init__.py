@@ -1,7 +1,7 @@
 """Blender's side. Each package may import those before it:
 
-`blender_types`, `runtime`, `properties`, `scene`, `authoring`, `preview`, `overlays`, `checking`, `exchange`,
-`api`.
+`blender_types`, `runtime`, `properties`, `scene`, `authoring`, `preview`, `robots`, `overlays`, `checking`,
+`exchange`, `api`.
 """
 
 # The modules with something to register, in order. The rest is imported when first used.
@@ -14,6 +14,8 @@ REGISTERED_MODULES = (
     "checking.inspection",
     "checking.results",
     "preview.handlers",
+    "robots.shown",
+    "robots.sliders",
     "overlays.handlers",
     "properties.overrides",
     "properties.imported_files",

@@ -4,7 +4,7 @@ Functions work on the current scene, with no window or selection. Lengths are in
 `settings` are stored properties by name; a dictionary sets a nested block. Bad input raises `AssetError`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from .checking.scene_checks import check_scene
 from .preview.drag import Drag
 from .preview.tools.recording import record_trajectory
 from .properties.stored import StoredBody, StoredCollider
+from .robots import posing
 
 __all__ = [
     "AssetError",
@@ -42,7 +43,9 @@ __all__ = [
     "grab",
     "hold_pose",
     "import_file",
+    "joint_positions",
     "remove_physics",
+    "set_joint_positions",
     "simulate",
     "tune_spring",
 ]
@@ -110,6 +113,16 @@ def hold_pose(objects: Objects, sag: float = drives.DEFAULT_SAG) -> list[Object]
     `sag` is the most that a joint gives way under the weight that it carries.
     """
     return drives.hold_pose(_listed(objects), sag)
+
+
+def joint_positions(obj: Object) -> dict[str, float]:
+    """By joint name, for the rig that the object is in: as it is posed, or as a running preview has it."""
+    return posing.joint_positions(current_context(), _object(obj))
+
+
+def set_joint_positions(obj: Object, values: Mapping[str, float]) -> None:
+    """Pose these joints of the object's rig, with mimics following. In a running preview, move their drives' targets."""
+    posing.set_joint_positions(current_context(), _object(obj), values)
 
 
 def apply_preset(target: bpy.types.Material | Objects, preset: str) -> bpy.types.Material:

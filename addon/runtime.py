@@ -136,6 +136,7 @@ def _register(module: ModuleType, undo: ExitStack) -> None:
         undo.callback(handlers.remove, handler)
     if hasattr(module, "register"):
         module.register()
+    if hasattr(module, "unregister"):
         undo.callback(module.unregister)
 
 

@@ -118,6 +118,13 @@ class FrameCache:
         assert frame is not None
         return frame
 
+    def cached(self, tick: int) -> Frame | None:
+        """The frame of a tick, if it takes no simulating."""
+        return self._frames.get(tick)
+
+    def input_at(self, tick: int) -> FrameInput:
+        return self._inputs[tick]
+
     def frame_by(self, tick: int, deadline: float) -> Frame | None:
         """None if it is not ready by that time of `time.monotonic`. The worker then goes on with it."""
         while (frame := self._frames.get(tick)) is None or (

@@ -38,13 +38,18 @@ def posed_positions(joint: Joint) -> dict[str, float]:
     names = moving_axes(d6.settings if joint.settings.kind == "SPHERICAL" else joint.settings)
     positions = {name: coordinates[D6_AXES.index(D6_BLOCK.get(name, name))] for name in names}
     if joint.settings.kind == "REVOLUTE" and positions:
-        positions["angular"] = _within_limits(positions["angular"], joint.settings.angular)
+        positions["angular"] = within_limits(positions["angular"], joint.settings.angular)
     return positions if any(abs(each) > AT_ZERO for each in positions.values()) else {}
 
 
-def _within_limits(angle: float, axis: AngularAxis) -> float:
+def within_limits(angle: float, axis: Axis) -> float:
     """A pose does not say how many whole turns a hinge has made, but its limits may."""
     if axis.motion != "LIMITED":
         return angle
     turns = (angle, angle - math.tau, angle + math.tau)
     return min(turns, key=lambda each: max(axis.lower - each, each - axis.upper, 0))
+
+
+def nearest_turn(angle: float, near: float) -> float:
+    """The same direction, within half a turn of `near`."""
+    return angle + math.tau * round((near - angle) / math.tau)

@@ -7,8 +7,9 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 
 from ..addon import preview
-from ..addon.blender_types import Context, OperatorMixin, OperatorResult
-from ..model.report import AssetError
+from ..addon.blender_types import Context, Operator, OperatorMixin, OperatorResult
+from ..model.folding import folded_lines
+from ..model.report import AssetError, Report
 
 UNSAVED: set[Any] = {"SKIP_SAVE"}  # The stubs give each kind of property its own type of flag.
 AUTOMATIC = {
@@ -42,6 +43,12 @@ def select_only(context: Context, objects: Iterable[Object]) -> None:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun.removesuffix('y')}{'ies' if noun[-1] == 'y' else 's'}"
+
+
+def tell(operator: Operator, report: Report) -> None:
+    """Put a report in the Info editor."""
+    for line in folded_lines(report):
+        operator.report({"WARNING"}, line)
 
 
 class Edit(OperatorMixin):

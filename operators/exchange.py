@@ -16,6 +16,7 @@ from ..addon.blender_types import Context, Operator, OperatorMixin, OperatorResu
 from ..io.formats import FORMATS, Format, Option
 from ..model.report import AssetError, Report
 from .editing import enum_items
+from .editing import tell
 
 MENU_LABELS = {kind.name: f"{kind.title} Physics ({kind.suffix_label})" for kind in FORMATS}
 UNSAVED: set[Any] = {"HIDDEN", "SKIP_SAVE"}
@@ -30,8 +31,7 @@ def run_reported(operator: Operator, title: str, job: Callable[[Report], object]
         operator.report({"ERROR"}, exchange.readable(str(error)))
         return False
     exchange.remember_report(title, report)
-    for entry in report:
-        operator.report({"WARNING"}, str(entry))
+    tell(operator, report)
     if len(report):
         count = "1 thing" if len(report) == 1 else f"{len(report)} things"
         operator.report({"WARNING"}, f"{title}: {count} to know; see Scene > Physics Assets > Last Report")

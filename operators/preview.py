@@ -11,7 +11,7 @@ from ..addon.blender_types import Context, Menu, Operator, OperatorMixin, Operat
 from ..addon.preview.tools.jobs import Job, finish
 from ..addon.runtime import cooker, state
 from ..model.report import AssetError, Report
-from .editing import counted
+from .editing import counted, tell
 from .status_bar import draw_keys
 
 SLICE = 0.1
@@ -36,8 +36,7 @@ def _start(operator: Operator, context: Context, *, wait: bool) -> bool:
     except AssetError as error:
         operator.report({"ERROR"}, str(error))
         return False
-    for entry in session.report:
-        operator.report({"WARNING"}, str(entry))
+    tell(operator, session.report)
     if session.scene_asset and not session.scene_asset.asset.bodies:
         operator.report({"WARNING"}, "The scene has no rigid body, so nothing will move")
     return True
@@ -121,10 +120,12 @@ class LongJob(OperatorMixin):
 
     def _succeed(self, count: int) -> OperatorResult:
         exchange.remember_report(self.bl_label, self._report)
-        for entry in self._report:
-            self.report({"WARNING"}, str(entry))
-        self.report({"INFO"}, f"{self.done} {counted(count, 'body')}")
+        tell(self, self._report)
+        self.report({"INFO"}, self.summary(count))
         return {"FINISHED"}
+
+    def summary(self, count: int) -> str:
+        return f"{self.done} {counted(count, 'body')}"
 
     def invoke(self, context: WindowContext, event: Event) -> OperatorResult:
         if bpy.app.background:

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, FloatProperty
 
 from ..addon.blender_types import Context, Operator
 from ..model.report import Report
-from .editing import Edit, ObjectModeEdit, counted
+from .editing import Edit, ObjectModeEdit, counted, tell
 
 
 class PHYSICS_ASSETS_OT_convert_rigid_bodies(ObjectModeEdit, Operator):
@@ -24,8 +24,7 @@ class PHYSICS_ASSETS_OT_convert_rigid_bodies(ObjectModeEdit, Operator):
         report = Report()
         converted = convert_native(self.objects(context), report, keep=self.keep)
         remember_report("Conversion", report)
-        for entry in report:
-            self.report({"WARNING"}, str(entry))
+        tell(self, report)
         return f"Converted {counted(len(converted), 'object')}" + (
             f", with {counted(len(report), 'warning')}" if report else ""
         )

@@ -48,6 +48,16 @@ def wrap(text: str, width: float) -> list[str]:
     return lines
 
 
+def shortened(name: str, width: float) -> str:
+    """Cut in the middle, since the names in one rig tend to differ at their ends."""
+    kept = len(name)
+    text = name
+    while kept > 2 and text_width(text) > width:
+        kept -= 1
+        text = f"{name[: kept // 3]}…{name[kept // 3 - kept :]}"
+    return text
+
+
 def draw_text(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
     width = panel_width() - BOX_MARGIN - (0 if icon == "NONE" else 1.3 * UNIT_WIDTH)
     column = layout.column(align=True)

@@ -15,6 +15,7 @@ from bpy.types import Depsgraph, Object, Scene
 from .. import preview
 from ..blender_types import Context, PropertyGroup, ViewportContext, original
 from ..properties.access import physics_of
+from ..robots.shown import plotted_trace
 from ..runtime import PROPERTY_EDIT, redraw, state
 from ..scene import timeline
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .tracker import Tracker
 
 CATCH_UP_SECONDS = 0.1
+PLOT_SECONDS = 10
 
 
 @dataclass
@@ -31,6 +33,7 @@ class _Drawing:
     """By the scene's `session_uid` and the view layer's name."""
     failures: set[str] = field(default_factory=set)
     draw_handler: object = None
+    plot_handler: object = None
 
 
 def _sheets() -> "dict[tuple[int, str], Sheet]":
@@ -73,6 +76,16 @@ def _draw() -> None:
             paint(context, strokes)
         if sheet.is_behind and not bpy.app.timers.is_registered(redraw):
             bpy.app.timers.register(redraw, first_interval=CATCH_UP_SECONDS)
+
+
+def _draw_plot() -> None:
+    context = cast(ViewportContext, bpy.context)
+    with never_raising():
+        is_wanted = context.space_data.overlay.show_overlays and physics_of(context.scene).robot.show_plot
+        if is_wanted and (plotted := plotted_trace(context, PLOT_SECONDS)):
+            from .plot import draw_plot
+
+            draw_plot(context, *plotted)
 
 
 def _trackers(scene: Scene) -> "list[Tracker]":
@@ -135,10 +148,12 @@ HANDLERS = {
 
 def register() -> None:
     state(_Drawing).draw_handler = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    state(_Drawing).plot_handler = bpy.types.SpaceView3D.draw_handler_add(_draw_plot, (), "WINDOW", "POST_PIXEL")
 
 
 def unregister() -> None:
     bpy.types.SpaceView3D.draw_handler_remove(state(_Drawing).draw_handler, "WINDOW")
+    bpy.types.SpaceView3D.draw_handler_remove(state(_Drawing).plot_handler, "WINDOW")
     if bpy.app.timers.is_registered(redraw):
         bpy.app.timers.unregister(redraw)
     redraw()

@@ -5,7 +5,7 @@ from bpy.types import Object, Scene
 
 from ...model.settings import GroupSettings, MaterialSettings, SceneSettings
 from ..runtime import PROPERTY_EDIT
-from . import overlays, parts, preview
+from . import overlays, parts, preview, robots
 from .generated import block_classes, pointer, shared_details, switch, with_settings
 from .parts import reference_list
 
@@ -34,6 +34,7 @@ class PhysicsAssetsObject(Stored, bpy.types.PropertyGroup):
         min=0,
         **shared_details("part_density", turns_on="use_part_density"),
     )
+    home: pointer(robots.PhysicsAssetsHome)
     authored: pointer(preview.PhysicsAssetsAuthoredPose)
     state: pointer(preview.PhysicsAssetsLiveState)
 
@@ -68,6 +69,7 @@ class PhysicsAssetsScene(Stored, bpy.types.PropertyGroup):
     default_material: pointer(PhysicsAssetsDefaultMaterial)
     preview: pointer(preview.PhysicsAssetsPreview)
     overlays: pointer(overlays.PhysicsAssetsOverlays)
+    robot: pointer(robots.PhysicsAssetsRobotOptions)
 
 
 GROUPS: dict[type, type] = {
@@ -81,6 +83,7 @@ CLASSES = (
     *parts.CLASSES,
     *preview.CLASSES,
     *overlays.CLASSES,
+    *robots.CLASSES,
     PhysicsAssetsDefaultMaterial,
     *GROUPS.values(),
 )

@@ -106,6 +106,24 @@ class AuthoredPose(PropertyGroup, Protocol):
     parent_inverse: Sequence[float]
 
 
+class Home(PropertyGroup, Protocol):
+    is_known: bool
+    is_set: bool
+    positions: list[float]
+    posed: list[float]
+
+
+class RobotOptions(PropertyGroup, Protocol):
+    frequency: float
+    damping_ratio: float
+    show_plot: bool
+    joint: str
+    step_angle: float
+    step_length: float
+    step_seconds: float
+    samples: int
+
+
 class LiveState(PropertyGroup, Protocol):
     position: Sequence[float]
     rotation: Sequence[float]
@@ -159,6 +177,7 @@ class ObjectPhysics(Physics, Protocol):
     filtered: "Entries[ObjectReference]"
     use_part_density: bool
     part_density: float
+    home: Home
     authored: AuthoredPose
     state: LiveState
 
@@ -176,3 +195,4 @@ class ScenePhysics(Physics, SettingsGroup, Protocol):
     default_material: SettingsGroup
     preview: PreviewOptions
     overlays: OverlayOptions
+    robot: RobotOptions

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..geometry.broadphase import overlapping_pairs
 from ..geometry.bvh import BVHForest
+from ..geometry.pieces import Piece
 from ..geometry.triangles import TriangleMesh
 from ..shapes import Plane
 from ..transforms import Array, transform_points
@@ -60,13 +61,16 @@ def _overlapping(survey: Survey) -> list[tuple[int, int]]:
     thickness[is_mesh & ~dynamic] = np.inf
     rest = np.nan_to_num([each.settings.rest_offset for each in colliders])
     depth = np.maximum(LEAST_DEPTH, LEAST_SHARE * thickness[pairs].min(1)) - np.minimum(rest[pairs].sum(1), 0)
+    return [(first, second) for first, second in pairs[pieces_overlap(pieces, boxes, pairs, depth)].tolist()]
 
-    solids = Solids(pieces, boxes)
+
+def pieces_overlap(pieces: list[Piece], boxes: Array, pairs: Array, depth: Array) -> Array:
+    """The indices of those of the (n, 2) pairs that overlap by more than their depth. `boxes` are around the pieces."""
+    solids, is_mesh = Solids(pieces, boxes), np.array([isinstance(each.geometry, TriangleMesh) for each in pieces])
     pair, parts = np.arange(len(pairs)), pairs.copy()
     for side in (1, 0):
-        pair, parts = _split_meshes(pair, parts, side, is_mesh, solids, survey)
-    found = np.unique(pair[share_a_point(solids, parts, depth[pair])])
-    return [(first, second) for first, second in pairs[found].tolist()]
+        pair, parts = _split_meshes(pair, parts, side, is_mesh, solids, pieces)
+    return np.unique(pair[share_a_point(solids, parts, depth[pair])])
 
 
 def _as_aabbs(boxes: Array) -> Array:
@@ -75,10 +79,9 @@ def _as_aabbs(boxes: Array) -> Array:
 
 
 def _split_meshes(
-    pair: Array, parts: Array, side: int, is_mesh: Array, solids: Solids, survey: Survey
+    pair: Array, parts: Array, side: int, is_mesh: Array, solids: Solids, pieces: list[Piece]
 ) -> tuple[Array, Array]:
     """Replace each row that has a mesh on this side by rows for its triangles that are near the other side."""
-    pieces = list(survey.pieces.values())
     split = is_mesh[parts[:, side]]
     rows = np.flatnonzero(split)
     rows = rows[np.argsort(parts[rows, side], kind="stable")]

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..geometry.pieces import Piece, convex_piece, scaled_mesh
 from ..geometry.triangles import TriangleMesh
 from ..kinematics import joint_trees
 from ..shapes import Box, Capsule, Cone, Cylinder, Sphere
-from ..transforms import Array
+from ..transforms import Array, invert_pose
 
 ZERO_SCALE = 1e-9
 
@@ -64,15 +65,12 @@ class Survey:
     @cached_property
     def local_bounds(self) -> Array:
         """(n, 2, 3) the low and high corner of each of `pieces` in its own space."""
-        return np.array([_bounds(piece) for piece in self.pieces.values()], float).reshape(-1, 2, 3)
+        return local_bounds_of(self.pieces.values())
 
     @cached_property
     def world_bounds(self) -> Array:
         """(n, 2, 3) around each of `pieces`; a plane is a point."""
-        poses, local = np.array([piece.pose for piece in self.pieces.values()]).reshape(-1, 4, 4), self.local_bounds
-        center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
-        half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
-        return np.stack([center - half, center + half], axis=1)
+        return placed_bounds(self.pieces.values(), self.local_bounds)
 
     @cached_property
     def body_bounds(self) -> dict[Body, Array]:
@@ -83,17 +81,20 @@ class Survey:
         return {body: np.array([boxes[own, 0].min(0), boxes[own, 1].max(0)]) for body, own in rows.items() if body}
 
     def can_touch(self, first: Collider, second: Collider) -> bool:
-        """Whether anything moves them against each other, and no joint, group or pair filters them."""
-        bodies = self.owners[first.node], self.owners[second.node]
-        if bodies[0] is bodies[1] or not (self.is_dynamic(first.node) or self.is_dynamic(second.node)):
+        """Whether anything moves them against each other, and nothing keeps them apart."""
+        if not (self.is_dynamic(first.node) or self.is_dynamic(second.node)):
             return False
-        group_of, collides = self._groups
-        if not collides[group_of[first], group_of[second]]:
-            return False
-        actors = frozenset((bodies[0] or first.node, bodies[1] or second.node))
-        if actors in self._jointed or self._family.get(bodies[0], 0) is self._family.get(bodies[1], 1):
-            return False
-        return not any((pair, 1 - side) in self._filters[second] for pair, side in self._filters[first])
+        is_family = self._family.get(self.owners[first.node], 0) is self._family.get(self.owners[second.node], 1)
+        return not (is_family or self.is_filtered(first, second))
+
+    def is_filtered(self, first: Collider, second: Collider) -> bool:
+        """Whether they are on one body, or a joint, group or pair lets them pass through each other."""
+        bodies, (group_of, collides) = (self.owners[first.node], self.owners[second.node]), self._groups
+        if bodies[0] is bodies[1] or not collides[group_of[first], group_of[second]]:
+            return True
+        if frozenset((bodies[0] or first.node, bodies[1] or second.node)) in self._jointed:
+            return True
+        return any((pair, 1 - side) in self._filters[second] for pair, side in self._filters[first])
 
     @cached_property
     def _groups(self) -> tuple[dict[Collider, int], Array]:
@@ -119,6 +120,19 @@ class Survey:
                 for number in numbers:
                     filters[self.asset.colliders[number]].add((pair, side))
         return filters
+
+
+def local_bounds_of(pieces: Iterable[Piece]) -> Array:
+    return np.array([_bounds(piece) for piece in pieces], float).reshape(-1, 2, 3)
+
+
+def placed_bounds(pieces: Iterable[Piece], local: Array, frame: Array | None = None) -> Array:
+    """(n, 2, 3) boxes around the pieces' local ones, along the axes of a frame or of the world."""
+    poses = np.array([piece.pose for piece in pieces]).reshape(-1, 4, 4)
+    poses = poses if frame is None else invert_pose(frame) @ poses
+    center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
+    half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
+    return np.stack([center - half, center + half], axis=1)
 
 
 def _bounds(piece: Piece) -> tuple[object, object]:

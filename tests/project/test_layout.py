@@ -21,6 +21,7 @@ ADDON = (
     "scene",
     "authoring",
     "preview",
+    "robots",
     "overlays",
     "checking",
     "exchange",
