@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .io.formats import FORMATS, SUFFIXES, Format, Option, OptionValue
+from .model.folding import folded_lines
 from .model.report import AssetError, Report
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(job=job)
         sub.add_argument("input", type=Path, metavar="IN", help=", ".join((".blend", *SUFFIXES)))
+        sub.add_argument("--all", action="store_true", help="list each of many like messages, and not their count")
         for kind in FORMATS:
             _add_flags(sub, f"{kind.title} input", kind.import_options)
         return sub
@@ -151,15 +153,15 @@ def _options(
     return given
 
 
-def _lines(report: Report, *more: str) -> str:
-    return "\n".join([*map(str, report), *more])
+def _lines(arguments: argparse.Namespace, report: Report, *more: str) -> str:
+    return "\n".join([*(map(str, report) if arguments.all else folded_lines(report)), *more])
 
 
 def _convert(_context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.exchange import headless
 
     headless.save(arguments.output, report, **arguments.export_options)
-    return DONE, _lines(report, f"Wrote {arguments.output}")
+    return DONE, _lines(arguments, report, f"Wrote {arguments.output}")
 
 
 def _simulate(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
@@ -175,12 +177,13 @@ def _simulate(context: "Context", arguments: argparse.Namespace, report: Report)
     if arguments.trajectory:
         headless.save_json(arguments.trajectory, trajectory)
         lines.append(f"Wrote {arguments.trajectory}")
-    return DONE, _lines(report, *lines)
+    return DONE, _lines(arguments, report, *lines)
 
 
 def _check(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
     from .addon.checking.imports import findings_from_report
     from .addon.checking.scene_checks import check_scene
+    from .model.checks.findings import folded, folded_text
 
     findings = findings_from_report(report) + check_scene(context, simulate_seconds=arguments.simulate)
     errors = sum(finding.level == "error" for finding in findings)
@@ -188,7 +191,8 @@ def _check(context: "Context", arguments: argparse.Namespace, report: Report) ->
         listed = [finding.as_dict() for finding in findings]
         text = json.dumps({"errors": errors, "warnings": len(findings) - errors, "findings": listed}, indent=2)
     else:
-        text = "\n".join([*map(str, findings), f"Errors: {errors}. Warnings: {len(findings) - errors}."])
+        rows = map(str, findings) if arguments.all else map(folded_text, folded(findings))
+        text = "\n".join([*rows, f"Errors: {errors}. Warnings: {len(findings) - errors}."])
     return ERRORS_FOUND if errors else DONE, text
 
 
@@ -199,7 +203,7 @@ def _info(context: "Context", arguments: argparse.Namespace, report: Report) -> 
     summary = summarize(read_scene(context, report=report, physics_only=True).asset)
     if arguments.json:
         return DONE, json.dumps(summary | {"report": [vars(entry) for entry in report]}, indent=2)
-    return DONE, _lines(report, summary_text(summary))
+    return DONE, _lines(arguments, report, summary_text(summary))
 
 
 def run() -> None:

@@ -121,7 +121,7 @@ def joint_positions(obj: Object) -> dict[str, float]:
 
 
 def set_joint_positions(obj: Object, values: Mapping[str, float]) -> None:
-    """Pose these joints of the object's rig, with mimics following. In a running preview, move their drives' targets."""
+    """Pose these joints of the object's rig, with mimics following. In a preview, move their drives' targets."""
     posing.set_joint_positions(current_context(), _object(obj), values)
 
 

@@ -26,6 +26,11 @@ def friction_blocks(settings: JointSettings) -> dict[str, Axis | ConeLimit]:
     return {"cone": settings.cone} if settings.kind == "SPHERICAL" else {**moving_axes(settings)}
 
 
+def armature_of(settings: JointSettings, axis: Axis) -> float:
+    """What an articulation adds to the inertia about one of a joint's axes."""
+    return settings.armature * (not settings.older_armature) if axis.armature is None else axis.armature
+
+
 def articulation_joints(asset: Asset) -> list[Joint]:
     """The joints that an articulation moves. That leaves out the one that holds a fixed base, which is a weld."""
     return [joint for tree in joint_trees(asset) for joint in tree.joints[tree.fixed_base :]]

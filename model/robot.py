@@ -6,7 +6,7 @@ Positions are a vector with one entry for each degree of freedom, in metres and 
 import copy
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,8 +15,8 @@ import numpy as np
 from .asset import Asset, Body, Joint, Node
 from .couplings import mimics
 from .d6 import D6_BLOCK, D6_KINDS, as_d6, target_angles
-from .joint_axes import AT_ZERO, Axis, moving_axes, nearest_turn, within_limits
-from .kinematics import as_weld, joint_coordinates, joint_motion, joint_trees
+from .joint_axes import AT_ZERO, Axis, armature_of, moving_axes, nearest_turn, within_limits
+from .kinematics import JointTree, as_weld, joint_coordinates, joint_motion, joint_trees
 from .settings.joint import D6_AXES
 from .transforms import Array, compose, invert_pose, quaternion_from_rotation, rotation_from_quaternion
 
@@ -63,8 +63,7 @@ class Dof:
 
     @property
     def armature(self) -> float:
-        settings, own = self.joint.settings, self.axis.armature
-        return settings.armature * (not settings.older_armature) if own is None else own
+        return armature_of(self.joint.settings, self.axis) if self.is_articulated else 0.0
 
     @property
     def is_servo(self) -> bool:
@@ -75,9 +74,11 @@ class Dof:
 class Robot:
     """Joints that hang together. A tree spans them, and each of the others closes a loop."""
 
-    def __init__(self, asset: Asset, joints: Iterable[Joint]) -> None:
-        self.asset, self._owners, joints = asset, asset.owners(), list(joints)
-        trees = joint_trees(asset)
+    def __init__(
+        self, asset: Asset, joints: list[Joint], owners: dict[Node | None, Body | None], trees: list[JointTree]
+    ) -> None:
+        """`trees` must include those that the joints are in."""
+        self.asset, self._owners = asset, owners
         self._articulated = {joint for tree in trees for joint in tree.joints}
         welds = {tree.joints[0] for tree in trees if tree.fixed_base}
         self.bases: list[Body] = []
@@ -304,8 +305,8 @@ class Robot:
         return positions
 
     @cached_property
-    def _mimic_rates(self) -> Array:
-        """(d, d) the derivative of `_with_mimics`."""
+    def mimic_rates(self) -> Array:
+        """(d, d) each column has the speeds of a leader's mimics, and its own of 1."""
         rates = np.eye(len(self.dofs))
         for index, (leader, ratio, _) in self.mimics.items():
             rates[index] = ratio * rates[leader]
@@ -329,7 +330,7 @@ class Robot:
                 signs = self.carries[second] - self.carries[first]
                 signs[self._places[joint]] = -1
                 rows.append(weights[:, None] * twists * signs)
-        return np.concatenate(errors), np.concatenate(rows) @ self._mimic_rates * self.units
+        return np.concatenate(errors), np.concatenate(rows) @ self.mimic_rates * self.units
 
     @cached_property
     def _start_jacobian(self) -> Array:
@@ -339,11 +340,15 @@ class Robot:
     def followers(self) -> set[int]:
         """The mimics, and as many joints of each loop or gear train as it leaves no freedom to.
 
-        Those with no drive, and then those farthest from the base, are the first to count as following.
+        The first to count as following are those that can have no drive, then those with none, then the outermost.
         """
         jacobian, bound = self._start_jacobian, []
-        for index in sorted(range(len(self.dofs)), key=lambda index: (self._is_driven(index), -index)):
-            if jacobian[:, index].any() and np.linalg.matrix_rank(jacobian[:, [*bound, index]], INDEPENDENT) > len(bound):
+        for index in sorted(
+            range(len(self.dofs)), key=lambda at: (bool(self.dofs[at].block), self._is_driven(at), -at)
+        ):
+            if jacobian[:, index].any() and np.linalg.matrix_rank(jacobian[:, [*bound, index]], INDEPENDENT) > len(
+                bound
+            ):
                 bound.append(index)
         return {*bound, *self.mimics}
 
@@ -361,7 +366,7 @@ class Robot:
         if bound:
             jacobian = self._constraints(positions, positions)[1] / self.units
             rates[bound] -= np.linalg.lstsq(jacobian[:, bound], jacobian, rcond=None)[0]
-        return self._mimic_rates @ rates
+        return self.mimic_rates @ rates
 
     def moved(self, positions: Array, goals: Mapping[int, float]) -> Array:
         """Take some degrees of freedom toward their goals, as far as the loops let them, with the others following."""
@@ -413,7 +418,7 @@ def _if_dynamic(body: Body | None) -> Body | None:
 
 
 def _twist_and_swings(pose: Array) -> Array:
-    """rotation = swing · twist, the twist being about X. A swing angle is 4 atan(q / (1 + w)) of the swing's q and w."""
+    """rotation = swing · twist, the twist being about X. A swing angle is 4 atan(q / (1 + w)) of its own q and w."""
     x, y, z, w = quaternion_from_rotation(pose)
     half = math.atan2(x, w)
     cosine, sine = math.cos(half), math.sin(half)
@@ -427,12 +432,14 @@ def _from_twist_and_swings(angles: Array) -> Array:
     return swing @ rotation_from_quaternion((math.sin(angles[0] / 2), 0, 0, math.cos(angles[0] / 2)))
 
 
-def jointed_sets(asset: Asset) -> list[list[Joint]]:
+def _jointed_sets(asset: Asset) -> list[list[Joint]]:
     """The joints that act, in sets that dynamic bodies, gears and racks connect."""
     owners, around = asset.owners(), defaultdict[Body | Joint, list[Body | Joint]](list)
     for joint in asset.joints:
         ends = {_if_dynamic(owners[joint.target0]), _if_dynamic(owners[joint.target1])}
-        is_whole = joint.settings.active and not joint.settings.broken and np.isfinite(joint.frame0 + joint.frame1).all()
+        is_whole = (
+            joint.settings.active and not joint.settings.broken and np.isfinite(joint.frame0 + joint.frame1).all()
+        )
         if is_whole and len(ends) == 2 and joint.settings.kind != "DISTANCE":
             for body in sorted(filter(None, ends), key=lambda body: body.node.name):
                 around[joint].append(body)
@@ -449,9 +456,15 @@ def jointed_sets(asset: Asset) -> list[list[Joint]]:
     return list({id(each): each for each in sets.values()}.values())
 
 
+def robots_of(asset: Asset) -> Iterator[Robot]:
+    owners, tree_of = asset.owners(), {joint: tree for tree in joint_trees(asset) for joint in tree.joints}
+    for joints in _jointed_sets(asset):
+        yield Robot(asset, joints, owners, list(dict.fromkeys(tree_of[each] for each in joints if each in tree_of)))
+
+
 def robot_at(asset: Asset, node: Node) -> Robot | None:
     """The rig that a node is part of; or else all that hangs from the node, or lies below it. None if nothing moves."""
-    owners, sets = asset.owners(), jointed_sets(asset)
+    owners, sets = asset.owners(), _jointed_sets(asset)
     part = body.node if (body := owners[node]) else node
 
     def touches(joint: Joint) -> bool:
@@ -462,26 +475,27 @@ def robot_at(asset: Asset, node: Node) -> Robot | None:
         return any(node in each.lineage() for each in (joint.target0, joint.target1) if each)
 
     chosen = [each for each in sets if any(map(touches, each))] or [each for each in sets if any(map(lies_below, each))]
-    robot = Robot(asset, (joint for each in chosen for joint in each))
+    robot = Robot(asset, [joint for each in chosen for joint in each], owners, joint_trees(asset))
     return robot if robot.dofs else None
 
 
 def at_start(asset: Asset) -> Asset:
-    """The asset with its articulations moved to their start positions. If any moves it is a copy, with shared meshes."""
+    """The asset with its articulations moved to their start positions. If any moves, a copy that shares the meshes."""
     starts = (axis.start_position for joint in asset.joints for axis in moving_axes(joint.settings).values())
     if all(each is None for each in starts):
         return asset
     motions: Motions = {}
+    owners, still = asset.owners(), np.eye(4)
     for tree in joint_trees(asset):
         if np.isfinite([joint.frame0 + joint.frame1 for joint in tree.joints]).all():
-            robot = Robot(asset, tree.joints)
+            robot = Robot(asset, tree.joints, owners, [tree])
             if np.isfinite(robot.start).all() and np.abs(robot.start - robot.authored).max(initial=0) > AT_ZERO:
                 motions |= robot.motions(robot.start)
     if not motions:
         return asset
     shared = [*(each.mesh for each in asset.colliders), *(node.visuals for node in asset.nodes)]
     shared += [part.settings for part in (*asset.bodies, *asset.colliders, *asset.joints)]
-    moved, owners, still = copy.deepcopy(asset, {id(each): each for each in shared}), asset.owners(), np.eye(4)
+    moved = copy.deepcopy(asset, {id(each): each for each in shared})
     for old, new in zip(asset.nodes, moved.nodes, strict=True):
         new.matrix = motions.get(owners[old], still) @ old.matrix
     for old, new in zip(asset.joints, moved.joints, strict=True):

@@ -15,8 +15,7 @@ from ..addon import exchange
 from ..addon.blender_types import Context, Operator, OperatorMixin, OperatorResult
 from ..io.formats import FORMATS, Format, Option
 from ..model.report import AssetError, Report
-from .editing import enum_items
-from .editing import tell
+from .editing import enum_items, tell
 
 MENU_LABELS = {kind.name: f"{kind.title} Physics ({kind.suffix_label})" for kind in FORMATS}
 UNSAVED: set[Any] = {"HIDDEN", "SKIP_SAVE"}

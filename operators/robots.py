@@ -150,7 +150,9 @@ class PHYSICS_ASSETS_OT_find_self_collisions(RigJob, Operator):
         results_of(context.scene).collisions = found
         for pair in found.pairs:
             self.report({"INFO"}, f"{pair.first} and {pair.second} touch in {pair.share:.1%} of the poses")
-        self._summary = f"Pairs that always touch: {len(found.always)}. Sometimes: {len(found.pairs) - len(found.always)}"
+        self._summary = (
+            f"Pairs that always touch: {len(found.always)}. Sometimes: {len(found.pairs) - len(found.always)}"
+        )
         return 0
 
 

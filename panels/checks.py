@@ -6,13 +6,15 @@ from bpy.types import UILayout
 
 from ..addon.blender_types import Context, Icon, Panel
 from ..addon.checking.results import last_results
+from ..model.folding import MANY, listed, times
+from .sections import section
 from .text import draw_hint, draw_text, sentence
 
 if TYPE_CHECKING:
     from ..model.checks import Finding
 
 TRIAL_SECONDS = 5
-MOST_ROWS = 5
+MOST_ROWS = 20
 """The most findings that are listed for one rule."""
 ICONS: dict[str, Icon] = {"error": "CANCEL", "warning": "ERROR"}
 
@@ -42,17 +44,24 @@ class PHYSICS_ASSETS_PT_check(Panel):
 
 
 def _draw_rule(box: UILayout, findings: "list[Finding]") -> None:
-    first = findings[0]
-    draw_text(box, first.title, ICONS[first.level])
+    from ..model.checks.findings import folded
+
+    first, rows = findings[0], folded(findings)
+    draw_text(box, first.title + f" ({len(findings)})" * (len(findings) > 1), ICONS[first.level])
     if first.consequence:
         draw_text(box, sentence(first.consequence))
-    is_shared = len(findings) > 1 and len({each.problem for each in findings}) == 1
-    if is_shared:
-        draw_hint(box, sentence(first.problem))
-    for finding in findings[:MOST_ROWS]:
-        _draw_row(box, finding.subject, [finding], finding.subject, "" if is_shared else sentence(finding.problem))
-    if len(findings) > 1:
+    if len(findings) >= MANY:
+        if len(rows) == 1:
+            subjects = listed([each.subject for each in findings])
+            draw_hint(box, f"{subjects}: {first.problem}{times([each.problem for each in findings])}.")
         _draw_row(box, f"All {len(findings)}", findings, "", "")
+        if (each_one := section(box, f"findings_{first.code}", "Each One", closed=len(rows) == 1)) is None:
+            return
+        box = each_one
+    for finding in findings[:MOST_ROWS]:
+        _draw_row(box, finding.subject, [finding], finding.subject, sentence(finding.problem))
+    if len(findings) > MOST_ROWS:
+        draw_hint(box, f"And {len(findings) - MOST_ROWS} more")
 
 
 def _draw_row(layout: UILayout, label: str, findings: "list[Finding]", subject: str, problem: str) -> None:

@@ -3,6 +3,7 @@
 from bpy.types import UILayout
 
 from ..addon.blender_types import Icon
+from ..model.folding import folded_entries, listed, times
 from ..model.report import Entry
 from .text import draw_hint, draw_text, sentence
 
@@ -10,16 +11,17 @@ ICONS: dict[str, Icon] = {"dropped": "TRASH", "approximated": "MOD_SMOOTH", "war
 
 
 def draw_entries(layout: UILayout, entries: list[Entry], most: int) -> None:
-    by_subject: dict[str, list[Entry]] = {}
-    for entry in entries[:most]:
-        by_subject.setdefault(entry.subject, []).append(entry)
+    by_subject: dict[str, list[list[Entry]]] = {}
+    rows = folded_entries(entries)
+    for row in rows[:most]:
+        by_subject.setdefault(listed([each.subject for each in row]), []).append(row)
     for subject, own in by_subject.items():
         box = layout.box()
         draw_text(box, subject)
-        for entry in own:
-            column = box.column(align=True)
+        for row in own:
+            entry, column = row[0], box.column(align=True)
             kind, icon = ("Error", "CANCEL") if entry.is_error else (entry.kind.title(), ICONS[entry.kind])
             draw_text(column, f"{kind}: {entry.field}" if entry.field else kind, icon)
-            draw_text(column, sentence(entry.message), "BLANK1")
-    if len(entries) > most:
-        draw_hint(layout, f"{len(entries) - most} more are listed in the Info editor")
+            draw_text(column, sentence(entry.message + times([each.message for each in row])), "BLANK1")
+    if len(rows) > most:
+        draw_hint(layout, f"{len(rows) - most} more are listed in the Info editor")

@@ -1,7 +1,6 @@
 """The sidebar's Robot panel, for the rig of the active object."""
 
 import math
-import os
 from typing import TYPE_CHECKING
 
 from bpy.types import UILayout
@@ -85,10 +84,11 @@ def _labels(names: list[str], width: float) -> list[str]:
     """Words that all the names start or end with, such as `panda_` and `_joint`, tell none of them apart."""
     if len(names) > 1 and any(shortened(name, width) != name for name in names):
         words = [name.split("_") for name in names]
-        ending = min(len(os.path.commonprefix([each[::-1] for each in words])), min(map(len, words)) - 1)
-        words = [each[: len(each) - ending] for each in words]
-        start = min(len(os.path.commonprefix(words)), min(map(len, words)) - 1)
-        names = ["_".join(each[start:]) for each in words]
+        for end in (-1, 0):
+            while all(len(each) > 1 and each[end] == words[0][end] for each in words):
+                for each in words:
+                    del each[end]
+        names = ["_".join(each) for each in words]
     return [shortened(name, width) for name in names]
 
 

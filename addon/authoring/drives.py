@@ -6,23 +6,20 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import Object
 
-from ...model.analysis.springs import Mechanism, joint_position, movable_blocks, spring_gains
-from ...model.asset import Body, Joint, Node
-from ...model.kinematics import JointTree, joint_trees
+from ...model.analysis.springs import Mechanism, movable_blocks, spring_gains
+from ...model.asset import Joint
 from ...model.report import AssetError
+from ...model.robot import Robot, robots_of
 from ...model.settings.joint import BLOCKS_IN_USE
-from ...model.transforms import Array, decompose, invert_pose
 from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
-from ..scene.placement import in_metres, unit_scale
+from ..scene.authored import is_previewing
+from ..scene.placement import unit_scale
 from ..scene.reader import SceneAsset, read_scene
 from .objects import body_of, editable_physics
 from .settings import assign
 
 DEFAULT_SAG = math.radians(0.5)
-
-Axis = tuple[Joint, str]
-"""A joint, and the name of one of its blocks."""
 
 
 def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
@@ -56,7 +53,7 @@ def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block
 def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Object]:
     """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints.
 
-    An axis that mimics another gets no drive: its leader holds it.
+    An axis that mimics another gets no drive: its leader holds it. No target lies outside its limits.
     """
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
@@ -66,62 +63,60 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
     if not joints:
         names = ", ".join(obj.name for obj in objects) or "the selection"
         raise AssetError(f"{names}: there is no revolute, prismatic or D6 joint with a free axis to drive")
-    trees = joint_trees(read.asset)
-    in_trees, mimics = {joint for tree in trees for joint in tree.joints}, _mimics(trees)
-    if all((joint, block) in mimics for joint in joints for block in movable_blocks(joint)):
-        leader = mimics[joints[0], movable_blocks(joints[0])[0]][0]
-        raise AssetError(f"{joints[0].node.name}: it mimics {leader.node.name}, so hold that joint instead")
-    owners, scale = read.asset.owners(), unit_scale(current_context().scene)
-    plans = []
-    for joint in joints:
-        frame0 = _moved(owners, joint.target0, read) @ joint.frame0
-        frame1 = _moved(owners, joint.target1, read) @ joint.frame1
-        targets = joint_position(joint, invert_pose(frame0) @ frame1, in_articulation=joint in in_trees)
-        gains = {block: _holding_gains((joint, block), mimics, mechanism, sag) for block in targets}
-        if "angular_y" in gains and "angular_z" in gains:
-            # PhysX has one drive for both swings.
-            gains["angular_y"] = gains["angular_z"] = max(gains["angular_y"], gains["angular_z"])
-        plans.append((joint, editable_physics(read.objects[joint.node]).joint, targets, gains))
-    for joint, stored, targets, gains in plans:
-        if stored.kind == "D6" and stored.slerp.enabled:
-            stored.slerp.enabled = False
-        for block, target in targets.items():
-            drive = getattr(stored, block).drive
-            if (joint, block) in mimics:
-                drive.enabled = False
-                continue
-            drive.stiffness, drive.damping = gains[block]
-            drive.target_position = target / scale if block.startswith("linear") else target
-            assign(drive, {"target_velocity": 0, "mode": "FORCE", "enabled": True})
-    driven = [joint for joint in joints if any((joint, block) not in mimics for block in movable_blocks(joint))]
-    return [read.objects[joint.node] for joint in driven]
+    chosen, gains, targets, followers = set(joints), {}, {}, {}
+    for robot in (each for each in robots_of(read.asset) if not chosen.isdisjoint(each.joints)):
+        shown = _shown_targets(robot, read)
+        for index, dof in enumerate(robot.dofs):
+            if dof.joint in chosen and index in robot.mimics:
+                followers[dof.joint, dof.block] = robot.dofs[robot.mimics[index][0]]
+            elif dof.joint in chosen:
+                targets[dof.joint, dof.block] = shown[index]
+                gains[dof.joint, dof.block] = _holding_gains(robot, index, mechanism, sag)
+    for (joint, _), leader in followers.items() if not targets else ():
+        raise AssetError(f"{joint.node.name}: it mimics {leader.name}, so hold that joint instead")
+    if not targets:
+        raise AssetError(
+            f"{joints[0].node.name}: it is inactive, or moves no dynamic body, so there is nothing to hold"
+        )
+    stored = {joint: editable_physics(read.objects[joint.node]).joint for joint in joints}
+    for joint, block in followers:
+        getattr(stored[joint], block).drive.enabled = False
+    for (joint, block), target in targets.items():
+        if stored[joint].kind == "D6" and stored[joint].slerp.enabled:
+            stored[joint].slerp.enabled = False
+        # PhysX has one drive for both swings.
+        shared = ("angular_y", "angular_z") if block in ("angular_y", "angular_z") else (block,)
+        drive = getattr(stored[joint], block).drive
+        drive.stiffness, drive.damping = max(gains.get((joint, each), (0, 0)) for each in shared)
+        drive.target_position = target / unit_scale(current_context().scene) if block.startswith("linear") else target
+        assign(drive, {"target_velocity": 0, "mode": "FORCE", "enabled": True})
+    driven = {joint for joint, _ in targets}
+    return [read.objects[joint.node] for joint in joints if joint in driven]
 
 
-def _mimics(trees: list[JointTree]) -> dict[Axis, Axis]:
-    """The leader of each axis that follows one. Outside an articulation, none does."""
-    mimics = {}
-    for tree in trees:
-        for joint in tree.joints:
-            mimic, leader = joint.settings.mimic, joint.leader
-            if mimic.enabled and leader is not None and leader is not joint and leader in tree.joints:
-                own, followed = _coupled_block(joint, mimic.axis), _coupled_block(leader, mimic.leader_axis)
-                if own and followed:
-                    mimics[joint, own] = leader, followed
-    return mimics
+def _shown_targets(robot: Robot, read: SceneAsset) -> list[float]:
+    """For the pose that a preview shows, or else for the one that the rig starts in, brought within the limits."""
+    positions = robot.start
+    is_simulated = any(is_previewing(read.objects[body.node]) for body in robot.bodies)
+    for index, dof in enumerate(robot.dofs):
+        physics = physics_of(read.objects[dof.joint.node])
+        if is_simulated:
+            scale = unit_scale(current_context().scene)
+            positions[index] = (*(each * scale for each in physics.state.joint_offset), *physics.state.joint_angles)[
+                dof.column
+            ]
+        elif physics.home.is_set:
+            # It starts at its home, and may be posed elsewhere.
+            positions[index] = robot.authored_near(np.full(len(positions), physics.home.posed[dof.column]))[index]
+    return robot.targets(np.clip(positions, *robot.limits.T))
 
 
-def _coupled_block(joint: Joint, axis: str) -> str | None:
-    blocks = movable_blocks(joint)
-    return next((each for each in blocks if joint.settings.kind != "D6" or each == f"angular_{axis.lower()}"), None)
-
-
-def _holding_gains(axis: Axis, mimics: dict[Axis, Axis], mechanism: Mechanism, sag: float) -> tuple[float, float]:
-    """A leader also holds what its followers carry. Their gains reach it times the square of the ratio."""
-    gains = np.array(mechanism.holding_gains(*axis, sag))
-    # Leaving this axis out ends the recursion where joints follow each other in a circle.
-    others = {follower: leader for follower, leader in mimics.items() if follower != axis}
-    for follower in (each for each, leader in others.items() if leader == axis):
-        gains += follower[0].settings.mimic.ratio ** 2 * np.array(_holding_gains(follower, others, mechanism, sag))
+def _holding_gains(robot: Robot, index: int, mechanism: Mechanism, sag: float) -> tuple[float, float]:
+    """A leader also holds what its mimics carry. Their gains reach it times the square of the ratio."""
+    shares = zip(robot.dofs, robot.mimic_rates[:, index], strict=True)
+    gains = np.sum(
+        [rate**2 * np.array(mechanism.holding_gains(dof.joint, dof.block, sag)) for dof, rate in shares if rate], 0
+    )
     return float(gains[0]), float(gains[1])
 
 
@@ -136,12 +131,3 @@ def _chosen_joints(objects: list[Object], read: SceneAsset, mechanism: Mechanism
         if read.objects[body.node] in bodies:
             chosen.update(mechanism.joints_around(body))
     return [joint for joint in read.asset.joints if joint in chosen and joint.node not in read.instancers]
-
-
-def _moved(owners: dict[Node | None, Body | None], target: Node | None, read: SceneAsset) -> Array:
-    """The motion that takes a joint's target from where it was authored to where the preview shows it."""
-    body = owners[target]
-    if body is None or not physics_of(read.objects[body.node]).authored.previewing:
-        return np.eye(4)
-    shown = in_metres(read.objects[body.node].matrix_world, unit_scale(current_context().scene))
-    return decompose(shown)[0] @ invert_pose(body.node.pose)

@@ -69,7 +69,9 @@ def filter_links(first: Object, second: Object) -> None:
         for group in groups:
             listed = members if physics_of(group).include_children else colliders
             if group.name != f"{body.name} Group" and not set(group.all_objects).isdisjoint(listed):
-                cause = f"it is in the collision group {group.name}, and a filter on an articulation's root takes in all"
+                cause = (
+                    f"it is in the collision group {group.name}, and a filter on an articulation's root takes in all"
+                )
                 raise AssetError(f"{body.name}: {cause} its links; move the root's collider to a child object")
     own, other = (add_to_group(colliders, f"{body.name} Group", self_collision=True) for body, colliders, _ in sides)
     physics_of(own).include_children = physics_of(other).include_children = False

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ..authoring.objects import editable_physics
-from . import joint_fixes, mechanism_fixes, part_fixes, solver_fixes
+from . import joint_fixes, mechanism_fixes, part_fixes, robot_fixes, solver_fixes
 from .subjects import subject_of
 
 
@@ -61,6 +61,11 @@ _FIXES = (
     Fix("Switch Off", mechanism_fixes.disable_mimic),
     Fix("Add Far Limits", mechanism_fixes.give_far_limits),
     Fix("Start It Here", mechanism_fixes.root_tendon),
+    Fix("Start Within Them", robot_fixes.start_within_limits),
+    Fix("Hold This Pose", robot_fixes.hold_rig),
+    Fix("Free the Base", robot_fixes.free_base),
+    Fix("Use the Shape's", robot_fixes.compute_inertia),
+    Fix("Go Home", robot_fixes.go_home),
     Fix("Raise Them", solver_fixes.raise_iterations),
     Fix("Make an Articulation", solver_fixes.articulate_rig),
 )

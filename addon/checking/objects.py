@@ -10,7 +10,7 @@ from ...model.checks import Finding
 from ...model.geometry.primitives import is_fitted
 from ...model.settings import ColliderSettings
 from ...model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES
-from ...model.settings.joint import ANGULAR_AXES
+from ...model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE
 from ..authoring.colliders import scale_of
 from ..authoring.objects import Geometry
 from ..properties.access import has_part, physics_of
@@ -34,6 +34,15 @@ def check_objects(objects: Iterable[Object]) -> Iterator[Finding]:
                 yield Finding("stale-primitive", obj.name, problem, "collider.shape")
         if has_part(obj, "joint") and physics_of(obj).joint.kind == "SPHERICAL":
             yield from _unread_drives(obj)
+        if has_part(obj, "joint") and physics_of(obj).is_property_set("home") and _is_away_from_home(obj):
+            yield Finding("away-from-home", obj.name, "it is posed away from its home, and can have no start position")
+
+
+def _is_away_from_home(obj: Object) -> bool:
+    """A joint that has start positions starts at its home however it is posed."""
+    home, stored = physics_of(obj).home, physics_of(obj).joint
+    has_start = any(getattr(getattr(stored, name), "use_start_position", False) for name in BLOCKS_IN_USE[stored.kind])
+    return home.is_set and not has_start and not np.allclose(home.posed, home.positions, atol=1e-3)
 
 
 def _differs_from_its_mesh(obj: Object, geometry: Geometry) -> bool:

@@ -76,11 +76,15 @@ def _unsettled(asset: Asset, frames: list[Frame], seconds: float) -> Iterator[Fi
             if body.settings.kind != "DYNAMIC" or any(map(_is_powered, joints)):
                 powered |= rig
     stirred, done = _stirred(asset, powered, moving, positions[-1]), set()
+    has_ground = any((body := owners[each.node]) is None or body.settings.kind != "DYNAMIC" for each in asset.colliders)
     for index in moving:
         node = asset.bodies[index].node
         if index in done or asset.bodies[index].settings.kind != "DYNAMIC":
             continue
         done |= rigs[index]
+        if len(rigs[index]) > 1 and not has_ground and falling[list(rigs[index])].all():
+            # A robot is saved without a floor, which the scene that it is put in brings.
+            continue
         if falling[index]:
             yield about(node, "falls", "it is below everything, and nothing holds it")
         elif stirred.isdisjoint(rigs[index]):

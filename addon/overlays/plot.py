@@ -55,7 +55,9 @@ def _draw_charts(canvas: "_Canvas", trace: Trace, box: Box) -> None:
     span = float(trace.time[0]), float(max(trace.time[-1], trace.time[0] + 0.1))
     split = box.bottom + 0.38 * (box.top - box.bottom - LINE)
     upper, lower = box._replace(bottom=split + LINE + 2), box._replace(top=split)
-    _chart(canvas, upper, span, trace.time, {"Position": factor * trace.position, "Target": factor * trace.target}, unit)
+    _chart(
+        canvas, upper, span, trace.time, {"Position": factor * trace.position, "Target": factor * trace.target}, unit
+    )
     efforts = {"Effort": trace.effort}
     # A limit that the drive stays far from would flatten the curve.
     if (np.abs(np.nan_to_num(trace.effort)) > trace.effort_limit / 2).any():
@@ -65,7 +67,9 @@ def _draw_charts(canvas: "_Canvas", trace: Trace, box: Box) -> None:
         canvas.text(f"{tick:g} s", float(np.interp(tick, span, box[::2])), box.bottom - LINE + 5, TEXT, align=0.5)
 
 
-def _chart(canvas: "_Canvas", box: Box, span: tuple[float, float], time: Array, curves: dict[str, Array], unit: str) -> None:
+def _chart(
+    canvas: "_Canvas", box: Box, span: tuple[float, float], time: Array, curves: dict[str, Array], unit: str
+) -> None:
     curves = {name: values for name, values in curves.items() if np.isfinite(values).any()}
     if not curves:
         canvas.text("No drive, so no effort", box.left, box.top + 6, TEXT)

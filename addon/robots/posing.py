@@ -187,12 +187,16 @@ def go_home(context: Context, obj: Object) -> None:
 def show_start(context: Context, obj: Object) -> None:
     """Move the objects to where the start positions have them."""
     rig = authored_rig(context, obj)
-    start = rig.robot.start
-    positions = rig.robot.moved(start, {})
+    start_at(context, rig, rig.robot.moved(rig.robot.start, {}))
+
+
+def start_at(context: Context, rig: Rig, positions: Array) -> None:
+    """Make these positions the pose and the start, also of the joints that start at their home."""
+    homes = np.clip(rig.home(), *rig.robot.limits.T)
     _move_objects(context, rig, positions)
-    for dof, position, home in zip(rig.robot.dofs, positions.tolist(), rig.home().tolist(), strict=True):
+    for dof, position, home in zip(rig.robot.dofs, positions.tolist(), homes.tolist(), strict=True):
         _store_start(rig, dof, position, always=False)
-        _store_home(rig, dof, home, position)
+        _store_home(rig, dof, position if rig.keeps_home(dof) else home, position)
 
 
 def slider_value(rig: Rig, index: int) -> float:
@@ -207,7 +211,11 @@ def pose_note(rig: Rig) -> str:
     """What the user should know of how the sliders relate to the viewport and to the start."""
     robot = rig.robot
     if rig.playback:
-        return "the sliders move the drives' targets" if any(dof.is_servo for dof in robot.dofs) else "no joint has a drive"
+        return (
+            "the sliders move the drives' targets"
+            if any(dof.is_servo for dof in robot.dofs)
+            else "no joint has a drive"
+        )
     posed = dict(enumerate(rig.posed().tolist()))
     if _differ(rig, posed, robot.authored_near(rig.posed())):
         return "the links are not shown where they start. Go Home, or any slider, takes them there"

@@ -82,7 +82,7 @@ def chosen_index(context: Context, rig: "Rig") -> int:
 
 
 def plotted_trace(context: Context, seconds: float = math.inf) -> "tuple[Trace, str] | None":
-    """With its title: the preview's, for at most its last `seconds`, unless a step test has been run since it played."""
+    """With its title: the preview's, at most its last `seconds`, unless a step test has been run since it played."""
     results = results_of(context.scene)
     if preview.is_running(context.scene) and not results.plots_step and (rig := active_rig(context)) and rig.playback:
         from .traces import preview_trace

@@ -47,7 +47,9 @@ class _Sampler:
         return sample_of(time, *state, axis, targets, self._inertia, dof.is_angle and not dof.is_articulated)
 
 
-def preview_trace(context: Context, rig: Rig, index: int, tunings: dict[int, list[JointSettings]], seconds: float) -> Trace:
+def preview_trace(
+    context: Context, rig: Rig, index: int, tunings: dict[int, list[JointSettings]], seconds: float
+) -> Trace:
     """The last `seconds` before the frame that is shown. Unless that is endless, frames not cached are left out.
 
     `tunings` has the joints' settings up to each tick at which they were edited, in order.

@@ -14,8 +14,7 @@ def joint_inertias(robot: Robot, positions: Array) -> Array:
     """
     motions, rates, compounds = robot.motions(positions), robot.rates(positions), robot.asset.colliders_by_body()
     twists = robot.twists(positions, motions)
-    armatures = [dof.is_articulated * dof.armature for dof in robot.dofs]
-    inertias = np.array(armatures) @ rates**2
+    inertias = np.array([dof.armature for dof in robot.dofs]) @ rates**2
     whole = {base: np.zeros((6, 6)) for base in robot.bases}
     momenta = {base: np.zeros_like(twists) for base in robot.bases}
     for body in robot.bodies:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..asset import Asset, Body, Joint
 from ..d6 import D6_BLOCK, D6_KINDS, as_d6, target_angles
+from ..joint_axes import armature_of
 from ..kinematics import joint_trees
 from ..mass import mass_properties
 from ..report import AssetError
@@ -90,7 +91,10 @@ class Mechanism:
             return float(np.mean([_inertia_about(joint, axis, pieces) for axis in ANGULAR_AXES]))
         if block == "distance":
             return 1 / sum(1 / piece.mass for piece in pieces)
-        return _inertia_about(joint, D6_BLOCK.get(block, block), pieces)
+        return _inertia_about(joint, D6_BLOCK.get(block, block), pieces) + self._armature(joint, block)
+
+    def _armature(self, joint: Joint, block: str) -> float:
+        return armature_of(joint.settings, getattr(joint.settings, block)) if joint in self._in_trees else 0.0
 
     def drive_inertia(self, joint: Joint, block: str) -> float:
         """What PhysX multiplies the gains of an acceleration drive by.
@@ -117,7 +121,9 @@ class Mechanism:
             stiffness = weight * max(float(np.linalg.norm(load.center - joint.frame0[:3, 3])), gyration) / sag
         else:
             stiffness = weight / (sag * gyration)
-        return stiffness, 2 * math.sqrt(stiffness * _inertia_about(joint, axis, [load]))
+        return stiffness, 2 * math.sqrt(
+            stiffness * (_inertia_about(joint, axis, [load]) + self._armature(joint, block))
+        )
 
     def _load(self, joint: Joint) -> _Piece:
         """The side that the joint carries. Of two loose sides, the one that reaches lower stands on something."""

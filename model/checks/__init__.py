@@ -3,7 +3,22 @@
 import numpy as np
 
 from ..asset import Asset
-from . import articulations, bodies, colliders, joint_axes, joints, kept, mechanisms, overlaps, pairs, solver, values
+from ..robot import at_start
+from . import (
+    articulations,
+    bodies,
+    colliders,
+    inertias,
+    joint_axes,
+    joints,
+    kept,
+    mechanisms,
+    overlaps,
+    pairs,
+    robots,
+    solver,
+    values,
+)
 from .findings import RULES, Finding, errors_first
 from .survey import Survey
 
@@ -14,15 +29,17 @@ def check_asset(asset: Asset) -> list[Finding]:
     """Errors first. Nothing is changed, and no slow cook is run."""
     # Values that are not numbers are among the mistakes looked for, and reach every formula.
     with np.errstate(all="ignore"):
-        survey = Survey(asset)
+        survey = Survey(at_start(asset))
         areas = (
             values,
             bodies,
+            inertias,
             colliders,
             joints,
             joint_axes,
             articulations,
             mechanisms,
+            robots,
             solver,
             pairs,
             overlaps,

@@ -19,7 +19,8 @@ from .bodies import SHEAR
 from .findings import Finding, about
 from .survey import Survey
 
-GPU_HULL_VERTICES = 60
+GPU_HULL_VERTICES = 64
+"""The default of USD's schema, which PhysX cooks for the GPU by itself."""
 OBLONG = 100
 """A hull that is longer than this many times its inscribed radius, before scaling, is cooked for the CPU only."""
 DIMENSIONS = {

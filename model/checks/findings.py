@@ -1,10 +1,11 @@
 """A finding, and the table of rules: each code's level, title, consequence and fix."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from ..asset import Node
+from ..folding import fold, listed, times, without_figures
 
 Level = Literal["error", "warning"]
 
@@ -55,6 +56,12 @@ RULES = _rules("error", {
     "unstable": ("Simulation fails", "PhysX is likely to fail too"),
 }) | _rules("warning", {
     "zero-mass": ("Mass or density of zero", "PhysX reads zero as not given, and computes it", "reset_setting"),
+    "unlikely-inertia": (
+        "Inertia unlike the shape", "PhysX uses it, so the body turns too slowly, or shakes", "compute_inertia"
+    ),
+    "far-center-of-mass": (
+        "Center of mass far away", "PhysX uses it, so the body swings about a point outside itself", "reset_setting"
+    ),
     "no-collider": ("Body with no collider", "PhysX lets it fall through everything", "add_colliders"),
     "nested-body": ("Body under a body", "PhysX moves it on its own: a parent holds nothing", "remove_body"),
     "mirrored": ("Mirrored scale", "PhysX mirrors meshes, but other readers may turn them inside out"),
@@ -62,7 +69,7 @@ RULES = _rules("error", {
     "stale-primitive": ("Primitive unlike its mesh", "PhysX gets the shape, not what you see", "refit_primitive"),
     "uneven-scale": ("Round shape scaled unevenly", "PhysX keeps it round, at the larger scale", "choose_shape"),
     "concave-hull": ("Concave mesh as one hull", "PhysX fills its hollows", "decompose_hull"),
-    "hull-vertices": ("Hull with over 60 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),
+    "hull-vertices": ("Hull with over 64 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),
     "oblong-hull": ("Oblong hull", "PhysX cooks it for the CPU only", "fit_primitive"),
     "inward-normals": ("Faces point inward", "PhysX collides only with their front", "flip_normals"),
     "open-sdf": ("Open SDF mesh", "PhysX closes the holes its own way"),
@@ -83,6 +90,12 @@ RULES = _rules("error", {
     "several-groups": ("Collider in several groups", "PhysX keeps only the first"),
     "group-flags": ("Group inverts or merges", "PhysX ignores both flags", "resolve_group"),
     "frames-apart": ("Joint frames are apart", "PhysX snaps the bodies together at the first step", "join_frames"),
+    "start-outside-limits": (
+        "Start outside the limits", "PhysX throws the joint back inside at the first step", "start_within_limits"
+    ),
+    "no-drives": ("Robot with no drives", "PhysX lets it go limp, and no controller can move it", "hold_rig"),
+    "welded-wheels": ("Wheeled base welded in place", "PhysX spins its wheels, and it goes nowhere", "free_base"),
+    "away-from-home": ("Posed away from home", "PhysX starts this joint as it is posed", "go_home"),
     "crossed-limits": ("Limits are reversed", "PhysX locks the axis", "swap_limits"),
     "one-sided-limit": (
         "Limit with one side", "PhysX picks the other side itself, or drops the limit", "clamp_limits"
@@ -178,6 +191,23 @@ class Finding:
 
 def about(node: Node, code: str, problem: str, setting: str = "", **details: Any) -> Finding:
     return Finding(code, node.name, problem, setting, **details)
+
+
+def folded(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings of one rule say the same if they differ only in their figures and their objects."""
+
+    def gist(finding: Finding) -> tuple[str, str]:
+        return finding.code, without_figures(
+            finding.problem.replace(finding.other, "") if finding.other else finding.problem
+        )
+
+    return fold(findings, gist)
+
+
+def folded_text(row: list[Finding]) -> str:
+    first = row[0]
+    count = times([each.problem for each in row])
+    return str(replace(first, subject=listed([each.subject for each in row]), problem=first.problem + count))
 
 
 def errors_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -55,12 +55,18 @@ def _groups(survey: Survey) -> Iterator[Finding]:
 
 
 def _ratios(survey: Survey) -> Iterator[Finding]:
-    """Each joint that is too unequal or, failing that, the extremes of the bodies that can touch."""
+    """Each joint that is too unequal or, failing that, the extremes of the bodies that can touch.
+
+    An articulation is solved as one: its joints cannot stretch, and a contact with a link feels the whole of it.
+    """
     bodies = [body for body in survey.asset.bodies if survey.is_dynamic(body.node) and body.node not in survey.unplaced]
     if len(bodies) < 2:
         return
     masses = {body: mass_properties(body, survey.compounds[body]).mass for body in bodies}
     sizes = {body: float(np.ptp(box, axis=0).max()) for body, box in survey.body_bounds.items() if body in masses}
+    for links in (tree.links for tree in survey.trees):
+        masses |= dict.fromkeys(links, sum(masses.get(link, 0) for link in links))
+        sizes |= dict.fromkeys(sizes.keys() & links, max(sizes.get(link, 0) for link in links))
     jointed = [[body for body in survey.ends(joint) if body] for joint in survey.asset.joints if joint.settings.active]
     for code, adjective, values in (("mass-ratio", "heavy", masses), ("size-ratio", "large", sizes)):
         values = {body: value for body, value in values.items() if 0 < value < np.inf}

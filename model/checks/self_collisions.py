@@ -48,8 +48,10 @@ class SelfCollisions:
         return [pair for pair in self.pairs if pair.share == 1]
 
 
-def find_self_collisions(robot: Robot, poses: int, report: Report) -> Generator[tuple[str, float], None, SelfCollisions]:
-    """The first pose is the start. Pairs that a joint, a group or a filter keeps apart are left out. Yields progress."""
+def find_self_collisions(
+    robot: Robot, poses: int, report: Report
+) -> Generator[tuple[str, float], None, SelfCollisions]:
+    """The first pose is the start. Pairs that a joint, a group or a filter keeps apart are left out."""
     survey, links = Survey(robot.asset), set(robot.bodies)
     colliders = [each for each in survey.pieces if survey.owners[each.node] in links]
     # A distance field is stood in for by the surface that it was baked from.
@@ -60,7 +62,9 @@ def find_self_collisions(robot: Robot, poses: int, report: Report) -> Generator[
     ]
     bodies = [survey.owners[collider.node] for collider, _ in pieces]
     allowed = {pair for pair in combinations(colliders, 2) if not survey.is_filtered(*pair)}
-    pairs = [each for each in combinations(range(len(pieces)), 2) if (pieces[each[0]][0], pieces[each[1]][0]) in allowed]
+    pairs = [
+        each for each in combinations(range(len(pieces)), 2) if (pieces[each[0]][0], pieces[each[1]][0]) in allowed
+    ]
     touches: dict[frozenset[Body | None], set[int]] = defaultdict(set)
     tried: list[Array] = []
     random, (low, high) = np.random.default_rng(0), robot.ranges.T
@@ -70,7 +74,9 @@ def find_self_collisions(robot: Robot, poses: int, report: Report) -> Generator[
             drawn = random.uniform(low, high)
             tried.append(robot.moved(robot.start, {index: drawn[index] for index in robot.leaders if number}))
             motions = robot.motions(tried[-1])
-            placed += [replace(own, pose=motions[body] @ own.pose) for body, (_, own) in zip(bodies, pieces, strict=True)]
+            placed += [
+                replace(own, pose=motions[body] @ own.pose) for body, (_, own) in zip(bodies, pieces, strict=True)
+            ]
         for pair in _touching(placed, len(pieces), np.array(pairs)).tolist():
             touches[frozenset(bodies[each % len(pieces)] for each in pair)].add(first + pair[0] // len(pieces))
         yield "Trying poses", first / poses
@@ -81,7 +87,9 @@ def find_self_collisions(robot: Robot, poses: int, report: Report) -> Generator[
         found.append(LinkPair(one, other, len(numbers) / poses, 0 in numbers, positions))
     roots = [tree.articulation for tree in survey.trees if links.intersection(tree.links)]
     found.sort(key=lambda pair: (-pair.share, pair.first, pair.second))
-    return SelfCollisions(robot.bodies[0].node.name, found, poses, any(not root.settings.self_collisions for root in roots))
+    return SelfCollisions(
+        robot.bodies[0].node.name, found, poses, any(not root.settings.self_collisions for root in roots)
+    )
 
 
 def _touching(placed: list[Piece], count: int, pairs: Array) -> Array:
