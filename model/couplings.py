@@ -33,13 +33,13 @@ def is_endless(joint: Joint) -> bool:
     return joint.settings.kind == "REVOLUTE" and has_none
 
 
-def mimics(tree: JointTree) -> Iterator[tuple[Joint, Joint]]:
-    """Each follower, and its leader."""
+def mimics(tree: JointTree, *, endless: bool = False) -> Iterator[tuple[Joint, Joint]]:
+    """Each follower, and its leader. `endless` adds those that PhysX drops only because a hinge has no limits."""
     for joint in tree.joints:
         mimic, leader = joint.settings.mimic, joint.leader
         if mimic.enabled and leader and leader is not joint and leader in tree.joints:
             ends = (joint, mimic.axis), (leader, mimic.leader_axis)
-            if not any(why_not_coupled(each, axis, tree) or is_endless(each) for each, axis in ends):
+            if not any(why_not_coupled(each, axis, tree) or (is_endless(each) and not endless) for each, axis in ends):
                 yield joint, leader
 
 

@@ -91,13 +91,14 @@ class Robot:
         self._places: dict[Joint, list[int]] = defaultdict(list)
         for index, dof in enumerate(self.dofs):
             self._places[dof.joint].append(index)
-        self._authored = {joint: self._coordinates(joint) for joint in self.joints}
+        self._authored = {joint: self._coordinates(joint, {}) for joint in self.joints}
         self.authored = np.array([self._authored[dof.joint][dof.column] for dof in self.dofs])
         """As the joints' frames stand."""
         for index, dof in enumerate(self.dofs):
             if dof.is_articulated and self.counts_turns(dof):
                 self.authored[index] = within_limits(self.authored[index], dof.axis)
-        self.mimics = self._find_mimics([pair for tree in trees for pair in mimics(tree)])
+        # A mimic that only lacks limits is meant to follow, and a check offers them.
+        self.mimics = self._find_mimics([pair for tree in trees for pair in mimics(tree, endless=True)])
         """By the follower's index: its leader's, the ratio and the offset. Leaders come before their followers."""
         self._gears = self._find_gears(joints)
         origins = np.array([joint.frame0[:3, 3] for joint in self.joints]).reshape(-1, 3)
@@ -170,11 +171,12 @@ class Robot:
         """PhysX measures an ordinary joint as a twist and two swings, and an articulation's as a rotation vector."""
         return joint not in self._articulated and self._turning_axes(joint) > 1
 
-    def _coordinates(self, joint: Joint) -> Array:
-        d6 = self._d6[joint]
-        coordinates = joint_coordinates(d6.frame0, d6.frame1)
+    def _coordinates(self, joint: Joint, motions: Motions) -> Array:
+        d6, (first, second) = self._d6[joint], (motions.get(body, np.eye(4)) for body in self.ends(joint))
+        frame0, frame1 = first @ d6.frame0, second @ d6.frame1
+        coordinates = joint_coordinates(frame0, frame1)
         if self._twists_and_swings(joint):
-            coordinates[3:] = _twist_and_swings(invert_pose(d6.frame0) @ d6.frame1)
+            coordinates[3:] = _twist_and_swings(invert_pose(frame0) @ frame1)
         return coordinates
 
     def _find_mimics(self, pairs: list[tuple[Joint, Joint]]) -> dict[int, tuple[int, float, float]]:
@@ -218,10 +220,11 @@ class Robot:
         given = [dof.axis.start_position if dof.is_articulated else None for dof in self.dofs]
         return np.array([own if each is None else each for each, own in zip(given, self.authored, strict=True)])
 
-    def authored_near(self, positions: Array) -> Array:
-        """`authored`, with the whole turns that the frames cannot tell taken from these positions."""
-        rows = zip(self.dofs, self.authored, positions, strict=True)
-        return np.array([nearest_turn(own, near) if self.counts_turns(dof) else own for dof, own, near in rows])
+    def measured(self, near: Array, motions: Motions | None = None) -> Array:
+        """As the frames stand after these motions, with the whole turns that frames cannot tell taken from `near`."""
+        shown = [self._coordinates(dof.joint, motions)[dof.column] for dof in self.dofs] if motions else self.authored
+        rows = zip(self.dofs, shown, near, strict=True)
+        return np.array([nearest_turn(own, turn) if self.counts_turns(dof) else own for dof, own, turn in rows])
 
     @cached_property
     def limits(self) -> Array:
@@ -229,7 +232,7 @@ class Robot:
         limits = np.array([dof.limits for dof in self.dofs]).reshape(-1, 2)
         for index, (leader, ratio, offset) in reversed(self.mimics.items()):
             if ratio:
-                low, high = np.sort((limits[index] - offset) / ratio)
+                low, high = np.sort((limits[index] - offset) / ratio) + 0.0
                 low, high = max(low, limits[leader, 0]), min(high, limits[leader, 1])
                 if low < high:
                     limits[leader] = low, high

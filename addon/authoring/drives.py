@@ -9,12 +9,13 @@ from bpy.types import Object
 from ...model.analysis.springs import Mechanism, movable_blocks, spring_gains
 from ...model.asset import Joint
 from ...model.report import AssetError
-from ...model.robot import Robot, robots_of
+from ...model.robot import Motions, Robot, robots_of
 from ...model.settings.joint import BLOCKS_IN_USE
+from ...model.transforms import decompose, invert_pose
 from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
 from ..scene.authored import is_previewing
-from ..scene.placement import unit_scale
+from ..scene.placement import in_metres, unit_scale
 from ..scene.reader import SceneAsset, read_scene
 from .objects import body_of, editable_physics
 from .settings import assign
@@ -72,7 +73,8 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
             elif dof.joint in chosen:
                 targets[dof.joint, dof.block] = shown[index]
                 gains[dof.joint, dof.block] = _holding_gains(robot, index, mechanism, sag)
-    for (joint, _), leader in followers.items() if not targets else ():
+    if followers and not targets:
+        (joint, _), leader = next(iter(followers.items()))
         raise AssetError(f"{joint.node.name}: it mimics {leader.name}, so hold that joint instead")
     if not targets:
         raise AssetError(
@@ -96,18 +98,22 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
 
 def _shown_targets(robot: Robot, read: SceneAsset) -> list[float]:
     """For the pose that a preview shows, or else for the one that the rig starts in, brought within the limits."""
-    positions = robot.start
-    is_simulated = any(is_previewing(read.objects[body.node]) for body in robot.bodies)
-    for index, dof in enumerate(robot.dofs):
-        physics = physics_of(read.objects[dof.joint.node])
-        if is_simulated:
-            scale = unit_scale(current_context().scene)
-            positions[index] = (*(each * scale for each in physics.state.joint_offset), *physics.state.joint_angles)[
-                dof.column
-            ]
-        elif physics.home.is_set:
-            # It starts at its home, and may be posed elsewhere.
-            positions[index] = robot.authored_near(np.full(len(positions), physics.home.posed[dof.column]))[index]
+    scale, stored = (
+        unit_scale(current_context().scene),
+        [physics_of(read.objects[dof.joint.node]) for dof in robot.dofs],
+    )
+    motions: Motions = {
+        body: decompose(in_metres(obj.matrix_world, scale))[0] @ invert_pose(body.node.pose)
+        for body in robot.bodies
+        if is_previewing(obj := read.objects[body.node])
+    }
+    if motions:
+        turns = [own.state.joint_angles[dof.column % 3] for dof, own in zip(robot.dofs, stored, strict=True)]
+        positions = robot.measured(np.array(turns), motions)
+    else:
+        # A joint that starts at its home may be posed elsewhere.
+        turns = [own.home.posed[dof.column] for dof, own in zip(robot.dofs, stored, strict=True)]
+        positions = np.where([own.home.is_set for own in stored], robot.measured(np.array(turns)), robot.start)
     return robot.targets(np.clip(positions, *robot.limits.T))
 
 

@@ -11,6 +11,7 @@ from ...model.analysis.springs import Mechanism, movable_blocks
 from ...model.asset import Asset, Joint
 from ...model.checks.findings import Finding, about
 from ...model.checks.survey import Survey
+from ...model.kinematics import joint_trees
 from ...model.report import AssetError, Report
 from ...model.transforms import Array
 from ..preview.playback import open_run
@@ -77,12 +78,13 @@ def _unsettled(asset: Asset, frames: list[Frame], seconds: float) -> Iterator[Fi
                 powered |= rig
     stirred, done = _stirred(asset, powered, moving, positions[-1]), set()
     has_ground = any((body := owners[each.node]) is None or body.settings.kind != "DYNAMIC" for each in asset.colliders)
+    floating = {link for tree in joint_trees(asset) if not tree.fixed_base and tree.joints for link in tree.links}
     for index in moving:
         node = asset.bodies[index].node
         if index in done or asset.bodies[index].settings.kind != "DYNAMIC":
             continue
         done |= rigs[index]
-        if len(rigs[index]) > 1 and not has_ground and falling[list(rigs[index])].all():
+        if falling[index] and asset.bodies[index] in floating and not has_ground:
             # A robot is saved without a floor, which the scene that it is put in brings.
             continue
         if falling[index]:

@@ -19,7 +19,7 @@ def tune_rig(context: Context, obj: Object, frequency: float, damping_ratio: flo
     """Make each leading joint a spring of this frequency (Hz) in the start pose. Returns the names of those tuned."""
     if not (0 < frequency < math.inf and 0 <= damping_ratio < math.inf):
         raise AssetError(f"{obj.name}: a spring needs a frequency above zero, and a damping ratio of zero or more")
-    rig = authored_rig(context, obj)
+    rig = authored_rig(context, obj, meshes=True)
     robot, mechanism = rig.robot, Mechanism(rig.read.asset)
     tuned = [index for index in robot.leaders if _can_tune(rig, index, report)]
     if not tuned:

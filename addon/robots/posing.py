@@ -217,7 +217,7 @@ def pose_note(rig: Rig) -> str:
             else "no joint has a drive"
         )
     posed = dict(enumerate(rig.posed().tolist()))
-    if _differ(rig, posed, robot.authored_near(rig.posed())):
+    if _differ(rig, posed, robot.measured(rig.posed())):
         return "the links are not shown where they start. Go Home, or any slider, takes them there"
     if _differ(rig, posed, robot.start):
         return "away from home. The preview and exports start at home"

@@ -63,7 +63,7 @@ class Rig:
     def posed(self) -> Array:
         """With no preview: the start, except where a joint keeps its home and has been posed away from it."""
         dofs = self.robot.dofs
-        shown = self.robot.authored_near(np.array([self.home_of(dof).posed[dof.column] for dof in dofs]))
+        shown = self.robot.measured(np.array([self.home_of(dof).posed[dof.column] for dof in dofs]))
         return np.where([self.keeps_home(dof) for dof in dofs], shown, self.robot.start)
 
     def home(self) -> Array:
@@ -83,9 +83,9 @@ class Rig:
         return self.simulated(self.playback.frame) if self.playback.frame else self.robot.start
 
 
-def authored_rig(context: SceneContext, obj: Object) -> Rig:
-    """Read afresh, whatever a preview shows."""
-    return _found(context, obj, read_scene(context, physics_only=True, animation=False), None)
+def authored_rig(context: SceneContext, obj: Object, *, meshes: bool = False) -> Rig:
+    """Read afresh, whatever a preview shows. Masses and contacts need the `meshes`; a slider cannot wait for them."""
+    return _found(context, obj, read_scene(context, physics_only=True, animation=False, meshes=meshes), None)
 
 
 def current_rig(context: SceneContext, obj: Object) -> Rig:

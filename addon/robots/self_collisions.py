@@ -22,7 +22,7 @@ def find_in_rig(
     context: Context, obj: Object, poses: int, report: Report
 ) -> Generator[tuple[str, float], None, SelfCollisions]:
     """Yields what it is doing, and the share that is done."""
-    robot = authored_rig(context, obj).robot
+    robot = authored_rig(context, obj, meshes=True).robot
     cooking = Cooking(cooker(), robot.asset)
     while not cooking.wait(COOKING_POLL):
         yield f"Cooking {cooking.name}", cooking.done / max(cooking.total, 1)

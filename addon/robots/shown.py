@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from bpy.types import Depsgraph, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ...model.report import AssetError
 from .. import preview
@@ -60,12 +60,25 @@ def active_rig(context: Context) -> "Rig | None":
         shown.rigs, shown.playback = {}, playback
     if (key := (context.scene.session_uid, obj.session_uid)) not in shown.rigs:
         shown.rigs[key] = None
-        if any(has_part(each, "joint") for each in context.scene.objects):
+        if _is_near_a_joint(obj, context.scene):
             from .rig import current_rig
 
             with suppress(AssetError):
                 shown.rigs[key] = current_rig(context, obj)
     return shown.rigs[key]
+
+
+def _is_near_a_joint(obj: Object, scene: Scene) -> bool:
+    """Whether its hierarchy has a joint or a jointed body. If not, dragging it need not read the scene each redraw."""
+
+    def root_of(each: Object) -> Object:
+        while each.parent:
+            each = each.parent
+        return each
+
+    root = root_of(obj)
+    joints = [(each, physics_of(each).joint) for each in scene.objects if has_part(each, "joint")]
+    return any(end and root_of(end) == root for each, stored in joints for end in (each, stored.body0, stored.body1))
 
 
 def known_rig(context: Context) -> "Rig | None":

@@ -4,11 +4,13 @@ import math
 from collections.abc import Generator
 from pathlib import Path
 
+import numpy as np
 from bpy.types import Object
 
 from ...engines.engine import Frame, FrameInput
 from ...io.common.atomic import write_whole
-from ...model.analysis.response import SETTLED, Sample, StepResponse, Trace, as_csv, sample_of, step_response
+from ...model.analysis.joint_inertia import joint_inertias
+from ...model.analysis.response import REST, Sample, StepResponse, Trace, as_csv, sample_of, step_response
 from ...model.analysis.springs import Mechanism
 from ...model.joint_axes import Axis
 from ...model.report import AssetError, Report
@@ -24,15 +26,17 @@ LEAD_IN = 0.2
 """The share of a step test's time for which the joint must rest before the step, and that is plotted before it."""
 LONGEST_WAIT = 5.0
 """s. After this long the step is made, whether the joint rests or not."""
-REST = SETTLED / 10
-"""At rest, the joint moves by less than this share of the step."""
+SAMPLES_PER_SWING = 50
+"""With fewer, the steps themselves damp the joint and change its figures."""
+TOP_RATE = 2400
+"""Steps a second. A joint that needs more gets a remark."""
 
 
 class _Sampler:
     def __init__(self, rig: Rig, dof: Dof) -> None:
         self._dof, self.place = dof, rig.read.asset.joints.index(dof.joint)
         is_scaled = dof.axis.drive.mode == "ACCELERATION"
-        self._inertia = Mechanism(rig.read.asset).drive_inertia(dof.joint, dof.block) if is_scaled else 1.0
+        self.gain_scale = Mechanism(rig.read.asset).drive_inertia(dof.joint, dof.block) if is_scaled else 1.0
 
     def key(self, name: str) -> tuple[int, str]:
         return self.place, f"{self._dof.block}.drive.{name}"
@@ -44,7 +48,7 @@ class _Sampler:
             given.get(self.key("target_velocity"), axis.drive.target_velocity),
         )
         state = float(frame.joints.position[at]), float(frame.joints.velocity[at])
-        return sample_of(time, *state, axis, targets, self._inertia, dof.is_angle and not dof.is_articulated)
+        return sample_of(time, *state, axis, targets, self.gain_scale, dof.is_angle and not dof.is_articulated)
 
 
 def preview_trace(
@@ -57,11 +61,14 @@ def preview_trace(
     playback, dof, rate = rig.playback, rig.robot.dofs[index], frames_per_second(context.scene)
     assert playback is not None
     sampler, cache, samples = _Sampler(rig, dof), playback.cache, []
+    steps = rig.read.asset.settings.steps_per_second
     for tick in range(math.ceil(max(playback.tick - seconds * rate, 0)), min(playback.tick, cache.end) + 1):
         if frame := cache.frame(tick) if seconds == math.inf else cache.cached(tick):
             until = next((each for each in tunings if each >= tick), None)
             axis = dof.axis if until is None or not dof.block else getattr(tunings[until][sampler.place], dof.block)
-            samples.append(sampler.sample(tick / rate, frame, cache.input_at(tick), axis))
+            # A frame between two steps has the joint states of the later one.
+            time = math.ceil(tick / rate * steps - 1e-6) / steps
+            samples.append(sampler.sample(time, frame, cache.input_at(tick), axis))
     return Trace.of(dof.name, dof.is_angle, samples)
 
 
@@ -72,7 +79,7 @@ def step_test(
 
     Nothing in the scene changes, and keyframes do not play. Yields what it is doing, and the share that is done.
     """
-    rig = authored_rig(context, obj)
+    rig = authored_rig(context, obj, meshes=True)
     index = rig.index_of(name)
     dof, asset = rig.robot.dofs[index], rig.read.asset
     if (reason := why_not_aimed(rig, index)) and (index in rig.robot.mimics or not dof.is_servo):
@@ -80,7 +87,11 @@ def step_test(
     if not (math.isfinite(step) and step and 0 < seconds < math.inf):
         raise AssetError(f"{name}: a step test needs a step that is not zero, and a time above zero")
     before, after = _targets(rig, index, step, report)
-    sampler, rate = _Sampler(rig, dof), asset.settings.steps_per_second
+    sampler = _Sampler(rig, dof)
+    asset.settings.steps_per_second = rate = _rate(rig, index, sampler.gain_scale)
+    for body in rig.robot.bodies:
+        # A slow joint would fall asleep short of its target.
+        body.settings.sleep_threshold, body.settings.starts_asleep = 0, False
     count, samples = max(round(seconds * rate), 2), []
     lead_in = math.ceil(LEAD_IN * count)
     with open_run(asset, rate, report) as run:
@@ -104,6 +115,14 @@ def step_test(
     shown = [each._replace(time=each.time - zero) for each in samples[-count - lead_in - 1 :]]
     top_speed = min(dof.axis.max_velocity, dof.axis.drive.no_load_speed) if dof.is_articulated else math.inf
     return step_response(Trace.of(name, dof.is_angle, shown), top_speed)
+
+
+def _rate(rig: Rig, index: int, gain_scale: float) -> int:
+    """The scene's steps a second, or the multiple of them that the slower pole of the joint's spring needs."""
+    drive, least = rig.robot.dofs[index].axis.drive, rig.read.asset.settings.steps_per_second
+    inertia = float(joint_inertias(rig.robot, rig.robot.start)[index]) / gain_scale
+    pole = float(np.abs(np.roots([inertia, drive.damping, drive.stiffness])).min(initial=math.tau * TOP_RATE))
+    return least * max(math.ceil(min(SAMPLES_PER_SWING * pole / math.tau, TOP_RATE) / least), 1)
 
 
 def _targets(rig: Rig, index: int, step: float, report: Report) -> tuple[float, float]:

@@ -95,6 +95,13 @@ class MeshReader:
         return self._known[key]
 
 
+class NoMeshes(MeshReader):
+    """For a reading of the scene that needs no shapes."""
+
+    def of(self, obj: Object, *, as_fans: bool = False) -> Mesh | None:
+        return None
+
+
 def new_mesh(name: str, vertices: Array, faces: Sequence[Sequence[int]] | Array) -> bpy.types.Mesh:
     """A mesh datablock from vertices in Blender units."""
     mesh = bpy.data.meshes.new(name)

@@ -16,8 +16,12 @@ RISE = (0.1, 0.9)
 """The shares of the step between which the rise time is measured."""
 SETTLED = 0.02
 """The band around the final position, as a share of the step."""
+REST = SETTLED / 10
+"""At rest, a joint moves by less than this share of the step."""
 LAST_STRETCH = 0.1
-"""A joint has settled only if it stays in that band for at least this share of the run."""
+"""The final position is known only if the joint rests for this share of the run."""
+FEWEST_SAMPLES = 4
+"""A rise that takes fewer is not resolved."""
 AT_LIMIT = 0.99
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -103,7 +107,9 @@ class StepResponse:
     def remarks(self) -> list[str]:
         """What keeps the figures from being those of the gains alone."""
         limit = f"{self.peak_effort:.3g} {self.trace.effort_unit}"
+        interval = float(self.trace.time[-1] - self.trace.time[-2])
         remarks = {
+            "it rises too quickly for the test to follow": (self.rise_time or math.inf) < FEWEST_SAMPLES * interval,
             f"the drive is at its effort limit, {limit}, for {self.saturated_time:.2f} s": self.saturated_time > 0,
             "the joint reaches its top speed": self.hits_top_speed,
             "the joint does not follow its target": self.overshoot is None,
@@ -119,7 +125,7 @@ def step_response(trace: Trace, top_speed: float) -> StepResponse:
     time, position = trace.time[first:], trace.position[first:]
     step, tail = float(trace.target[-1] - trace.target[first]), time >= (1 - LAST_STRETCH) * time[-1]
     band = SETTLED * abs(step)
-    is_still = np.ptp(position[tail]) <= band / 2
+    is_still = np.ptp(position[tail]) <= REST * abs(step)
     # Where it is still moving, the best guess at its end is that it sags as much as before.
     travel = float(position[-1] - position[0]) if is_still else step
     rise = overshoot = settling = None

@@ -1,11 +1,13 @@
 """What an asset holds, as plain data and as text."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ..asset import Asset, Body, Collider, Joint
+from ..asset import Asset, Body, Collider, Joint, Node
 from ..mass import mass_properties
 from ..settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
 
@@ -13,23 +15,45 @@ from ..settings.joint import BLOCKS_IN_USE, AngularAxis, LinearAxis
 def summarize(asset: Asset) -> dict[str, Any]:
     """In metres, kilograms and radians, ready for JSON: an endless limit is None."""
     compounds = asset.colliders_by_body()
-    bodies = [_body(body, compounds[body]) for body in asset.bodies]
-    owners = asset.owners()
+    owners, names = asset.owners(), _collider_names(asset)
+    bodies = [_body(body, compounds[body], names) for body in asset.bodies]
     return {
         "gravity": _rounded(asset.gravity),
         "steps_per_second": asset.settings.steps_per_second,
         "dynamic_mass": sum(body["mass"] for body in bodies if body["type"] == "dynamic"),
         "bodies": bodies,
-        "colliders": [_collider(collider, owners[collider.node]) for collider in asset.colliders],
+        "colliders": [_collider(collider, names[collider], owners[collider.node]) for collider in asset.colliders],
         "joints": [_joint(joint) for joint in asset.joints],
     }
+
+
+def _collider_names(asset: Asset) -> dict[Collider, str]:
+    """USD keeps an object's shape in a prim below it, whose name tells a reader nothing, such as `Collider.007`."""
+    bodies, solid = {body.node for body in asset.bodies}, {each.node for each in asset.colliders}
+    shapes_below = Counter(node.parent for node in solid - bodies)
+
+    def name_of(node: Node) -> str:
+        parent, prim = node.parent, node.source.path.rpartition("/")[2]
+        if parent is None or node in bodies or not prim or node.name != node.source.name:
+            return node.name
+        is_in_place = parent.parent is not None and np.allclose(parent.matrix, node.matrix, atol=1e-6)
+        if (
+            shapes_below[parent] == 1
+            and parent not in solid
+            and (parent in bodies or is_in_place or prim == "Collider")
+        ):
+            return parent.name
+        # Blender numbers the objects of prims that share a name.
+        return f"{parent.name}/{prim}" if re.fullmatch(r".*\.\d{3,}", node.name) else node.name
+
+    return {each: name_of(each.node) for each in asset.colliders}
 
 
 def _rounded(values: Iterable[float]) -> list[float | None]:
     return [float(f"{each:.7g}") + 0.0 if np.isfinite(each) else None for each in values]
 
 
-def _body(body: Body, colliders: list[Collider]) -> dict[str, Any]:
+def _body(body: Body, colliders: list[Collider], names: dict[Collider, str]) -> dict[str, Any]:
     properties = mass_properties(body, colliders)
     moves = body.settings.kind != "STATIC"
     return {
@@ -39,13 +63,13 @@ def _body(body: Body, colliders: list[Collider]) -> dict[str, Any]:
         "mass": properties.mass if moves else None,
         "center_of_mass": _rounded(properties.center) if moves else None,
         "inertia": _rounded(properties.principal()[0]) if moves else None,
-        "colliders": [collider.node.name for collider in colliders],
+        "colliders": [names[collider] for collider in colliders],
     }
 
 
-def _collider(collider: Collider, body: Body | None) -> dict[str, Any]:
+def _collider(collider: Collider, name: str, body: Body | None) -> dict[str, Any]:
     return {
-        "name": collider.node.name,
+        "name": name,
         "shape": collider.settings.shape.lower(),
         "body": body.node.name if body else None,
         "material": collider.material.name if collider.material else None,

@@ -1,5 +1,6 @@
 """Posing a rig by its joints, judged by closed forms and by where a simulation then starts."""
 
+import json
 import math
 
 import bpy
@@ -253,10 +254,8 @@ def test_a_start_position_that_a_script_sets_is_where_posing_starts_from():
 
 @pytest.mark.parametrize("path", shared_files("data/robots", "go1_stand.usdc", "panda_hold.usdc"))
 def test_go_home_shows_a_real_robot_where_physx_starts_it(scene, path):
-    import json
-
     api.import_file(path)
     select(next(obj for obj in scene.objects if obj.physics_assets.body.enabled))
     ops.go_home()
     for body in json.loads(path.with_suffix(".json").read_text())["bodies"]:
-        assert place_of(body["name"]) == near(body["position"][1], 3e-3)
+        assert place_of(body["name"].rpartition("/")[2]) == near(body["position"][1], 3e-3)

@@ -40,25 +40,26 @@ def turntable(kind="REVOLUTE", articulated=True, name="Axis", **axis):
 
 def second_order(frequency, ratio):
     """The rise time, overshoot and settling time of ẍ + 2 ζ ω ẋ + ω² x = ω²."""
-    time, omega = np.linspace(0, 10, 200_001), math.tau * frequency
+    time, omega = np.linspace(0, 10 / frequency, 50_001), math.tau * frequency
     first, second = omega * (-ratio + np.array([1, -1]) * np.sqrt(complex(ratio**2 - 1 + 1e-9)))
     x = 1 + ((second * np.exp(first * time) - first * np.exp(second * time)) / (first - second)).real
     return time[np.argmax(x > 0.9)] - time[np.argmax(x > 0.1)], max(x.max() - 1, 0), time[np.abs(x - 1) > 0.02][-1]
 
 
 @pytest.mark.parametrize(
-    ("ratio", "kind", "articulated", "axis"),
+    ("frequency", "ratio", "kind", "articulated", "axis"),
     [
-        (0.5, "REVOLUTE", True, {"armature": 0.5}),
-        (1.0, "PRISMATIC", True, {}),
-        (0.3, "REVOLUTE", False, {"drive": {"mode": "ACCELERATION"}}),
+        (2, 0.5, "REVOLUTE", True, {"armature": 0.5}),
+        (40, 0.35, "REVOLUTE", True, {}),  # Quicker than the scene's steps.
+        (1, 2.0, "PRISMATIC", True, {}),  # Slow enough to fall asleep.
+        (2, 0.3, "REVOLUTE", False, {"drive": {"mode": "ACCELERATION"}}),
     ],
 )
-def test_a_tuned_joint_steps_as_a_spring_of_that_frequency(scene, ratio, kind, articulated, axis):
+def test_a_tuned_joint_steps_as_a_spring_of_that_frequency(scene, frequency, ratio, kind, articulated, axis):
     turntable(kind, articulated, **axis)
-    tune(scene, 2, ratio)
-    before, response = channels(), step(scene, step_seconds=2.5)
-    rise, overshoot, settling = second_order(2, ratio)
+    tune(scene, frequency, ratio)
+    before, response = channels(), step(scene, step_seconds=5 / frequency)
+    rise, overshoot, settling = second_order(frequency, ratio)
     assert (response.rise_time, response.settling_time) == pytest.approx((rise, settling), rel=0.05)
     assert response.overshoot == pytest.approx(overshoot, abs=0.015)
     assert response.remarks == [] and channels() == before
@@ -78,7 +79,7 @@ def test_the_effort_at_rest_is_the_weight_s_torque(scene):
     tune(scene, 5, 1)
     response = step(scene, joint="Elbow")
     moment = 1 * REACH / 2 + 0.2 * (REACH + 0.04)
-    assert response.trace.effort[0] == pytest.approx(-9.81 * moment, rel=0.01)
+    assert response.trace.effort[response.trace.time == 0] == pytest.approx(-9.81 * moment, rel=0.01)
 
 
 def test_a_step_turns_away_from_a_limit_and_needs_a_drive(scene):

@@ -13,7 +13,7 @@ from ...blender_types import SceneContext
 from ...properties.access import physics_of
 from ...properties.format_version import newer_warning
 from ...properties.generated import to_model
-from ..meshes import MeshReader
+from ..meshes import MeshReader, NoMeshes
 from ..placement import WorldMatrices, unit_scale
 from ..timeline import frames_per_second, may_be_animated, visiting_frames
 from .animation import sample_animation
@@ -29,17 +29,19 @@ def read_scene(
     *,
     physics_only: bool = False,
     animation: bool = True,
+    meshes: bool = True,
 ) -> SceneAsset:
     """The model of `objects`, or of the view layer: hidden objects count, and excluded collections do not.
 
     `physics_only` leaves out objects that play no part in the simulation. With `animation` the model starts at
     the scene's first frame and holds the frame range as samples; without, it is the current frame and no
-    frame is changed.
+    frame is changed. Without `meshes` the colliders have none, which is much quicker and enough for kinematics.
     """
     scene, scale = context.scene, unit_scale(context.scene)
     depsgraph = context.evaluated_depsgraph_get()
     report = Report() if report is None else report
-    reading = Reading(scene, depsgraph, scale, report, WorldMatrices(depsgraph, scale), MeshReader(depsgraph, scale))
+    reader = (MeshReader if meshes else NoMeshes)(depsgraph, scale)
+    reading = Reading(scene, depsgraph, scale, report, WorldMatrices(depsgraph, scale), reader)
     everything = list(context.view_layer.objects)
     chosen = everything if objects is None else with_compounds(objects, everything, reading)
     if physics_only:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
+from ....model.robot import at_start
 from ...common import limits
 from ...common.garbage import collector_paused
 from ...common.kept import report_kept_for_others
@@ -32,7 +33,8 @@ def write_file(asset: Asset, path: Path | str, report: Report, *, extras: bool =
 
     Without `extras` the file is the core schema alone, with the specification's joint axes.
     """
-    path, output = Path(path), Output(report, extras)
+    # COLLADA has no joint state, so the links are written where they start.
+    asset, path, output = at_start(asset), Path(path), Output(report, extras)
     parts = len(asset.bodies) + len(asset.colliders) + len(asset.joints) + len(asset.filtered_pairs)
     limits.INSTANCES.check(max(len(asset.nodes), parts), f"{path.name}: cannot be written")
     meshes, looks = MeshWriter(output), LookWriter(output)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ....model.asset import Joint
 from ....model.d6 import D6_BLOCK, as_d6
+from ....model.joint_axes import AT_ZERO, moving_axes, posed_positions
 from ....model.report import Report
 from ....model.settings import JointSettings
 from ....model.settings.declaration import blocks_of, changed_settings, get_value, same_value, settings_of
@@ -38,6 +39,11 @@ def fit_joint(output: Output, joint: Joint) -> Joint:
     )
     fitted.slerp = copy.copy(fitted.slerp)
     _fold_distance(output.report, name, fitted, kind)
+    posed = posed_positions(exact)
+    for block, axis in moving_axes(fitted).items():
+        # A start that the frames tell is not lost.
+        if axis.start_position is not None and abs(axis.start_position - posed.get(block, 0)) <= AT_ZERO:
+            axis.start_position = None
     wanted = dataclasses.replace(fitted, **{each: _copy_axis(getattr(fitted, each)) for each in D6_AXES})
     wanted.slerp = exact.settings.slerp
     (_fit_physx if output.extras else _fit_core)(fitted)
