@@ -3,10 +3,9 @@
 Positions are a vector with one entry for each degree of freedom, in metres and radians.
 """
 
-import copy
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,8 +14,8 @@ import numpy as np
 from .asset import Asset, Body, Joint, Node
 from .couplings import mimics
 from .d6 import D6_BLOCK, D6_KINDS, as_d6, target_angles
-from .joint_axes import AT_ZERO, Axis, armature_of, moving_axes, nearest_turn, within_limits
-from .kinematics import JointTree, as_weld, joint_coordinates, joint_motion, joint_trees
+from .joint_axes import Axis, armature_of, moving_axes, nearest_turn, within_limits
+from .kinematics import JointTree, as_weld, joint_coordinates, joint_motion
 from .settings.joint import D6_AXES
 from .transforms import Array, compose, invert_pose, quaternion_from_rotation, rotation_from_quaternion
 
@@ -28,6 +27,8 @@ CLOSED = 1e-4
 INDEPENDENT = 1e-3
 """A direction in which the loops' equations change by less than this is a freedom, and no constraint."""
 NEWTON_ITERATIONS = 12
+STALLED = 0.9
+"""A loop that an iteration leaves more than this share as far open has met a limit."""
 
 Motions = dict[Body | None, Array]
 """What takes each body from its authored pose to another. None, which stands for all that is not dynamic, stays."""
@@ -106,7 +107,7 @@ class Robot:
         self.size = (float(np.linalg.norm(np.ptp(origins, axis=0))) if len(origins) else 0.0) or 1.0
 
     def ends(self, joint: Joint) -> tuple[Body | None, Body | None]:
-        return _if_dynamic(self._owners[joint.target0]), _if_dynamic(self._owners[joint.target1])
+        return if_dynamic(self._owners[joint.target0]), if_dynamic(self._owners[joint.target1])
 
     def base_of(self, body: Body | None) -> Body | None:
         """None if the body hangs on something that is not dynamic."""
@@ -290,16 +291,15 @@ class Robot:
 
     def twists(self, positions: Array, motions: Motions) -> Array:
         """(6, d) the velocity at `center`, and the spin, that each unit speed gives its joint's second body."""
-        twists, step = np.zeros((6, len(self.dofs))), 1e-6
+        (linear, spin, origins), step = np.zeros((3, len(self.dofs), 3)), 1e-6
         for index, dof in enumerate(self.dofs):
             frame = motions[self.ends(dof.joint)[0]] @ self._d6[dof.joint].frame0
             local = np.eye(6)[dof.column]
             if len(self._places[dof.joint]) > 1:
                 moved = self.relative(dof.joint, positions + step * (np.arange(len(positions)) == index))
                 local = joint_coordinates(np.eye(4), moved @ invert_pose(self.relative(dof.joint, positions))) / step
-            linear, spin = local.reshape(2, 3) @ frame[:3, :3].T
-            twists[:, index] = *(linear + np.cross(spin, self.center - frame[:3, 3])), *spin
-        return twists
+            (linear[index], spin[index]), origins[index] = local.reshape(2, 3) @ frame[:3, :3].T, frame[:3, 3]
+        return np.hstack([linear + np.cross(spin, self.center - origins), spin]).T
 
     def _with_mimics(self, positions: Array) -> Array:
         positions = positions.copy()
@@ -405,6 +405,8 @@ class Robot:
             error, last = float(np.abs(errors).max()), error
             if error < CLOSED / 1000 or last / 2 < error < CLOSED:
                 return positions
+            if error > STALLED * last:
+                return None
             free = np.array(passive, int)
             while len(free):
                 step = -np.linalg.lstsq(jacobian[:, free], errors, rcond=CLOSED)[0] * self.units[free]
@@ -416,7 +418,7 @@ class Robot:
         return None
 
 
-def _if_dynamic(body: Body | None) -> Body | None:
+def if_dynamic(body: Body | None) -> Body | None:
     return body if body and body.settings.kind == "DYNAMIC" else None
 
 
@@ -433,75 +435,3 @@ def _from_twist_and_swings(angles: Array) -> Array:
     tangents = np.tan(angles[1:] / 4)
     swing = rotation_from_quaternion((0, *(2 * tangents), 1 - tangents @ tangents))
     return swing @ rotation_from_quaternion((math.sin(angles[0] / 2), 0, 0, math.cos(angles[0] / 2)))
-
-
-def _jointed_sets(asset: Asset) -> list[list[Joint]]:
-    """The joints that act, in sets that dynamic bodies, gears and racks connect."""
-    owners, around = asset.owners(), defaultdict[Body | Joint, list[Body | Joint]](list)
-    for joint in asset.joints:
-        ends = {_if_dynamic(owners[joint.target0]), _if_dynamic(owners[joint.target1])}
-        is_whole = (
-            joint.settings.active and not joint.settings.broken and np.isfinite(joint.frame0 + joint.frame1).all()
-        )
-        if is_whole and len(ends) == 2 and joint.settings.kind != "DISTANCE":
-            for body in sorted(filter(None, ends), key=lambda body: body.node.name):
-                around[joint].append(body)
-                around[body].append(joint)
-    sets: dict[Body | Joint, list[Joint]] = {}
-    for joint in filter(around.__contains__, asset.joints):
-        if joint not in sets:
-            sets[joint], reached = [], [joint]
-            for part in reached:
-                new = [each for each in around[part] if each not in sets]
-                sets |= dict.fromkeys(new, sets[joint])
-                reached += new
-        sets[joint].append(joint)
-    return list({id(each): each for each in sets.values()}.values())
-
-
-def robots_of(asset: Asset) -> Iterator[Robot]:
-    owners, tree_of = asset.owners(), {joint: tree for tree in joint_trees(asset) for joint in tree.joints}
-    for joints in _jointed_sets(asset):
-        yield Robot(asset, joints, owners, list(dict.fromkeys(tree_of[each] for each in joints if each in tree_of)))
-
-
-def robot_at(asset: Asset, node: Node) -> Robot | None:
-    """The rig that a node is part of; or else all that hangs from the node, or lies below it. None if nothing moves."""
-    owners, sets = asset.owners(), _jointed_sets(asset)
-    part = body.node if (body := owners[node]) else node
-
-    def touches(joint: Joint) -> bool:
-        ends = [owner.node if (owner := owners[each]) else each for each in (joint.target0, joint.target1)]
-        return joint.node is node or part in ends
-
-    def lies_below(joint: Joint) -> bool:
-        return any(node in each.lineage() for each in (joint.target0, joint.target1) if each)
-
-    chosen = [each for each in sets if any(map(touches, each))] or [each for each in sets if any(map(lies_below, each))]
-    robot = Robot(asset, [joint for each in chosen for joint in each], owners, joint_trees(asset))
-    return robot if robot.dofs else None
-
-
-def at_start(asset: Asset) -> Asset:
-    """The asset with its articulations moved to their start positions. If any moves, a copy that shares the meshes."""
-    starts = (axis.start_position for joint in asset.joints for axis in moving_axes(joint.settings).values())
-    if all(each is None for each in starts):
-        return asset
-    motions: Motions = {}
-    owners, still = asset.owners(), np.eye(4)
-    for tree in joint_trees(asset):
-        if np.isfinite([joint.frame0 + joint.frame1 for joint in tree.joints]).all():
-            robot = Robot(asset, tree.joints, owners, [tree])
-            if np.isfinite(robot.start).all() and np.abs(robot.start - robot.authored).max(initial=0) > AT_ZERO:
-                motions |= robot.motions(robot.start)
-    if not motions:
-        return asset
-    shared = [*(each.mesh for each in asset.colliders), *(node.visuals for node in asset.nodes)]
-    shared += [part.settings for part in (*asset.bodies, *asset.colliders, *asset.joints)]
-    moved = copy.deepcopy(asset, {id(each): each for each in shared})
-    for old, new in zip(asset.nodes, moved.nodes, strict=True):
-        new.matrix = motions.get(owners[old], still) @ old.matrix
-    for old, new in zip(asset.joints, moved.joints, strict=True):
-        new.frame0 = motions.get(owners[old.target0], still) @ old.frame0
-        new.frame1 = motions.get(owners[old.target1], still) @ old.frame1
-    return moved

@@ -35,7 +35,9 @@ class PHYSICS_ASSETS_PT_check(Panel):
         if last.is_stale:
             self.layout.label(text="Edited since this check", icon="FILE_REFRESH")
         elif not last.findings:
-            self.layout.label(text="It holds and settles" if last.seconds else "No mistakes found", icon="CHECKMARK")
+            self.layout.label(
+                text="No mistakes in the test run" if last.seconds else "No mistakes found", icon="CHECKMARK"
+            )
         by_code: dict[str, list[Finding]] = {}
         for finding in last.findings:
             by_code.setdefault(finding.code, []).append(finding)

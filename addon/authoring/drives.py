@@ -9,7 +9,8 @@ from bpy.types import Object
 from ...model.analysis.springs import Mechanism, movable_blocks, spring_gains
 from ...model.asset import Joint
 from ...model.report import AssetError
-from ...model.robot import Motions, Robot, robots_of
+from ...model.rigs import robots_of
+from ...model.robot import Motions, Robot
 from ...model.settings.joint import BLOCKS_IN_USE
 from ...model.transforms import decompose, invert_pose
 from ..blender_types import current_context

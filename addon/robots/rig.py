@@ -8,7 +8,8 @@ from bpy.types import Object
 
 from ...engines.engine import Frame
 from ...model.report import AssetError
-from ...model.robot import Dof, Robot, robot_at
+from ...model.rigs import robot_at
+from ...model.robot import Dof, Robot
 from ...model.transforms import Array
 from .. import preview
 from ..authoring.objects import lineage

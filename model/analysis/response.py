@@ -110,7 +110,7 @@ class StepResponse:
         interval = float(self.trace.time[-1] - self.trace.time[-2])
         remarks = {
             "it rises too quickly for the test to follow": (self.rise_time or math.inf) < FEWEST_SAMPLES * interval,
-            f"the drive is at its effort limit, {limit}, for {self.saturated_time:.2f} s": self.saturated_time > 0,
+            f"the drive is at its effort limit, {limit}, for {self.saturated_time:.2g} s": self.saturated_time > 0,
             "the joint reaches its top speed": self.hits_top_speed,
             "the joint does not follow its target": self.overshoot is None,
             "it is still moving at the end": self.overshoot is not None and self.settling_time is None,

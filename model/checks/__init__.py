@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..asset import Asset
-from ..robot import at_start
+from ..rigs import at_start
 from . import (
     articulations,
     bodies,

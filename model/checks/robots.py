@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..robot import Dof, Robot, robots_of
+from ..rigs import robots_of
+from ..robot import Dof, Robot
 from ..transforms import rotation_about
 from .findings import Finding, about
 from .joints import FRAME_GAP, FRAME_TURN

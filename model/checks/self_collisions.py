@@ -12,7 +12,7 @@ from ..asset import Body
 from ..geometry.cooking import cook
 from ..geometry.distance_field import DistanceField
 from ..geometry.pieces import Piece
-from ..report import Report
+from ..report import AssetError, Report
 from ..robot import Robot
 from ..transforms import Array
 from .overlaps import pieces_overlap
@@ -54,6 +54,8 @@ def find_self_collisions(
     """The first pose is the start. Pairs that a joint, a group or a filter keeps apart are left out."""
     survey, links = Survey(robot.asset), set(robot.bodies)
     colliders = [each for each in survey.pieces if survey.owners[each.node] in links]
+    if len({survey.owners[each.node] for each in colliders}) < 2:
+        raise AssetError(f"{robot.bodies[0].node.name}: fewer than two links of its rig have colliders that can touch")
     # A distance field is stood in for by the surface that it was baked from.
     pieces = [
         (collider, survey.pieces[collider] if isinstance(piece.geometry, DistanceField) else piece)

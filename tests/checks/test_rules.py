@@ -15,8 +15,9 @@ MISTAKES = []
 FOUND_ELSEWHERE = {
     *("file-error", "file-warning", "ignored-usd", "body-in-instance", "body-without-transform"),
     *("comes-apart", "unstable", "breaks", "falls", "restless", "not-simulated"),
+    *("start-outside-limits", "no-drives", "welded-wheels", "unlikely-inertia", "far-center-of-mass", "away-from-home"),
 }
-"""By test_files.py, test_trial.py and test_unsimulated.py."""
+"""By test_files.py, test_trial.py, test_unsimulated.py, test_robot_checks.py and robots/test_posing.py."""
 LIMITED = {"motion": "LIMITED"}
 SPRING = {"enabled": True, "stiffness": 10, "damping": 1}
 

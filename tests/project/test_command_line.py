@@ -7,9 +7,12 @@ import sys
 import bpy
 import pytest
 
+from physics_assets.addon import api
 from physics_assets.cli import main
 from support.files import PARITY
 from support.motion import assert_same_motion
+from support.props import box, primitive
+from support.robots import rover
 from support.usd import add_cube
 
 BOUNCE = PARITY / "contact_bounce.usda"
@@ -117,3 +120,27 @@ def test_no_script_inside_a_blend_is_run(scene, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert "Crate" in done.stdout and not marker.exists()
+
+
+def test_info_names_a_collider_by_its_object(run, scene, tmp_path):
+    chassis = rover()
+    api.add_collider(box("Bumper", (0.3, 0, 0), (0.1,) * 3, parent=chassis), "CAPSULE")
+    api.add_collider(primitive("cone", "Pylon", (3, 0, 0)), "TRIANGLE_MESH")
+    api.add_collider(primitive("monkey", "Statue", (6, 0, 0)), "SPHERE")
+    api.export_file(path := tmp_path / "rover.usda")
+    names = ["Bumper", "Chassis", "Left Wheel", "Pylon", "Right Wheel", "Statue"]
+    assert sorted(each["name"] for each in json.loads(run("info", path, "--json")[1])["colliders"]) == names
+    assert "  Bumper: capsule, on Chassis\n" in run("info", path)[1]
+
+
+def test_like_findings_and_report_lines_are_counted_unless_all_are_asked_for(run, scene, tmp_path):
+    for index in range(5):
+        api.add_body(box(f"Crate {index}", (3 * index, 0, 0)), starts_asleep=True)
+    api.export_file(path := tmp_path / "crates.usda")
+    row, total = run("check", path)[1].splitlines()
+    assert row.startswith("warning: Crate 0, Crate 1, Crate 2 and 2 more: ") and "(5 times)" in row
+    assert total == "Errors: 0. Warnings: 5."
+    assert run("check", path, "--all")[1].count("[no-collider]") == 5
+    assert len(json.loads(run("check", path, "--json")[1])["findings"]) == 5
+    convert = "convert", path, tmp_path / "crates.dae"
+    assert [run(*convert, *flags)[1].count("starts_asleep") for flags in ([], ["--all"])] == [1, 5]

@@ -259,3 +259,15 @@ def test_go_home_shows_a_real_robot_where_physx_starts_it(scene, path):
     ops.go_home()
     for body in json.loads(path.with_suffix(".json").read_text())["bodies"]:
         assert place_of(body["name"].rpartition("/")[2]) == near(body["position"][1], 3e-3)
+
+
+def test_collada_loses_no_start_position_that_its_frames_can_tell(tmp_path):
+    fore = home_then_elsewhere()
+
+    def lost():
+        return [each.subject for each in api.export_file(tmp_path / "arm.dae") if "start_position" in each.field]
+
+    assert lost() == []
+    api.set_joint_positions(fore, {"Shoulder": 4})
+    ops.set_home_pose()
+    assert lost() == ["Shoulder"]

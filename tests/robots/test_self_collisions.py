@@ -67,3 +67,11 @@ def test_pairs_are_found_while_self_collisions_are_off(scene):
     scene.physics_assets.robot.samples = 40
     bpy.data.objects["Weld"].physics_assets.articulation.self_collisions = False
     assert len(search(scene)) == 2 and results_of(scene).collisions.are_off
+
+
+def test_a_rig_with_no_colliders_is_not_called_free_of_collisions(scene):
+    carousel()
+    for obj in scene.objects:
+        obj.physics_assets.collider.enabled = False
+    with pytest.raises(RuntimeError, match="Base: fewer than two links of its rig have colliders"):
+        ops.find_self_collisions()

@@ -55,7 +55,7 @@ def fore_center(shoulder, elbow):
 
 
 def rover():
-    """A chassis on two wheels, with its articulation floating."""
+    """A chassis on two driven wheels, with ordinary joints."""
     chassis = link("Chassis", (0, 0, 0.15), (0.4, 0.3, 0.1), 5)
     for name, side in (("Left", 1), ("Right", -1)):
         wheel = primitive(

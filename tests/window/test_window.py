@@ -31,5 +31,9 @@ def test_grab_a_loose_body(tmp_path):
     run_in_window(SCRIPTS / "grab_a_crate.py", tmp_path)
 
 
+def test_pose_tune_and_test_an_arm(tmp_path):
+    run_in_window(SCRIPTS / "pose_an_arm.py", tmp_path, size=(1000, 900))
+
+
 def test_every_setting_panel_menu_and_overlay_is_drawn(tmp_path):
     run_in_window(SCRIPTS / "draw_everything.py", tmp_path)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ....model.asset import Asset
 from ....model.report import Report
-from ....model.robot import at_start
+from ....model.rigs import at_start
 from ...common import limits
 from ...common.garbage import collector_paused
 from ...common.kept import report_kept_for_others

@@ -1,0 +1,75 @@
+"""Drag a joint's slider, type a start position, and run a step test, with the plot drawn."""
+
+import sys
+from pathlib import Path
+
+import bpy
+from mathutils import Vector
+
+sys.path.insert(0, str(Path(__file__).parent))
+from driver import run, settle, until
+
+
+class StartPosition(bpy.types.Panel):
+    """The joint's own field, where it is easy to find."""
+
+    bl_idname, bl_label, bl_category = "TEST_PT_start", "Start", "Physics"
+    bl_space_type, bl_region_type, bl_options = "VIEW_3D", "UI", {"HIDE_HEADER"}
+
+    def draw(self, _context):
+        self.layout.prop(bpy.data.objects["Shoulder"].physics_assets.joint.angular, "start_position")
+
+
+def find(user, name):
+    """Move the mouse down the sidebar to the button of the property with this name."""
+    region = user.region("UI")
+    for y in range(region.y + region.height - 15, region.y, -18):
+        yield from user.move((region.x + region.width // 2, y))
+        with bpy.context.temp_override(window=user.window, area=user.area(), region=region):
+            if (shown := bpy.context.property) and shown[1].rpartition(".")[2] == name:
+                return
+    raise AssertionError(f"the sidebar does not show {name}")
+
+
+def script(user, _folder):
+    from physics_assets.addon import api
+    from physics_assets.addon.overlays import plot
+    from physics_assets.addon.robots import shown, sliders
+    from support.robots import arm, fore_center, place_of
+
+    def is_at(shoulder, elbow):
+        return (Vector(place_of("Fore")) - Vector(fore_center(shoulder, elbow))).length < 1e-4
+
+    with user.inside():
+        fore = arm()
+    bpy.utils.register_class(StartPosition)
+    yield from user.sidebar()
+
+    yield from find(user, "start_position")
+    yield from user.drag(user.mouse, Vector(user.mouse) + Vector((40, 0)))
+    shoulder = bpy.data.objects["Shoulder"].physics_assets.joint.angular.start_position
+    assert shoulder and is_at(shoulder, 0), "a start position did not pose the rig"
+
+    yield from find(user, sliders.property_of(shown.active_rig(bpy.context), 1))
+    yield from user.drag(user.mouse, Vector(user.mouse) + Vector((40, 0)))
+    elbow = api.joint_positions(fore)["Elbow"]
+    assert elbow > 0.1 and is_at(shoulder, elbow), "the slider did not pose the rig"
+
+    titles, draw = [], plot.draw_plot
+    plot.draw_plot = lambda context, trace, title: (draw(context, trace, title), titles.append(title))
+    with user.inside():
+        bpy.ops.physics_assets.tune_rig()
+        bpy.ops.physics_assets.step_test("INVOKE_DEFAULT")
+    yield from until(lambda: "Elbow: step test" in titles, "the step test is plotted")
+
+    with user.inside():
+        bpy.ops.physics_assets.preview_start()
+    bpy.context.scene.frame_set(3)
+    yield from settle()
+    yield from find(user, sliders.property_of(shown.active_rig(bpy.context), 1))
+    yield from user.drag(user.mouse, Vector(user.mouse) - Vector((60, 0)))
+    assert bpy.data.objects["Elbow"].physics_assets.joint.angular.drive.target_position < elbow - 0.1
+    assert titles[-1] == "Elbow: preview"
+
+
+run(script)
