@@ -34,7 +34,9 @@ def _collider_names(asset: Asset) -> dict[Collider, str]:
 
     def name_of(node: Node) -> str:
         parent, prim = node.parent, node.source.path.rpartition("/")[2]
-        if parent is None or node in bodies or not prim or node.name != node.source.name:
+        # Blender numbers the objects of prims that share a name.
+        plain = re.sub(r"\.\d{3,}$", "", node.name)
+        if parent is None or node in bodies or not prim or node.source.name not in (node.name, plain):
             return node.name
         is_in_place = parent.parent is not None and np.allclose(parent.matrix, node.matrix, atol=1e-6)
         if (
@@ -43,8 +45,7 @@ def _collider_names(asset: Asset) -> dict[Collider, str]:
             and (parent in bodies or is_in_place or prim == "Collider")
         ):
             return parent.name
-        # Blender numbers the objects of prims that share a name.
-        return f"{parent.name}/{prim}" if re.fullmatch(r".*\.\d{3,}", node.name) else node.name
+        return node.name if plain == node.name else f"{parent.name}/{prim}"
 
     return {each: name_of(each.node) for each in asset.colliders}
 

@@ -27,6 +27,7 @@ def cure(code, subject):
 
 def held_arm(**options):
     api.hold_pose(fore := arm(**options))
+    stored("Shoulder").joint.angular.lower, stored("Shoulder").joint.angular.upper = -3, 3
     assert found() == []
     return fore
 

@@ -1,5 +1,6 @@
 """Drag a joint's slider, type a start position, and run a step test, with the plot drawn."""
 
+import cmath
 import sys
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import bpy
 from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
-from driver import run, settle, until
+from driver import block, run, settle, until
+
+LINKS = {"Base": -0.5, "Upper": 0.5, "Fore": 1.5}
 
 
 class StartPosition(bpy.types.Panel):
@@ -35,13 +38,19 @@ def script(user, _folder):
     from physics_assets.addon import api
     from physics_assets.addon.overlays import plot
     from physics_assets.addon.robots import shown, sliders
-    from support.robots import arm, fore_center, place_of
 
     def is_at(shoulder, elbow):
-        return (Vector(place_of("Fore")) - Vector(fore_center(shoulder, elbow))).length < 1e-4
+        along = cmath.rect(1, -shoulder) + cmath.rect(0.5, -shoulder - elbow)
+        return (fore.matrix_world.translation - Vector((along.real, 0, along.imag))).length < 1e-4
 
     with user.inside():
-        fore = arm()
+        base, upper, fore = (block(name, (x, 0, 0), (0.9, 0.1, 0.1)) for name, x in LINKS.items())
+        for link in (base, upper, fore):
+            api.add_body(link, colliders=True, mass=1)
+        api.add_joint(None, base, "FIXED").physics_assets.articulation.enabled = True
+        api.add_joint(base, upper, location=(0, 0, 0), axis="Y", name="Shoulder")
+        api.add_joint(upper, fore, location=(1, 0, 0), axis="Y", name="Elbow")
+    yield from user.select(fore)
     bpy.utils.register_class(StartPosition)
     yield from user.sidebar()
 
