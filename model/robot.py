@@ -433,5 +433,5 @@ def _twist_and_swings(pose: Array) -> Array:
 
 def _from_twist_and_swings(angles: Array) -> Array:
     tangents = np.tan(angles[1:] / 4)
-    swing = rotation_from_quaternion((0, *(2 * tangents), 1 - tangents @ tangents))
+    swing = rotation_from_quaternion((0, *(2 * tangents), float(1 - tangents @ tangents)))
     return swing @ rotation_from_quaternion((math.sin(angles[0] / 2), 0, 0, math.cos(angles[0] / 2)))

@@ -20,7 +20,7 @@ class JointNames(list[str]):
     """Those of the rig that the panel shows, which it offers in its search field."""
 
 
-def _joint_names(_group: object, _context: Context, _text: str) -> list[str]:
+def _joint_names(_group: object, _context: object, _text: str) -> list[str]:
     return list(state(JointNames))
 
 
@@ -83,7 +83,7 @@ class PhysicsAssetsRobotOptions(bpy.types.PropertyGroup):
         description="How far the step test moves a slider's target",
         default=0.01,
         unit="LENGTH",
-        step=0.1,
+        step=1,
         precision=3,
         **_OPTION,
     )

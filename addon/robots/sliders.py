@@ -83,7 +83,7 @@ def _new_property(slider: Slider) -> object:
         unit="ROTATION" if slider.is_angle else "LENGTH",
         soft_min=slider.low,
         soft_max=slider.high,
-        step=100 if slider.is_angle else 0.1,
+        step=100 if slider.is_angle else 1,
         precision=1 if slider.is_angle else 3,
         options={"HIDDEN", "SKIP_SAVE"},
         get=read,
