@@ -40,8 +40,8 @@ def fit_joint(output: Output, joint: Joint) -> Joint:
     fitted.slerp = copy.copy(fitted.slerp)
     _fold_distance(output.report, name, fitted, kind)
     posed = posed_positions(exact)
-    for block, axis in moving_axes(fitted).items():
-        # A start that the frames tell is not lost.
+    for block, axis in moving_axes(fitted).items() if kind != "SPHERICAL" else ():
+        # A start that the frames tell is not lost. A ball has a switch instead, which is.
         if axis.start_position is not None and abs(axis.start_position - posed.get(block, 0)) <= AT_ZERO:
             axis.start_position = None
     wanted = dataclasses.replace(fitted, **{each: _copy_axis(getattr(fitted, each)) for each in D6_AXES})
