@@ -87,7 +87,7 @@ def test_a_welded_rover_drives_off_after_the_fix():
 def test_a_freed_rover_drives_off_in_physx(tmp_path):
     welded_rover()
     api.export_file(tmp_path / "rover.usda")
-    assert track(run_physx([tmp_path / "rover.usda"], tmp_path / "out", 1)["rover"], "Chassis")[-1, 0] > 0.1
+    assert track(run_physx([tmp_path / "rover.usda"], tmp_path / "out", 1)["rover"], "/World/Chassis")[-1, 0] > 0.1
 
 
 def test_pulleys_high_on_a_stand_are_no_wheels():

@@ -219,7 +219,7 @@ def test_every_format_starts_at_home_wherever_the_sliders_were_left(tmp_path, su
 def test_physx_starts_at_home_and_stays(tmp_path):
     home_then_elsewhere()
     api.export_file(tmp_path / "arm.usda")
-    positions = track(run_physx([tmp_path / "arm.usda"], tmp_path / "out")["arm"], "Fore")
+    positions = track(run_physx([tmp_path / "arm.usda"], tmp_path / "out")["arm"], "/World/Fore")
     assert np.abs(positions[1:] - fore_center(*POSE.values())).max() < 0.01
 
 
