@@ -12,7 +12,7 @@ from ...model.report import AssetError
 from ...model.rigs import robots_of
 from ...model.robot import Motions, Robot
 from ...model.settings.joint import BLOCKS_IN_USE
-from ...model.transforms import decompose, invert_pose
+from ...model.transforms import Array, decompose, invert_pose
 from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
 from ..scene.authored import is_previewing
@@ -55,7 +55,7 @@ def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block
 def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Object]:
     """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints.
 
-    An axis that mimics another gets no drive: its leader holds it. No target lies outside its limits.
+    An axis that follows others gets no drive: its leader holds it. No target lies outside its limits.
     """
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
@@ -68,15 +68,20 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
     chosen, gains, targets, followers = set(joints), {}, {}, {}
     for robot in (each for each in robots_of(read.asset) if not chosen.isdisjoint(each.joints)):
         shown = _shown_targets(robot, read)
+        # Any joint of a loop or gear train can lead it, so one that was picked alone is held.
+        is_whole = all(dof.joint in chosen for dof in robot.dofs if dof.block)
+        led, rates = (robot.followers, robot.rates(robot.start)) if is_whole else (robot.mimics, robot.mimic_rates)
         for index, dof in enumerate(robot.dofs):
-            if dof.joint in chosen and index in robot.mimics:
-                followers[dof.joint, dof.block] = robot.dofs[robot.mimics[index][0]]
+            if dof.joint in chosen and index in led:
+                mimic = robot.mimics.get(index)
+                followers[dof.joint, dof.block] = f"mimics {robot.dofs[mimic[0]].name}" if mimic else ""
             elif dof.joint in chosen:
                 targets[dof.joint, dof.block] = shown[index]
-                gains[dof.joint, dof.block] = _holding_gains(robot, index, mechanism, sag)
+                gains[dof.joint, dof.block] = _holding_gains(robot, rates[:, index], mechanism, sag)
     if followers and not targets:
-        (joint, _), leader = next(iter(followers.items()))
-        raise AssetError(f"{joint.node.name}: it mimics {leader.name}, so hold that joint instead")
+        (joint, _), mimics = next(iter(followers.items()))
+        cause = f"it {mimics}, so hold that joint instead" if mimics else "its loop leaves it no freedom to hold"
+        raise AssetError(f"{joint.node.name}: {cause}")
     if not targets:
         raise AssetError(
             f"{joints[0].node.name}: it is inactive, or moves no dynamic body, so there is nothing to hold"
@@ -118,12 +123,10 @@ def _shown_targets(robot: Robot, read: SceneAsset) -> list[float]:
     return robot.targets(np.clip(positions, *robot.limits.T))
 
 
-def _holding_gains(robot: Robot, index: int, mechanism: Mechanism, sag: float) -> tuple[float, float]:
-    """A leader also holds what its mimics carry. Their gains reach it times the square of the ratio."""
-    shares = zip(robot.dofs, robot.mimic_rates[:, index], strict=True)
-    gains = np.sum(
-        [rate**2 * np.array(mechanism.holding_gains(dof.joint, dof.block, sag)) for dof, rate in shares if rate], 0
-    )
+def _holding_gains(robot: Robot, rates: Array, mechanism: Mechanism, sag: float) -> tuple[float, float]:
+    """A leader also holds what its followers carry. Their gains reach it times the square of their `rates`."""
+    shares = [(dof, rate) for dof, rate in zip(robot.dofs, rates, strict=True) if rate and dof.block]
+    gains = np.sum([rate**2 * np.array(mechanism.holding_gains(dof.joint, dof.block, sag)) for dof, rate in shares], 0)
     return float(gains[0]), float(gains[1])
 
 

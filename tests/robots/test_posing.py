@@ -141,6 +141,15 @@ def test_a_loop_stays_closed_and_stops_where_a_follower_meets_its_limit():
     assert api.joint_positions(coupler)["Rocker Foot"] == near(math.pi / 4, 3e-3)
 
 
+def test_hold_this_pose_holds_a_loop_with_one_drive_or_with_the_one_picked():
+    coupler = parallelogram()
+    api.set_joint_positions(coupler, {"Crank Foot": 1})
+    (held,) = api.hold_pose(coupler)
+    assert [obj for obj in bpy.data.objects if obj.physics_assets.joint.angular.drive.enabled] == [held]
+    assert track(api.simulate(0.3), "Coupler")[-1] == near(place_of("Coupler"), 0.4 * math.radians(0.5))
+    assert api.hold_pose(other := bpy.data.objects["Rocker Head"]) == [other]
+
+
 @pytest.mark.parametrize("name", ["gear", "rack_and_pinion"])
 def test_gears_follow_as_they_do_when_simulated(scene, name):
     api.import_file(PARITY / f"{name}.usda")

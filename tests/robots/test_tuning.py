@@ -77,7 +77,7 @@ def test_a_saturated_drive_is_reported_and_accelerates_at_its_limit(scene):
 def test_the_effort_at_rest_is_the_weight_s_torque(scene):
     arm()
     tune(scene, 5, 1)
-    response = step(scene, joint="Elbow")
+    response = step(scene, joint="Elbow", step_seconds=0.5)
     moment = 1 * REACH / 2 + 0.2 * (REACH + 0.04)
     assert response.trace.effort[response.trace.time == 0] == pytest.approx(-9.81 * moment, rel=0.01)
 
@@ -87,7 +87,7 @@ def test_a_step_turns_away_from_a_limit_and_needs_a_drive(scene):
     with pytest.raises(RuntimeError, match="Axis: it has no drive with stiffness"):
         ops.step_test()
     tune(scene, 5, 1)
-    assert step(scene).step == pytest.approx(-math.radians(10))
+    assert step(scene, step_seconds=0.1).step == pytest.approx(-math.radians(10))
 
 
 def test_gains_count_what_a_joint_and_its_mimic_move_and_no_target_is_out_of_bounds(scene):
@@ -154,10 +154,10 @@ def test_a_step_test_as_csv_keeps_a_name_as_text(scene, tmp_path):
     with pytest.raises(RuntimeError, match="nothing to export"):
         exported(tmp_path)
     tune(scene, 5, 1)
-    step(scene)
+    step(scene, step_seconds=0.4)
     rows = exported(tmp_path)
     assert {row["joint"] for row in rows} == {'\'=1+1,"é"'}
-    assert [float(rows[-1][name]) for name in ("time (s)", "position (rad)")] == pytest.approx([1, 0.17453], abs=1e-3)
+    assert [float(rows[-1][name]) for name in ("time (s)", "position (rad)")] == pytest.approx([0.4, 0.17453], abs=1e-3)
 
 
 def test_the_preview_s_trace_has_every_frame_with_the_target_that_it_had(scene, tmp_path):
