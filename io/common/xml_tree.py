@@ -37,7 +37,7 @@ _ENDS_EARLY = {
 
 
 class Element:
-    """A parsed element's tag has lost its namespace prefix."""
+    """A parsed element's tag has lost its namespace prefix, unless `parse` was asked for `prefixes`."""
 
     __slots__ = ("attributes", "children", "line", "parent", "tag", "text")
 
@@ -89,6 +89,11 @@ class Element:
         self.children.append(child)
         return child
 
+    def set(self, **attributes: str) -> None:
+        """An empty value takes the attribute away."""
+        merged = self.attributes | attributes
+        self.attributes = {name: value for name, value in merged.items() if value or name not in attributes}
+
 
 def find_first(elements: Sequence[Element | None], path: str) -> Element | None:
     """The path in the first element that has it: an override comes before what it overrides."""
@@ -98,7 +103,7 @@ def find_first(elements: Sequence[Element | None], path: str) -> Element | None:
     return None
 
 
-def parse(data: bytes, file_name: str, report: Report) -> Element:
+def parse(data: bytes, file_name: str, report: Report, *, prefixes: bool = False) -> Element:
     data = _as_utf8(data, file_name, report)
     # Editors leave blank lines before the declaration, and padding after the end; expat takes neither.
     content = data.lstrip()
@@ -114,7 +119,7 @@ def parse(data: bytes, file_name: str, report: Report) -> Element:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         parent = path[-1]
-        local_name = tag.rpartition(":")[2] if ":" in tag else tag
+        local_name = tag.rpartition(":")[2] if ":" in tag and not prefixes else tag
         element = Element(local_name, attributes, parent, "", parser.CurrentLineNumber + first_line)
         parent.children.append(element)
         path.append(element)

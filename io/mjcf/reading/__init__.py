@@ -1,0 +1,1 @@
+"""MJCF to the model."""
