@@ -133,6 +133,20 @@ COLLADA = Format(
         Option("extras", True, "PhysX Extras", "Write the PhysX 3.x extension, which holds drives and tuning"),
     ),
 )
+MJCF = Format(
+    "mjcf",
+    "MJCF",
+    (".xml", ".mjcf"),
+    ".xml, .mjcf",
+    export_options=(
+        Option(
+            "absolute_controls",
+            False,
+            "Absolute Controls",
+            "Make each actuator's control the drive's target itself, and not the distance from it",
+        ),
+    ),
+)
 FORMATS = (USD, COLLADA)
 SUFFIXES = tuple(suffix for each in FORMATS for suffix in each.suffixes)
 

@@ -1,7 +1,5 @@
 """MJCF, the format of MuJoCo. MuJoCo itself reads it, and writing it needs no library."""
 
-from .reading.asset import read_file
-from .writing.asset import build_document, write_file
-from .writing.output import Document
+from .writing.asset import write_file
 
-__all__ = ["Document", "build_document", "read_file", "write_file"]
+__all__ = ["write_file"]

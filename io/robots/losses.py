@@ -8,7 +8,6 @@ from ...model.asset import Asset
 from ...model.report import Report
 from ...model.settings.declaration import changed_settings
 from ...model.settings.joint import BLOCKS_IN_USE
-from ..common.kept import report_kept_for_others
 from ..formats import Format
 
 # These shape the geometry or the mass, and what is written is their result.
@@ -35,7 +34,6 @@ def report_losses(asset: Asset, own: Format, written: Mapping[str, str], report:
             lost[kind, path].append(subject)
     for (_, path), subjects in lost.items():
         report_for_all(report, subjects, path, f"{own.title} has no place for it")
-    report_kept_for_others(asset, own, report)
 
 
 def report_for_all(report: Report, subjects: list[str], field: str, message: str, *, dropped: bool = True) -> None:
@@ -66,5 +64,7 @@ def _in_use(asset: Asset) -> Iterator[tuple[str, str, str]]:
         for path in changed_settings(joint.settings):
             name, _, rest = path.partition(".")
             block = getattr(joint.settings, name)
-            if name not in unused and not (rest == "static_friction" and block.static_friction <= block.dynamic_friction):
+            if name not in unused and not (
+                rest == "static_friction" and block.static_friction <= block.dynamic_friction
+            ):
                 yield "joint", joint.node.name, path

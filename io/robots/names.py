@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from ...model.asset import Node
-from .notes import robot_of
+from .notes import note_of, robot_of
 
 # Blender 4.5 cuts a name off after this many bytes.
 _MOST_BYTES = 63
@@ -39,9 +39,9 @@ class ObjectNames:
 
 def name_in_file(node: Node) -> str:
     """The name that its file gave it, unless the object has been renamed since."""
-    old = node.source.name
+    old = note_of(node).name
     given = [_fitted(old), *(_fitted(old, f"_{kind}") for kind in _KINDS)]
-    is_same = old and not node.source.path and _COUNTER.sub("", node.name) in given
+    is_same = old and _COUNTER.sub("", node.name) in given
     return old if is_same else node.name
 
 
@@ -62,8 +62,8 @@ class FileNames:
 
     def of(self, kind: str, node: Node) -> str:
         chosen = self.new(kind, name_in_file(node))
-        if node.source.name:
-            self.remember(robot_of(node), kind, node.source.name, chosen)
+        if old := note_of(node).name:
+            self.remember(robot_of(node), kind, old, chosen)
         return chosen
 
     def remember(self, robot: Node | None, kind: str, old: str, new: str) -> None:

@@ -19,6 +19,8 @@ Role = Literal["", "robot", "world", "frame", "helper", "massless"]
 class Note:
     role: Role = ""
     """A `frame` is a link that is no body. A `helper` is a body or a weld that the file did not have."""
+    name: str = ""
+    """In the file."""
     order: int = 0
     """A link's place in the file, from 1. It decides the order of an export's joint coordinates."""
     above: bool = False

@@ -40,7 +40,9 @@ def solid_shapes(collider: Collider, dynamic: bool, report: Report, *, convex: b
         return []
     if mesh and (whole if settings.shape == "CONVEX_HULL" else settings.shape == "SDF" and not convex):
         surface = mesh.surface()
-        if len(surface.triangles) and (not convex or np.linalg.matrix_rank(surface.vertices - surface.vertices[0]) == 3):
+        if len(surface.triangles) and (
+            not convex or np.linalg.matrix_rank(surface.vertices - surface.vertices[0]) == 3
+        ):
             return [Shape(surface, mesh.pose)]
     if settings.shape == "SDF" and dynamic:
         return _decomposed(collider, report)

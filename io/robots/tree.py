@@ -66,7 +66,7 @@ class LinkTree:
     def __init__(
         self, asset: Asset, report: Report, *, balls: bool, rest_of: Callable[[Coordinate], float] = lambda _: 0.0
     ) -> None:
-        """With `balls` the format has ball joints. `rest_of` gives the value that a coordinate has in the file's pose."""
+        """With `balls` the format has ball joints. `rest_of` gives a coordinate's value in the file's pose."""
         self.asset, self._balls, self._rest_of = asset, balls, rest_of
         self.owners, self._trees = asset.owners(), joint_trees(asset)
         self.articulated = {joint for tree in self._trees for joint in tree.joints}
@@ -89,7 +89,10 @@ class LinkTree:
                 self._float(link)
         for link in (self.world, *links):
             link.children.sort(key=lambda each: each.note.order or np.inf)
-        for link in links:
+
+    def dissolve_mounts(self) -> None:
+        """The mount that an articulation needs under a joint to the world is of no use in a file."""
+        for link in list(self.world.children):
             if link.note.role == "helper" and not (link.chain or link.is_free or link.colliders):
                 self._dissolve(link)
 
@@ -206,8 +209,7 @@ class LinkTree:
                     link.children.append(other)
 
     def _dissolve(self, link: Link) -> None:
-        """The mount that an articulation needs under a joint to the world is of no use in a file."""
-        if link.parent is not self.world or any(node.visuals for node in link.nodes):
+        if any(node.visuals for node in link.nodes):
             return
         place = self.world.children.index(link)
         self.world.children[place : place + 1] = link.children

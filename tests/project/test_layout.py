@@ -35,6 +35,8 @@ MAY_IMPORT = {
     "io/common": {"model", "io/formats", "numpy"},
     "io/usd": {"model", "io/formats", "io/common", "numpy", "pxr"},
     "io/collada": {"model", "io/formats", "io/common", "numpy"},
+    "io/robots": {"model", "io/formats", "io/common", "io/collada", "numpy"},
+    "io/mjcf": {"model", "io/formats", "io/common", "io/robots", "numpy", "mujoco"},
     "engines": {"model", "stepper", "io", "numpy"},
     "addon/blender_types": {"bpy", "mathutils", "numpy"},
     "addon/runtime": {"engines", "addon/blender_types", "bpy"},

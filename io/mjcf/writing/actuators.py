@@ -26,7 +26,7 @@ class _ActuatorWriter:
     def __init__(self, output: Output, absolute: bool) -> None:
         self._output, self._absolute = output, absolute
         self._by_name = {
-            (robot_of(each.joint.node), each.joint.node.source.name): each for each in output.joint_elements
+            (robot_of(each.joint.node), output.note(each.joint.node).name): each for each in output.joint_elements
         }
         self._edited = dict.fromkeys(each for each in output.joint_elements if not self._is_as_imported(each))
 
@@ -61,16 +61,16 @@ class _ActuatorWriter:
 
     def _driven_by(self, robot: Node, element: Element) -> dict[Coordinate | None, float]:
         """The joints whose drives an imported actuator became, each with the control for a unit of its target."""
-        return {
-            self._by_name.get((robot, each.get("joint"))): float(each.get("control")) for each in element.children
-        }
+        return {self._by_name.get((robot, each.get("joint"))): float(each.get("control")) for each in element.children}
 
     def _write_kept(self, robot: Node, element: Element, terms: dict[Coordinate | None, float]) -> None:
         output, control = self._output, float(element.get("ctrl") or 0)
         place = GAINS + any(each.get("target") == "velocity" for each in element.children)
         for each, factor in terms.items():
             if each:
-                control += factor * (drive_values(each.settings.drive)[place] - output.note(each.joint.node).imported[place])
+                control += factor * (
+                    drive_values(each.settings.drive)[place] - output.note(each.joint.node).imported[place]
+                )
         element.children = []
         element.set(ctrl="")
         if write_element(output, robot, "actuator", element):
@@ -92,7 +92,9 @@ class _ActuatorWriter:
         # force = gain × control + bias - stiffness × position - damping × velocity
         pull = stiffness * (drive.target_position + shift) + damping * drive.target_velocity
         bias = 0.0 if absolute else pull
-        made = Actuator(output.names.new("actuator", name), stiffness / gain, damping / gain, (stiffness * shift - bias) / gain)
+        made = Actuator(
+            output.names.new("actuator", name), stiffness / gain, damping / gain, (stiffness * shift - bias) / gain
+        )
         output.document.actuators[joint, coordinate.block] = made
         output.controls.append((pull - bias) / gain)
         if bias:

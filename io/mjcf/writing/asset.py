@@ -6,6 +6,7 @@ from ....model.asset import Asset
 from ....model.report import Report
 from ...common.companions import write_with_companions
 from ...common.file_names import portable
+from ...common.kept import report_kept_for_others
 from ...formats import MJCF
 from ...robots.losses import report_for_all, report_losses
 from ...robots.names import name_in_file
@@ -46,17 +47,16 @@ def build_document(
     *,
     name: str = "scene",
     absolute_controls: bool = False,
-    as_imported: bool = True,
-    timestep: float | None = None,
+    for_running: bool = False,
 ) -> Document:
     """The document in memory, with the name in it of each body, collider, joint and drive.
 
     A drive's control is the distance from its target, so that the file moves as previewed with all controls at zero.
-    With `absolute_controls` it is the target itself. Without `as_imported`, nothing that was kept from an MJCF file is
-    used: every drive then has an actuator of its own, and the document says what the preview simulates and no more.
+    With `absolute_controls` it is the target itself. `for_running`, there are no visuals and nothing that was kept from
+    an import: every drive has an actuator of its own, and the document says what the preview simulates and no more.
     """
-    output = Output(asset, report, as_imported=as_imported)
-    _write_options(output, timestep)
+    output = Output(asset, report, for_running=for_running)
+    _write_options(output)
     welds = add_stand_ins(output)
     write_bodies(output)
     GeomWriter(output).write()
@@ -73,7 +73,7 @@ def build_document(
     return output.document
 
 
-def _write_options(output: Output, timestep: float | None) -> None:
+def _write_options(output: Output) -> None:
     output.sections["compiler"].set(angle="radian", inertiafromgeom="false")
     option, longest = output.sections["option"], 1 / output.asset.settings.steps_per_second
     imported = [found for kept in output.robots.values() if (found := kept.find("option"))]
@@ -84,8 +84,10 @@ def _write_options(output: Output, timestep: float | None) -> None:
         # Elliptic cones with a high ratio keep what rests on a slope, or is held in a grip, from creeping.
         option.set(integrator="implicitfast", cone="elliptic", impratio="10")
     if any(each.attributes != imported[0].attributes for each in imported[1:]):
-        output.report.dropped("Scene", "option", "of several imported files' solver options, only the first are written")
-    step = timestep or min(float(option.get("timestep") or LONGEST_STEP), longest)
+        output.report.dropped(
+            "Scene", "option", "of several imported files' solver options, only the first are written"
+        )
+    step = min(float(option.get("timestep") or LONGEST_STEP), longest)
     option.set(timestep=f"{step:.12g}", gravity=amounts(*output.asset.gravity))
     # MuJoCo is unstable with a time constant below two steps.
     reference, impedance = amounts(2 * step, 1), "0.99 0.999 0.001"
@@ -98,9 +100,14 @@ def _write_options(output: Output, timestep: float | None) -> None:
 
 def _report_unwritten(output: Output) -> None:
     asset, report = output.asset, output.report
+    report_losses(asset, MJCF, _WRITTEN, report)
+    if output.for_running:
+        return
+    report_kept_for_others(asset, MJCF, report)
     for link in output.body_names:
         if link.node and link.is_kinematic and any(each.animation for each in link.node.lineage()):
-            report.dropped(link.node.name, "animation", "MJCF has no animation; this is a mocap body, to be moved by you")
+            report.dropped(
+                link.node.name, "animation", "MJCF has no animation; this is a mocap body, to be moved by you"
+            )
     keyed = [joint.node.name for joint in asset.joints if joint.animation]
     report_for_all(report, keyed, "animation", "MJCF has no animation, so the drive keeps its first target")
-    report_losses(asset, MJCF, _WRITTEN, report)

@@ -186,7 +186,9 @@ def _write_joints(output: Output, link: Link, chain: list[Coordinate], body: Ele
         if limits := each.limits:
             # MuJoCo takes an empty range for no limit.
             element.set(range=amounts(limits[0] + shift, max(limits[1], limits[0] + 1e-5) + shift))
-        output.states.append(State(name, [each.start + shift], [each.speed], each.start == each.rest and not each.speed))
+        output.states.append(
+            State(name, [each.start + shift], [each.speed], each.start == each.rest and not each.speed)
+        )
 
 
 def _take_speeds_from_bodies(link: Link) -> None:
@@ -196,7 +198,9 @@ def _take_speeds_from_bodies(link: Link) -> None:
         columns.append([*np.cross(direction, point - anchor), *direction])
     columns = [own if each.turns else [*own[3:], 0, 0, 0] for each, own in zip(link.chain, columns, strict=True)]
     if (relative := _twist(link, point) - _twist(link.parent, point)).any():
-        for each, speed in zip(link.chain, np.linalg.lstsq(np.transpose(columns), relative, rcond=None)[0], strict=True):
+        for each, speed in zip(
+            link.chain, np.linalg.lstsq(np.transpose(columns), relative, rcond=None)[0], strict=True
+        ):
             each.speed = float(speed)
 
 

@@ -45,7 +45,7 @@ class GeomWriter:
 
     def _write_node(self, link: Link, node: Node, collider: Collider | None) -> None:
         output, kept = self._output, self._output.kept(node)
-        body, shown = output.elements[link], visible_shapes(node, capsules=True)
+        body, shown = output.elements[link], [] if output.for_running else visible_shapes(node, capsules=True)
         if kept and kept.tag == "site":
             body.add("site", name=output.names.of("site", node), **placement(link.local(node.pose)), **kept.attributes)
         geoms = self._write_collider(link, collider) if collider else []
@@ -63,8 +63,10 @@ class GeomWriter:
     def _write_collider(self, link: Link, collider: Collider) -> list[Element]:
         output, node = self._output, collider.node
         special = self._imported_form(link, collider)
-        whole = output.as_imported and bool(node.source.name) and not node.source.path
-        shapes = [] if special else solid_shapes(collider, output.tree.moves(node), output.report, convex=True, whole=whole)
+        whole = output.kept(node) is not None
+        shapes = (
+            [] if special else solid_shapes(collider, output.tree.moves(node), output.report, convex=True, whole=whole)
+        )
         for form in [special] if special else [self._form(link, node, shape) for shape in shapes]:
             geom = output.elements[link].add("geom", name=output.names.of("geom", node))
             geom.set(**{"group": COLLISION_GROUP} | output.tuning(node, "geom") | form)
@@ -76,13 +78,18 @@ class GeomWriter:
     def _imported_form(self, link: Link, collider: Collider) -> dict[str, str]:
         """An ellipsoid or a height field that came in as a mesh, if the mesh still is one."""
         kept, (mesh, pose) = self._output.kept(collider.node), collider.placed()
-        if not (kept and kept.children and isinstance(mesh, Mesh) and len(mesh.vertices) and collider.settings.collides):
+        if not (
+            kept and kept.children and isinstance(mesh, Mesh) and len(mesh.vertices) and collider.settings.collides
+        ):
             return {}
         was, points, place = kept.children[0], mesh.vertices, placement(link.local(pose))
         size = np.maximum(np.abs(points).max(0), _THINNEST)
         if was.tag == "ellipsoid" and np.allclose(np.linalg.norm(points / size, axis=1), 1, atol=1e-4):
             return {"type": "ellipsoid", "size": amounts(*size), **place}
-        if was.tag == "hfield" and (heights := _heights(points, int(was.get("nrow")), int(was.get("ncol")))) is not None:
+        if (
+            was.tag == "hfield"
+            and (heights := _heights(points, int(was.get("nrow")), int(was.get("ncol")))) is not None
+        ):
             name, low = self._output.names.new("hfield", name_in_file(collider.node)), heights.min()
             extent = amounts(*size[:2], max(np.ptp(heights), _THINNEST), float(was.get("base")))
             rows = {"nrow": was.get("nrow"), "ncol": was.get("ncol"), "elevation": coordinates(heights[::-1] - low)}

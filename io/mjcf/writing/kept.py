@@ -91,10 +91,16 @@ def write_keys(output: Output) -> None:
                 if layout["actuator"] != actuators and (key.get("ctrl") or key.get("act")):
                     output.report.dropped(key.get("name"), "ctrl", "the keyframe's actuators have changed")
                     key.set(ctrl="", act="")
-                key.set(**dict.fromkeys(("mpos", "mquat") if len(output.document.mocap) != int(keys.get("mocap")) else (), ""))
+                key.set(
+                    **dict.fromkeys(
+                        ("mpos", "mquat") if len(output.document.mocap) != int(keys.get("mocap")) else (), ""
+                    )
+                )
                 section.children.append(key)
             else:
-                output.report.dropped(key.get("name") or robot.name, "keyframe", "the joints have changed since the import")
+                output.report.dropped(
+                    key.get("name") or robot.name, "keyframe", "the joints have changed since the import"
+                )
     if is_needed:
         section.children = section.children if start in section.children else [start, *section.children]
         output.document.key = START_KEY

@@ -49,7 +49,7 @@ class Document:
     files: list[tuple[Companion, Element]] = field(default_factory=list)
     """Meshes and images, each with the element that is to name it."""
     bodies: dict[Body, str] = field(default_factory=dict)
-    """Each has the frame of its node's `pose`. A mount that only an articulation needs is missing."""
+    """Each has the frame of its node's `pose`. A file lacks the mounts that only an articulation needs."""
     mocap: dict[Node, str] = field(default_factory=dict)
     """The mocap body of each kinematic body's node, and of each animated static collider's."""
     geoms: dict[Collider, list[str]] = field(default_factory=dict)
@@ -85,12 +85,16 @@ class State(NamedTuple):
 
 
 class Output:
-    def __init__(self, asset: Asset, report: Report, *, as_imported: bool) -> None:
-        self.asset, self.report, self.as_imported = asset, report, as_imported
+    def __init__(self, asset: Asset, report: Report, *, for_running: bool) -> None:
+        self.asset, self.report, self.for_running = asset, report, for_running
         self.document, self.names, self.files = Document(), FileNames(), Files(report)
         self.sections = {name: Element(name, {}) for name in SECTIONS}
         self.tree = LinkTree(asset, report, balls=True, rest_of=self._rest_of)
-        self.robots = {node: kept for node in asset.nodes if self.note(node).role == "robot" and (kept := self.kept(node))}
+        if not for_running:
+            self.tree.dissolve_mounts()
+        self.robots = {
+            node: kept for node in asset.nodes if self.note(node).role == "robot" and (kept := self.kept(node))
+        }
         self.elements: dict[Link, Element] = {self.tree.world: self.sections["worldbody"]}
         self.body_names: dict[Link, str] = {self.tree.world: self.names.new("body", "world")}
         self.joint_elements: dict[Coordinate, Element] = {}
@@ -99,10 +103,10 @@ class Output:
         self.controls: list[float] = []
 
     def kept(self, node: Node | None) -> Element | None:
-        return kept_on(node, "mjcf") if self.as_imported else None
+        return None if self.for_running else kept_on(node, "mjcf")
 
     def note(self, node: Node | None) -> Note:
-        return note_of(node) if self.as_imported else Note()
+        return Note() if self.for_running else note_of(node)
 
     def tuning(self, node: Node, tag: str) -> dict[str, str]:
         """The attributes that the part was imported with and that are no settings of ours, or else our class."""

@@ -95,6 +95,8 @@ def _is_at_its_sites(output: Output, joint: Joint, element: Element) -> bool:
     wanted = [each.get("site") for each in element.children]
     ends = zip(wanted, output.tree.ends(joint), (joint.frame0, joint.frame1), strict=False)
     return len(wanted) == 2 and all(
-        any(node.source.name == site and math.dist(node.matrix[:3, 3], frame[:3, 3]) < 1e-5 for node in link.nodes)
+        any(
+            output.note(node).name == site and math.dist(node.matrix[:3, 3], frame[:3, 3]) < 1e-5 for node in link.nodes
+        )
         for site, link, frame in ends
     )
