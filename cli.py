@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .io.formats import FORMATS, SUFFIXES, Format, Option, OptionValue
+from .io.formats import FORMATS, INPUT_SUFFIXES, Format, Option, OptionValue, format_of, input_format_of
 from .model.folding import folded_lines
 from .model.report import AssetError, Report
 
@@ -34,8 +34,8 @@ def build_parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(job=job)
-        sub.add_argument("input", type=Path, metavar="IN", help=", ".join((".blend", *SUFFIXES)))
         sub.add_argument("--all", action="store_true", help="list each of many like messages, and not their count")
+        sub.add_argument("input", type=Path, metavar="IN", help=", ".join((".blend", *INPUT_SUFFIXES)))
         for kind in FORMATS:
             _add_flags(sub, f"{kind.title} input", kind.import_options)
         return sub
@@ -131,23 +131,27 @@ def _execute(arguments: argparse.Namespace) -> tuple[int, str]:
 
     if arguments.command == "convert":
         headless.check_suffix(arguments.output)
-        arguments.export_options = _options(arguments, arguments.output, lambda kind: kind.export_options)
+        arguments.export_options = _options(arguments, arguments.output, format_of, lambda kind: kind.export_options)
     report = Report()
     with headless.quiet_blender():
         register_extension()
-        headless.load(arguments.input, report, **_options(arguments, arguments.input, lambda kind: kind.import_options))
+        options = _options(arguments, arguments.input, input_format_of, lambda kind: kind.import_options)
+        headless.load(arguments.input, report, **options)
         return arguments.job(bpy.context, arguments, report)
 
 
 def _options(
-    arguments: argparse.Namespace, path: Path, options_of: Callable[[Format], tuple[Option, ...]]
+    arguments: argparse.Namespace,
+    path: Path,
+    kind_of: Callable[[Path], Format],
+    options_of: Callable[[Format], tuple[Option, ...]],
 ) -> dict[str, OptionValue]:
     given = {}
     for kind in FORMATS:
         for option in options_of(kind):
             if (value := getattr(arguments, option.name)) is None:
                 continue
-            if path.suffix.lower() not in kind.suffixes:
+            if path.suffix.lower() == ".blend" or kind_of(path) is not kind:
                 raise AssetError(f"{path.name}: {option.flag} is for {kind.title} files")
             given[option.name] = ",".join(value) if option.item else value
     return given

@@ -193,7 +193,7 @@ def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
 
 
 def import_file(path: str | Path, **options: Any) -> Report:
-    """Add a USD or COLLADA file to the scene. The report lists what was dropped or approximated."""
+    """Add a USD, COLLADA, URDF, xacro or MJCF file to the scene. The report lists what was dropped or approximated."""
     report = Report()
     exchange.import_file(current_context(), Path(path), report, **options)
     return report

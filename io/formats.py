@@ -4,6 +4,7 @@ A format's own package is imported only when a file is read or written, since it
 """
 
 import importlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,8 @@ class Option:
     """For a text that is a list with commas: the form of one item. Its flag may be given several times."""
     unless: str = ""
     """The switch that leaves this option without effect."""
+    offered_by: str = ""
+    """For a list: the function of the format's package that tells which names a file asks for."""
 
     @property
     def flag(self) -> str:
@@ -51,12 +54,22 @@ class Format:
     """The suffixes as the File menu shows them."""
     import_options: tuple[Option, ...] = ()
     export_options: tuple[Option, ...] = ()
+    input_suffixes: tuple[str, ...] = ()
+    """Of files that are read but not written."""
+    root_tag: str = ""
+    """The root element, by which an `.xml` input is told."""
+    caution: str = ""
+    """What the import dialog says before a file is opened."""
 
     def read(self, path: Path, report: Report, **options: OptionValue) -> "Asset":
         return importlib.import_module(f".{self.name}", __package__).read_file(path, report, **options)
 
     def write(self, asset: "Asset", path: Path, report: Report, **options: OptionValue) -> None:
         importlib.import_module(f".{self.name}", __package__).write_file(asset, path, report, **options)
+
+    def offered_items(self, option: Option, path: Path) -> dict[str, str]:
+        """The names that a file asks for in a list option, each with its default."""
+        return getattr(importlib.import_module(f".{self.name}", __package__), option.offered_by)(path)
 
 
 USD = Format(
@@ -132,6 +145,47 @@ COLLADA = Format(
     export_options=(
         Option("extras", True, "PhysX Extras", "Write the PhysX 3.x extension, which holds drives and tuning"),
     ),
+    root_tag="COLLADA",
+)
+URDF = Format(
+    "urdf",
+    "URDF",
+    (".urdf",),
+    ".urdf",
+    import_options=(
+        Option(
+            "base",
+            "AUTO",
+            "Base",
+            "Whether the robot is fixed to the world, which URDF does not say",
+            {
+                "AUTO": ("Automatic", "Floating if it has legs or wheels, or no joints; else fixed"),
+                "FIXED": ("Fixed", "Weld the base to the world"),
+                "FLOATING": ("Floating", "Leave the base free"),
+            },
+        ),
+        Option("package", "", "Packages", "The folders of ROS packages that are not near the file", item="NAME=DIR"),
+        Option(
+            "xacro_arg",
+            "",
+            "Xacro Arguments",
+            "Values for the arguments of a xacro file",
+            item="NAME=VALUE",
+            offered_by="declared_arguments",
+        ),
+    ),
+    export_options=(
+        Option(
+            "package_name",
+            "",
+            "Package",
+            "Name the meshes by package:// URIs of this ROS package, and not by relative paths",
+        ),
+    ),
+    input_suffixes=(".xacro",),
+    root_tag="robot",
+    caution="Xacro runs the file's Python expressions, in a separate process with a limit on time and memory. "
+    "That is no sandbox: import only xacro that you trust.",
 )
 MJCF = Format(
     "mjcf",
@@ -146,12 +200,40 @@ MJCF = Format(
             "Make each actuator's control the drive's target itself, and not the distance from it",
         ),
     ),
+    root_tag="mujoco",
 )
-FORMATS = (USD, COLLADA)
+FORMATS = (USD, COLLADA, URDF, MJCF)
 SUFFIXES = tuple(suffix for each in FORMATS for suffix in each.suffixes)
+INPUT_SUFFIXES = (*SUFFIXES, *(suffix for each in FORMATS for suffix in each.input_suffixes))
+
+
+def named_values(text: str, form: str) -> dict[str, str]:
+    """The items of a list option. A value may have commas, and ROS's `:=` is taken for `=`."""
+    values = {}
+    for item in filter(str.strip, re.split(r",(?=\s*[^\s,=]+\s*=)|\s+(?=\w+:=)", text.strip(", "))):
+        name, equals, value = item.partition("=")
+        if not (equals and (name := name.removesuffix(":").strip())):
+            raise AssetError(f"'{item.strip()}' is not of the form {form}")
+        values[name] = value.strip()
+    return values
+
+
+def input_format_of(path: Path) -> Format:
+    """An `.xml` file is told by its root element. If that is none of ours, the MJCF reader says what is wrong."""
+    suffix = path.suffix.lower()
+    if suffix == ".xml":
+        from .common.documents import root_tag_of
+
+        tag = root_tag_of(path)
+        return next((each for each in FORMATS if tag and each.root_tag == tag), MJCF)
+    for each in FORMATS:
+        if suffix in (*each.suffixes, *each.input_suffixes):
+            return each
+    raise AssetError(f"{path.name}: the name must end in {', '.join(INPUT_SUFFIXES)}")
 
 
 def format_of(path: Path) -> Format:
+    """Of an output."""
     for each in FORMATS:
         if path.suffix.lower() in each.suffixes:
             return each

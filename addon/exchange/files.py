@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -11,11 +12,12 @@ from bpy.types import Object
 
 from ...io.common.file_names import readable
 from ...io.common.garbage import collector_paused
-from ...io.formats import Format, OptionValue, format_of
+from ...io.common.isolation import isolated_by
+from ...io.formats import Format, OptionValue, format_of, input_format_of
 from ...model.report import AssetError, Report
 from .. import preview
 from ..blender_types import Context
-from ..runtime import cooker, state
+from ..runtime import cooker, state, workers
 
 ROUTES = {"usd": ".usd"}
 """The formats whose visuals Blender's own importer and exporter move. Any other goes by `.through_model`."""
@@ -56,8 +58,12 @@ def import_file(
     context: Context, path: Path, report: Report, kind: Format | None = None, **options: OptionValue
 ) -> list[Object]:
     """Add a file to the scene, and return the new objects. A failure leaves the scene as it was."""
-    with _in_readable_text(report) as raw:
-        kind = kind or format_of(Path(path))
+    from ...engines.capped import run_capped
+
+    with _in_readable_text(report) as raw, isolated_by(partial(run_capped, workers())):
+        # Blender gives a dropped file to an importer by its suffix alone, and several formats use `.xml`.
+        if kind is None or (Path(path).suffix.lower() == ".xml" and not options):
+            kind = input_format_of(Path(path))
         return _route(kind).import_file(context, kind, Path(path), raw, **options)
 
 

@@ -26,14 +26,14 @@ ZSTANDARD_START, ZSTANDARD_END = b"\x28\xb5\x2f\xfd", b"\xb1\xea\x92\x8f"
 BLEND_SIGNATURES = (b"BLENDER", ZSTANDARD_START, b"\x1f\x8b")
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise AssetError(f"{path.name}: the name must end in {', '.join(SUFFIXES)}")
+def check_suffix(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise AssetError(f"{path.name}: the name must end in {', '.join(suffixes)}")
 
 
 def load(path: Path, report: Report, **options: formats.OptionValue) -> None:
     """Replace the open file with this one. No script inside a `.blend` is run."""
-    check_suffix(path)
+    check_suffix(path, (".blend", *formats.INPUT_SUFFIXES))
     if path.suffix.lower() != ".blend":
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         files.import_file(current_context(), path, report, kind=None, **options)

@@ -17,22 +17,11 @@ from ...model.visuals import Texture
 from ..common import limits
 from ..common.atomic import write_whole
 from ..common.companions import Companion, Paths, place, write_with_companions, zipped
+from ..common.documents import parse_document
 from ..common.file_names import folded
 from ..common.references import candidate_paths, file_name_of, find_file
 from ..common.xml_tree import Element, parse, serialize
 
-_OTHER_FORMATS = {
-    b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
-    b"#usda": "a USD file",
-    b"PXR-USDC": "a USD file",
-    b"BLENDER": "a Blender file",
-    b"\x28\xb5\x2f\xfd": "a Zstandard archive or a Blender file",
-    b"Kaydara FBX": "an FBX file",
-    b"glTF": "a glTF file",
-    b"\x89PNG": "a PNG image",
-    b"\xff\xd8\xff": "a JPEG image",
-    b"%PDF": "a PDF file",
-}
 _IMAGES = "textures"
 _ARCHIVE_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -60,15 +49,7 @@ class Container:
             self._unpacked -= len(data)
             with self._refusing("the gzip data is damaged or cut short"):
                 data = self._read(gzip.GzipFile(fileobj=BytesIO(data)))
-        if not data or data.isspace():
-            raise AssetError(f"{name}: the file is empty")
-        for signature, what in _OTHER_FORMATS.items():
-            if data.startswith(signature):
-                raise AssetError(f"{name}: not COLLADA, but {what}")
-        root = parse(data, name, self._report)
-        if root.tag != "COLLADA":
-            raise AssetError(f"{name}: not COLLADA, but XML whose root element is <{root.tag}>")
-        return root
+        return parse_document(data, name, "COLLADA", "COLLADA", self._report)
 
     def find_texture(self, reference: str) -> Texture | None:
         """The image that a URI or a path of any system names, else one of its name near the document."""

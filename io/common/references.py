@@ -13,7 +13,7 @@ _USUAL_FOLDERS = ("", "textures", "images")
 def candidate_paths(reference: str) -> list[str]:
     """The paths to try for a URI or a path of any system: as written, and then by its name near the document."""
     spellings = list(dict.fromkeys(_as_path(each) for each in (unquote(reference), reference)))
-    candidates = [path for path in spellings if not _is_remote(path)]
+    candidates = [path for path in spellings if not is_remote(path)]
     for parts in (path.split("/") for path in spellings):
         candidates += ["/".join(parts[-2:]).lstrip("/")]
         candidates += [posixpath.join(folder, parts[-1]) for folder in _USUAL_FOLDERS]
@@ -47,6 +47,6 @@ def _as_path(reference: str) -> str:
     return re.sub(r"^/(?=[A-Za-z]:)", "", path)
 
 
-def _is_remote(path: str) -> bool:
+def is_remote(path: str) -> bool:
     """A URL, or a share on another machine, which Windows would contact just to look for the file."""
-    return bool(re.match(r"//|/\?\?/|[A-Za-z][\w+.-]+:", path))
+    return bool(re.match(r"//|/\?\?/|[A-Za-z][\w+.-]+:", path.replace("\\", "/")))

@@ -53,10 +53,11 @@ def _in_use(asset: Asset) -> Iterator[tuple[str, str, str]]:
     for material in asset.materials:
         yield from (("material", material.name, path) for path in changed_settings(material.settings))
     for body in asset.bodies:
-        for path in changed_settings(body.settings):
-            # No damping is what these formats have.
-            if path != "angular_damping" or body.settings.angular_damping:
-                yield "body", body.node.name, path
+        paths = [path for path in changed_settings(body.settings) if path != "angular_damping"]
+        # These formats have no damping, so even the default is lost.
+        paths += ["angular_damping"] * (body.settings.kind == "DYNAMIC" and body.settings.angular_damping > 0)
+        yield from (("body", body.node.name, path) for path in paths)
+    yield from (("collider", each.node.name, "face_materials") for each in asset.colliders if each.face_materials)
     for kind, parts in (("collider", asset.colliders), ("articulation", asset.articulations)):
         yield from ((kind, part.node.name, path) for part in parts for path in changed_settings(part.settings))
     for joint in asset.joints:

@@ -12,13 +12,18 @@ from ...model.report import Report
 from ..common.kept import BOOKKEEPING
 from ..common.xml_tree import Element, parse, serialize
 
-Role = Literal["", "robot", "world", "frame", "helper", "massless"]
+Role = Literal["", "robot", "world", "frame", "helper", "massless", "shape", "loop"]
+HOME = "home"
+"""The name of the start pose: of MJCF's keyframe, and of the group state that a URDF file gets."""
 
 
 @dataclass
 class Note:
     role: Role = ""
-    """A `frame` is a link that is no body. A `helper` is a body or a weld that the file did not have."""
+    """A `frame` is a link that is no body. A `helper` is a body or a weld that the file did not have.
+
+    A `massless` body had no mass in the file, a `shape` is a visual, collider or site, and a `loop` is an equality.
+    """
     name: str = ""
     """In the file."""
     order: int = 0
@@ -33,6 +38,8 @@ class Note:
     """A free body's pose in the file, as a 4x4 matrix in the pose that it starts in."""
     imported: list[float] = field(default_factory=list)
     """The values that the import gave the part, which tell whether it has been edited since."""
+    unsimulated: list[str] = field(default_factory=list)
+    """On the robot: what was kept and changes the motion in the file's own engine, but not here."""
 
     def store(self, node: Node) -> None:
         node.source.kept[BOOKKEEPING] = json.dumps({name: value for name, value in asdict(self).items() if value})

@@ -182,7 +182,9 @@ class LinkTree:
             return joint not in self.articulated, joint.settings.exclude_from_articulation, is_plain(joint) + is_ball
 
         for joint in sorted((each for each in self.joints if each.settings.kind in D6_KINDS), key=rank):
-            if not self._join(*self.ends(joint), joint):
+            # MJCF keeps an imported equality as one, also where it holds a body that is otherwise free.
+            is_equality = self._balls and note_of(joint.node).role == "loop"
+            if is_equality or not self._join(*self.ends(joint), joint):
                 self.loops.append(joint)
 
     def _float(self, link: Link) -> None:

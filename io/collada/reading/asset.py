@@ -1,6 +1,7 @@
 """Reading a file, step by step."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ....model.settings import SceneSettings
 from ....model.settings.declaration import settings_of
 from ....model.settings.scene import SOLVERS
 from ....model.transforms import as_vector
+from ....model.visuals import Visual
 from ...common.garbage import collector_paused
 from ...common.xml_tree import Element
 from ..bounds import has_bouncing_limit
@@ -55,6 +57,21 @@ def read_file(path: Path | str, report: Report, *, pose_chain: str = "AUTO", ign
             )
     except MemoryError:
         raise AssetError(f"{path.name}: there is not enough memory to read it") from None
+
+
+def read_visuals(path: Path, report: Report) -> list[Visual]:
+    """A file as a robot's mesh: with its unit and its nodes' transforms, and as in RViz without its up axis."""
+    container, own = Container(path, report), Report()
+    document = Document(container.read_document(), path.name, own, ignore_unit=False)
+    document.to_z_up = np.eye(4)
+    tree = NodeTree(document, Geometries(document), Looks(document, container))
+    with np.errstate(all="ignore"):
+        if scene := _visual_scene(document):
+            tree.read(scene)
+    # Exporters leave their program's cameras and lights in such files.
+    of_meshes = (each for each in own if each.field not in ("instance_camera", "instance_light"))
+    report.extend(replace(each, subject=path.name) for each in of_meshes)
+    return [visual.transformed(node.matrix) for node in tree.below(None) for visual in node.visuals]
 
 
 def _read_asset(document: Document, container: Container, pose_chain: str) -> Asset:

@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from ....model.analysis.springs import Mechanism
 from ....model.asset import Node
 from ....model.settings.joint import AngularDrive, LinearDrive
@@ -28,16 +30,31 @@ class _ActuatorWriter:
         self._by_name = {
             (robot_of(each.joint.node), output.note(each.joint.node).name): each for each in output.joint_elements
         }
-        self._edited = dict.fromkeys(each for each in output.joint_elements if not self._is_as_imported(each))
+        self._aimed = {
+            (self._by_name.get((robot, each.get("joint"))), each.get("target"))
+            for robot, root in output.robots.items()
+            for each in root.find_all("actuator/general/drive")
+            if float(each.get("control"))
+        }
+        """The targets that an imported actuator's control can move."""
+        edited = {each.joint for each in output.joint_elements if not self._is_as_imported(each)}
+        self._edited = {each: None for each in output.joint_elements if each.joint in edited}
 
     def write(self) -> None:
         output = self._output
-        kept = [(robot, each) for robot, root in output.robots.items() for each in root.find_all("actuator/general")]
+        kept = [
+            (robot, each) for robot, root in output.robots.items() for each in (root.find("actuator") or root).children
+        ]
         driven = {element: self._driven_by(robot, element) for robot, element in kept}
         # An actuator on a tendon stands or falls with all its joints, and they with their other actuators.
-        for _ in kept:
-            stale = [terms for terms in driven.values() if any(each in self._edited for each in terms)]
-            self._edited |= dict.fromkeys(each for terms in stale for each in terms if each)
+        while spread := [
+            each
+            for terms in driven.values()
+            if any(each in self._edited for each in terms)
+            for each in terms
+            if each and each not in self._edited
+        ]:
+            self._edited |= dict.fromkeys(spread)
         for each in self._edited:
             output.joint_elements[each].set(stiffness="", springref="", actuatorfrcrange="")
         for robot, element in kept:
@@ -57,24 +74,38 @@ class _ActuatorWriter:
 
     def _is_as_imported(self, coordinate: Coordinate) -> bool:
         imported, now = self._output.note(coordinate.joint.node).imported, drive_values(coordinate.settings.drive)
-        return self._output.kept(coordinate.joint.node) is not None and is_unchanged(imported[:GAINS], now[:GAINS])
+        if self._output.kept(coordinate.joint.node) is None:
+            return False
+        if coordinate.joint.settings.kind == "SPHERICAL":
+            return True
+        aimed = [
+            GAINS + place for place, each in enumerate(("position", "velocity")) if (coordinate, each) in self._aimed
+        ]
+        return bool(imported) and is_unchanged(np.delete(imported, aimed).tolist(), np.delete(now, aimed).tolist())
 
     def _driven_by(self, robot: Node, element: Element) -> dict[Coordinate | None, float]:
         """The joints whose drives an imported actuator became, each with the control for a unit of its target."""
-        return {self._by_name.get((robot, each.get("joint"))): float(each.get("control")) for each in element.children}
+        return {
+            self._by_name.get((robot, each.get("joint"))): float(each.get("control"))
+            for each in element.find_all("drive")
+        }
 
     def _write_kept(self, robot: Node, element: Element, terms: dict[Coordinate | None, float]) -> None:
-        output, control = self._output, float(element.get("ctrl") or 0)
+        output, controls = self._output, [float(word) for word in element.get("ctrl").split()]
+        was = controls[0] if controls else 0.0
         place = GAINS + any(each.get("target") == "velocity" for each in element.children)
         for each, factor in terms.items():
             if each:
-                control += factor * (
+                controls[0] += factor * (
                     drive_values(each.settings.drive)[place] - output.note(each.joint.node).imported[place]
                 )
-        element.children = []
+        element.children = [each for each in element.children if each.tag != "drive"]
         element.set(ctrl="")
         if write_element(output, robot, "actuator", element):
-            output.controls.append(round(control, 6))
+            output.controls += [round(each, 6) for each in controls]
+            bounds = [float(word) for word in element.get("ctrlrange").split()]
+            if bounds and abs(controls[0] - was) > 1e-4 and not bounds[0] - 1e-4 <= controls[0] <= bounds[1] + 1e-4:
+                output.report.approximated(element.get("name"), "ctrlrange", "the drive's target lies outside it")
 
     def _write_drive(self, coordinate: Coordinate, name: str, *, absolute: bool) -> None:
         output, joint, drive = self._output, coordinate.joint, self._drive_of(coordinate)

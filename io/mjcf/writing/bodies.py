@@ -11,10 +11,11 @@ from ....model.mass import MassProperties
 from ....model.report import AssetError
 from ....model.transforms import Array, compose, invert_pose
 from ...common.xml_tree import Element
+from ...robots.assembly import mass_values
 from ...robots.axes import Coordinate, coordinates_of
 from ...robots.losses import report_for_all
 from ...robots.names import name_in_file
-from ...robots.notes import robot_of
+from ...robots.notes import is_unchanged, robot_of
 from ...robots.spelling import amounts, coordinates
 from ...robots.tree import Link, is_plain
 from .output import JointName, Output, State, placement, wxyz
@@ -121,9 +122,9 @@ def _write_body(output: Output, link: Link, element: Element) -> None:
         output.document.mocap[link.node] = name
     elif link.mass and (link.body is None or link.body.settings.disable_gravity):
         element.set(gravcomp="1")
-    elif is_own and (kept := output.kept(link.node)) and kept.tag == "body":
-        element.set(**kept.attributes)
-    if link.mass:
+    if is_own and (kept := output.kept(link.node)) and kept.tag == "body":
+        element.set(**kept.attributes | element.attributes)
+    if link.mass and not _needs_no_mass(output, link):
         moments, axes = link.mass.principal()
         moments = np.maximum(moments, _LEAST)
         # The margin keeps the rounding of a flat plate's moments from breaking the rule again.
@@ -134,6 +135,15 @@ def _write_body(output: Output, link: Link, element: Element) -> None:
             moments += excess / 2 * (np.arange(3) != moments.argmax())
         frame = {"pos": "0 0 0"} | placement(compose(link.mass.center, axes))
         element.add("inertial", **frame, mass=amounts(max(link.mass.mass, _LEAST)), diaginertia=amounts(*moments))
+
+
+def _needs_no_mass(output: Output, link: Link) -> bool:
+    """A base that had none in its file, and is still welded to the world."""
+    note, above = output.note(link.node), link
+    while above.parent and not (above.chain or above.is_free):
+        above = above.parent
+    is_massless = link.body and note.role == "massless" and is_unchanged(note.imported, mass_values(link.body.settings))
+    return bool(is_massless) and above.parent is None
 
 
 def _twist(link: Link | None, point: Array) -> Array:
@@ -212,7 +222,10 @@ def _write_friction(element: Element, coordinate: Coordinate) -> None:
     axis, settings = coordinate.settings, coordinate.joint.settings
     armature = axis.armature if axis.armature is not None else settings.armature * (not settings.older_armature)
     values = {"damping": axis.viscous_friction, "frictionloss": axis.dynamic_friction, "armature": armature}
+    higher_terms = element.get("damping").split()[1:]
     element.set(**{name: _unless_zero(value) for name, value in values.items()})
+    if higher_terms:
+        element.set(damping=" ".join([amounts(axis.viscous_friction), *higher_terms]))
 
 
 def _write_ball(output: Output, group: list[Coordinate], to_body: Array, element: Element) -> None:

@@ -2,9 +2,10 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ....model.asset import Collider
+from ....model.asset import Body, Collider
 from ....model.filtering import filtered_colliders, group_table
 from ....model.kinematics import joint_trees
 from ....model.settings.joint import BLOCKS_IN_USE
@@ -28,9 +29,9 @@ class _Kind(NamedTuple):
 def write_filters(output: Output) -> None:
     asset, tree = output.asset, output.tree
     solid = [link for link in output.elements if any(output.geoms.get(each) for each in link.colliders)]
-    excluded: list[tuple[Link, Link]] = []
+    excluded: list[tuple[Link, ...]] = []
     sides: dict[Collider, set[tuple[int, int]]] = defaultdict(set)
-    partial: list[tuple[Link, Link]] = []
+    partial: list[tuple[Link, ...]] = []
     for number, pair in enumerate(filtered_colliders(asset)):
         ends = [[asset.colliders[index] for index in side] for side in pair]
         links = [list(dict.fromkeys(tree.link_of[each.node] for each in side)) for side in ends]
@@ -42,7 +43,7 @@ def write_filters(output: Output) -> None:
             for collider in colliders:
                 sides[collider].add((number, side))
     families = [each.links for each in joint_trees(asset) if not each.articulation.settings.self_collisions]
-    family_of = {body: number for number, family in enumerate(families) for body in family}
+    family_of: dict[Body | None, int] = {body: number for number, family in enumerate(families) for body in family}
     groups, collides = group_table(asset)
     kinds = {
         collider: _Kind(group, family_of.get(tree.owners[collider.node], -1), frozenset(sides[collider]))
@@ -65,6 +66,10 @@ def _write_masks(output: Output, kinds: dict[Collider, _Kind], collides: list[li
         is_filtered = any((pair, 1 - side) in second.sides for pair, side in first.sides)
         return collides[first.group][second.group] and not (is_filtered or first.family == second.family >= 0)
 
+    if _are_as_imported(output, kinds, touch):
+        return
+    for geom in (geom for collider in kinds if collider.settings.collides for geom in output.geoms.get(collider, ())):
+        geom.set(contype="", conaffinity="")
     # The first bit is MuJoCo's default, so that what is added to the file later collides with everything.
     order = list(dict.fromkeys([plain := _Kind(len(collides) - 1), *kinds.values()]))
     if len(order) > BITS:
@@ -73,13 +78,29 @@ def _write_masks(output: Output, kinds: dict[Collider, _Kind], collides: list[li
     for collider, kind in kinds.items():
         kind, body = kind if kind in bits else plain, output.tree.owners[collider.node]
         masks = bits[kind], sum(bit for other, bit in bits.items() if touch(kind, other))
-        if body and (body.settings.disable_simulation or not body.settings.solve_contacts):
+        if _passes_through(body) or not collider.settings.collides:
             masks = 0, 0
         for geom in output.geoms.get(collider, ()) if kind != plain or masks == (0, 0) else ():
             geom.set(contype=str(masks[0]), conaffinity=str(masks[1]))
 
 
-def _write_excludes(output: Output, solid: list[Link], excluded: list[tuple[Link, Link]]) -> None:
+def _passes_through(body: Body | None) -> bool:
+    return body is not None and (body.settings.disable_simulation or not body.settings.solve_contacts)
+
+
+def _are_as_imported(output: Output, kinds: dict[Collider, _Kind], touch: Callable[[_Kind, _Kind], bool]) -> bool:
+    """Whether the masks that the geoms came with still say what touches what."""
+    solid = {collider: kind for collider, kind in kinds.items() if collider.settings.collides}
+    # Each has the number of its kind at the import, and then the numbers of those that it touched.
+    known = {(kind, tuple(output.note(collider.node).imported)) for collider, kind in solid.items()}
+    if len(output.robots) != 1 or any(_passes_through(output.tree.owners[each.node]) for each in solid):
+        return False
+    return all(was for _, was in known) and all(
+        touch(first, second) == (other[0] in was[1:]) for first, was in known for second, other in known
+    )
+
+
+def _write_excludes(output: Output, solid: list[Link], excluded: list[tuple[Link, ...]]) -> None:
     """MuJoCo itself filters what is welded together, and a child against a parent that can move."""
     tree = output.tree
     welded_to: dict[Link, Link] = {}

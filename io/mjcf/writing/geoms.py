@@ -1,6 +1,7 @@
 """Colliders and visuals as geoms, with their meshes, materials and friction; and sites."""
 
 import math
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -63,14 +64,23 @@ class GeomWriter:
     def _write_collider(self, link: Link, collider: Collider) -> list[Element]:
         output, node = self._output, collider.node
         special = self._imported_form(link, collider)
-        whole = output.kept(node) is not None
+        whole, solid = output.note(node).role == "shape", collider
+        if output.kept(node) and not (collider.settings.collides or collider.settings.trigger):
+            # A hidden geom that touches nothing goes out again as one.
+            solid = replace(collider, settings=replace(collider.settings, collides=True))
         shapes = (
-            [] if special else solid_shapes(collider, output.tree.moves(node), output.report, convex=True, whole=whole)
+            [] if special else solid_shapes(solid, output.tree.moves(node), output.report, convex=True, whole=whole)
         )
         for form in [special] if special else [self._form(link, node, shape) for shape in shapes]:
             geom = output.elements[link].add("geom", name=output.names.of("geom", node))
-            geom.set(**{"group": COLLISION_GROUP} | output.tuning(node, "geom") | form)
-            self._write_friction(geom, collider)
+            tuning = {"group": COLLISION_GROUP} | output.tuning(node, "geom")
+            geom.set(
+                **tuning | form | ({"size": tuning["size"]} if form["type"] == "plane" and "size" in tuning else {})
+            )
+            if solid is collider:
+                self._write_friction(geom, collider)
+            else:
+                geom.set(contype="0", conaffinity="0")
             output.geoms[collider].append(geom)
         output.document.geoms[collider] = [geom.get("name") for geom in output.geoms[collider]]
         return output.geoms[collider]
@@ -78,9 +88,7 @@ class GeomWriter:
     def _imported_form(self, link: Link, collider: Collider) -> dict[str, str]:
         """An ellipsoid or a height field that came in as a mesh, if the mesh still is one."""
         kept, (mesh, pose) = self._output.kept(collider.node), collider.placed()
-        if not (
-            kept and kept.children and isinstance(mesh, Mesh) and len(mesh.vertices) and collider.settings.collides
-        ):
+        if not (kept and kept.children and isinstance(mesh, Mesh) and len(mesh.vertices)):
             return {}
         was, points, place = kept.children[0], mesh.vertices, placement(link.local(pose))
         size = np.maximum(np.abs(points).max(0), _THINNEST)
@@ -145,7 +153,10 @@ class GeomWriter:
             return self._materials[look] if look else ""
         self._materials[look] = name = output.names.new("material", look.name)
         material = Element("material", {"name": name, "rgba": amounts(*look.color, look.alpha)})
-        material.set(shininess=amounts(1 - look.roughness), emission=amounts(max(look.emission)) * any(look.emission))
+        material.set(
+            shininess=amounts(1 - look.roughness),
+            emission=amounts(max(look.emission) / (max(look.color) or 1)) * any(look.emission),
+        )
         for channel, texture in look.textures.items():
             image = output.files.image(texture) if channel == "color" else None
             if image and (image.contents[""] or b"").startswith(_PNG):

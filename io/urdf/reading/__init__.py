@@ -1,0 +1,1 @@
+"""URDF to the model."""
