@@ -74,7 +74,13 @@ def _is_affine(model: mujoco.MjModel, index: int) -> bool:
     is_fixed = model.actuator_gaintype[index] == int(mujoco.mjtGain.mjGAIN_FIXED)
     is_linear = model.actuator_biastype[index] <= int(mujoco.mjtBias.mjBIAS_AFFINE)
     pulls_back = not model.actuator_biastype[index] or model.actuator_biasprm[index, 1:3].max() <= 0
-    return is_fixed and is_linear and pulls_back and model.actuator_dyntype[index] in _PLAIN_DYNAMICS
+    return (
+        model.actuator_ctrlnum[index] == 1
+        and is_fixed
+        and is_linear
+        and pulls_back
+        and model.actuator_dyntype[index] in _PLAIN_DYNAMICS
+    )
 
 
 def _servo(compiled: Compiled, index: int, control: float) -> tuple[Servo, float]:
