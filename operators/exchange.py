@@ -1,6 +1,7 @@
 """Import and export: the File menu's operators, drag and drop, and collection exporters."""
 
 import os
+import textwrap
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,9 @@ from ..model.report import AssetError, Report
 from .editing import enum_items, tell
 
 MENU_LABELS = {kind.name: f"{kind.title} Physics ({kind.suffix_label})" for kind in FORMATS}
+IMPORT_LABELS = {kind.name: ", ".join((MENU_LABELS[kind.name][:-1], *kind.input_suffixes)) + ")" for kind in FORMATS}
+CAUTION_WIDTH = 36
+"""Characters in a line, which fit the file browser's side panel."""
 UNSAVED: set[Any] = {"HIDDEN", "SKIP_SAVE"}
 
 
@@ -43,10 +47,19 @@ def _file_name(chosen: bpy.types.OperatorFileListElement) -> str:
     return os.fsdecode(name.as_bytes())  # pyright: ignore (the stubs do not know a property that is not coerced)
 
 
+class PHYSICS_ASSETS_PG_offered_item(bpy.types.PropertyGroup):
+    """A field for a name that the chosen file asks for in a list option."""
+
+    option: StringProperty(description="The option that it is an item of")
+    default: StringProperty(description="What the file takes if it is not changed")
+    value: StringProperty(name="Value", description="The value that the file is given for this argument")
+
+
 # The stubs of Blender's helpers give `check` and `invoke` other signatures than an operator's.
 class Importer(ImportHelper, OperatorMixin):  # pyright: ignore[reportIncompatibleMethodOverride]
     if TYPE_CHECKING:  # At run time, this annotation would hide the helper's property.
         filepath: str
+        offered: "bpy.types.bpy_prop_collection_idprop[PHYSICS_ASSETS_PG_offered_item]"
     kind: Format
 
     directory: StringProperty(subtype="DIR_PATH", options=UNSAVED, description="The folder of the files")
@@ -55,13 +68,45 @@ class Importer(ImportHelper, OperatorMixin):  # pyright: ignore[reportIncompatib
     )
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:  # pyright: ignore[reportIncompatibleMethodOverride]
+        self.check(context)
         return cast(OperatorResult, self.invoke_popup(context))
 
+    def chosen_paths(self) -> list[Path]:
+        folder, names = bpy.path.abspath(self.directory), map(_file_name, self.files)
+        return [Path(folder, name) for name in names if name] or [Path(bpy.path.abspath(self.filepath))]
+
+    def check(self, context: Context) -> bool:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """Blender calls this when another file is chosen. Its arguments then get fields."""
+        options = [each for each in self.kind.import_options if each.offered_by]
+        if not options:
+            return False
+        path = self.chosen_paths()[0]
+        wanted = [(each.name, *item) for each in options for item in self.kind.offered_items(each, path).items()]
+        if wanted == [(each.option, each.name, each.default) for each in self.offered]:
+            return False
+        self.offered.clear()
+        for option, name, default in wanted:
+            item = self.offered.add()
+            item.option, item.name, item.default, item.value = option, name, default, default
+        return True
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for option in self.kind.import_options:
+            layout.prop(self, option.name)
+            for item in (each for each in self.offered if each.option == option.name) if option.offered_by else ():
+                layout.prop(item, "value", text=item.name, translate=False)
+        column = layout.column(align=True)
+        for number, line in enumerate(textwrap.wrap(self.kind.caution, CAUTION_WIDTH)):
+            column.label(text=line, icon="BLANK1" if number else "INFO")
+
     def execute(self, context: Context) -> OperatorResult:
-        folder = bpy.path.abspath(self.directory)
-        names = map(_file_name, self.files)
-        paths = [Path(folder, name) for name in names if name] or [Path(bpy.path.abspath(self.filepath))]
+        paths = self.chosen_paths()
         options = {each.name: getattr(self, each.name) for each in self.kind.import_options}
+        for item in self.offered if any(each.offered_by for each in self.kind.import_options) else ():
+            if item.value != item.default:
+                options[item.option] += f",{item.name}={item.value}"
         load = partial(exchange.import_file, context, kind=self.kind, **options)
         done = [run_reported(self, f"Import of {path.name}", partial(load, path)) for path in paths]
         return {"FINISHED"} if any(done) else {"CANCELLED"}
@@ -141,11 +186,16 @@ def _property(option: Option) -> object:
 
 
 def _operator(base: type, verb: str, kind: Format, options: tuple[Option, ...], **members: object) -> type:
-    patterns = ";".join(f"*{each}" for each in kind.suffixes)
+    patterns = ";".join(f"*{each}" for each in (*kind.suffixes, *kind.input_suffixes * (base is Importer)))
     properties = {
         "filter_glob": StringProperty(default=patterns, options={"HIDDEN"}, description="The files that are listed")
     }
     properties |= {each.name: _property(each) for each in options}
+    if any(each.offered_by for each in options):
+        description = "A field for each argument of the chosen file"
+        properties["offered"] = CollectionProperty(
+            type=PHYSICS_ASSETS_PG_offered_item, options=UNSAVED, description=description
+        )
     members |= {
         "bl_idname": f"physics_assets.{verb}_{kind.name}",
         "bl_label": f"{verb.title()} {kind.title} Physics",
@@ -174,9 +224,9 @@ def _classes_of(kind: Format) -> tuple[type, ...]:
         "bl_import_operator": importer.bl_idname,
         "bl_export_operator": exporter.bl_idname,
         # A collection exporter takes the first as its default.
-        "bl_file_extensions": ";".join(kind.suffixes),
+        "bl_file_extensions": ";".join((*kind.suffixes, *kind.input_suffixes)),
     }
     return importer, exporter, type(f"PHYSICS_ASSETS_FH_{kind.name}", (DropsIntoScene, bpy.types.FileHandler), handler)
 
 
-CLASSES = tuple(each for kind in FORMATS for each in _classes_of(kind))
+CLASSES = (PHYSICS_ASSETS_PG_offered_item, *(each for kind in FORMATS for each in _classes_of(kind)))

@@ -3,11 +3,11 @@
 import bpy
 
 from ..addon.blender_types import Context, Menu
-from ..operators.exchange import MENU_LABELS
+from ..operators.exchange import IMPORT_LABELS, MENU_LABELS
 
 
 def _draw_import(menu: Menu, _context: Context) -> None:
-    for name, label in MENU_LABELS.items():
+    for name, label in IMPORT_LABELS.items():
         menu.layout.operator(f"physics_assets.import_{name}", text=label)
 
 

@@ -1,4 +1,4 @@
-"""Build the installable zips: one for each platform, with that platform's `coacd` wheel.
+"""Build the installable zips: one for each platform, with that platform's wheels.
 
 It needs pip and no Blender. The wheels are downloaded here, and never committed.
 """
@@ -19,16 +19,21 @@ ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
 # Releases before this one abort on some meshes.
 COACD = "coacd>=1.0.14,<2"
-# Blender's name for a platform, to the wheel tags that run there. There is no wheel for Windows on Arm,
-# where a decomposition is previewed as one hull.
+# Extensions share one folder of wheels, and MuJoCo's releases break each other, so the zips have the one that is tested.
+MUJOCO = "mujoco-core==4.2.0"
+XACRO, YAML = "xacro>=2.2,<2.3", "pyyaml>=6,<7"
+PYTHONS = ("3.11", "3.13")
+# Blender's name for a platform, to the wheel tags that run there.
 PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
     "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),
     "windows-x64": ("win_amd64",),
-    "windows-arm64": (),
-    "macos-x64": ("macosx_11_0_x86_64", "macosx_11_0_arm64"),
+    "windows-arm64": ("win_arm64",),
+    "macos-x64": ("macosx_11_0_x86_64",),
     "macos-arm64": ("macosx_11_0_arm64",),
 }
+# What has no wheel. Without `coacd` a decomposition is previewed as one hull; the others' importers say what they lack.
+LACKING = {"windows-arm64": (COACD, MUJOCO, (YAML, "3.11")), "macos-x64": (MUJOCO,)}
 FAT_BINARY, INTEL_CPU = 0xCAFEBABE, 0x01000007
 
 
@@ -45,12 +50,19 @@ def source_files(folder: Path, patterns: list[str]) -> Iterator[Path]:
             yield from source_files(path, patterns)
 
 
-def download_wheels(tags: tuple[str, ...], folder: Path) -> list[Path]:
-    if tags:
-        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", COACD]
-        command += ["--python-version=3.11", f"--dest={folder}", *(f"--platform={tag}" for tag in tags)]
+def download_wheels(platform: str, folder: Path) -> list[Path]:
+    """For the Python of each Blender. A wheel that suits both comes once."""
+    lacking, tags = LACKING.get(platform, ()), PLATFORMS[platform]
+    for python in PYTHONS:
+        wanted = [
+            each for each in (COACD, MUJOCO, XACRO, YAML) if each not in lacking and (each, python) not in lacking
+        ]
+        # See `name_in_zip`.
+        borrowed = ("macosx_11_0_arm64",) * (platform == "macos-x64")
+        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", *wanted]
+        command += [f"--python-version={python}", f"--dest={folder}", *(f"--platform={tag}" for tag in tags + borrowed)]
         if subprocess.call(command):
-            sys.exit(f"pip could not download {COACD} for {tags[0]}")
+            sys.exit(f"pip could not download {', '.join(wanted)} for {tags[0]} and Python {python}")
     return sorted(folder.glob("*.whl"))
 
 
@@ -80,7 +92,7 @@ def build(platform: str, out: Path) -> Path:
     target = out / f"{manifest['id']}-{manifest['version']}-{platform.replace('-', '_')}.zip"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        downloaded = download_wheels(PLATFORMS[platform], Path(scratch))
+        downloaded = download_wheels(platform, Path(scratch))
         wheels = {name_in_zip(wheel, platform): wheel for wheel in downloaded}
         added = f"platforms = {json.dumps([platform])}\n"
         if wheels:

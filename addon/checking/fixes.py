@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...model.checks import Finding
 from ...model.report import AssetError
 from ..authoring.objects import editable_physics
-from . import joint_fixes, mechanism_fixes, part_fixes, robot_fixes, solver_fixes
+from . import imported_robots, joint_fixes, mechanism_fixes, part_fixes, robot_fixes, solver_fixes
 from .subjects import subject_of
 
 
@@ -66,6 +66,8 @@ _FIXES = (
     Fix("Free the Base", robot_fixes.free_base),
     Fix("Use the Shape's", robot_fixes.compute_inertia),
     Fix("Go Home", robot_fixes.go_home),
+    Fix("Make Drives", imported_robots.drive_motors),
+    Fix("Add a Floor", imported_robots.add_floor),
     Fix("Raise Them", solver_fixes.raise_iterations),
     Fix("Make an Articulation", solver_fixes.articulate_rig),
 )

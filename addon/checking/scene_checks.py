@@ -9,6 +9,7 @@ from ...model.checks import Finding, check_asset, errors_first
 from ...model.report import AssetError, Report
 from ..blender_types import SceneContext
 from ..scene.reader import read_scene
+from .imported_robots import check_floor, check_motors
 from .kept_usd import kept_mistakes
 from .objects import check_objects
 from .trial import check_by_trial
@@ -26,7 +27,7 @@ def check_scene(context: SceneContext, *, simulate_seconds: float = 0.0) -> list
     except AssetError as error:
         return [Finding("bad-transform", error.subject, error.problem)]
     read.asset.name = context.scene.name
-    findings = check_read_asset(context, read.asset)
+    findings = [*check_read_asset(context, read.asset), *check_floor(read.asset)]
     # A joint's missing body has a rule of its own.
     findings += [Finding("left-out", each.subject, each.message) for each in report if each.field not in BODY_FIELDS]
     if simulate_seconds:
@@ -39,4 +40,8 @@ def check_read_asset(context: SceneContext, asset: Asset) -> list[Finding]:
     by_name = {obj.name: obj for obj in (*bpy.data.objects, *context.view_layer.objects)}
     objects = list(dict.fromkeys(by_name[node.name] for node in asset.nodes if node.name in by_name))
     kept = [finding for _, _, finding in kept_mistakes(context)]
-    return errors_first([*check_asset(asset), *check_objects(objects), *kept])
+    motors = list(check_motors(asset))
+    # Both say that the robot is limp, and the fix of the motors keeps the file's own gains and force limits.
+    limp = {("no-drives", each.subject) for each in motors if each.code == "idle-motors"}
+    general = [each for each in check_asset(asset) if (each.code, each.subject) not in limp]
+    return errors_first([*general, *check_objects(objects), *kept, *motors])

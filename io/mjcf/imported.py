@@ -1,17 +1,10 @@
 """The values of a part that tell whether it has been edited since its import. If not, it is written as it came."""
 
 from ...model.settings import TendonSettings
-from ...model.settings.joint import AngularDrive, DistanceLimit, LinearDrive
+from ...model.settings.joint import DistanceLimit
 
-GAINS = 4
-"""How many of `drive_values` come before the targets."""
 DISTANCE_SLACK = 0.025
 """PhysX lets a distance joint pass its bounds by this much, unless they are equal. MuJoCo's tendons do not."""
-
-
-def drive_values(drive: LinearDrive | AngularDrive) -> list[float]:
-    gains = [float(drive.enabled) * (1 if drive.mode == "FORCE" else 2), drive.stiffness, drive.damping]
-    return [*gains, min(drive.max_force, 1e30), drive.target_position, drive.target_velocity]
 
 
 def distance_values(limit: DistanceLimit) -> list[float]:

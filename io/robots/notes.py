@@ -38,6 +38,8 @@ class Note:
     """A free body's pose in the file, as a 4x4 matrix in the pose that it starts in."""
     imported: list[float] = field(default_factory=list)
     """The values that the import gave the part, which tell whether it has been edited since."""
+    motor: float = 0.0
+    """The force limit of a joint's motors, if none of them has gains."""
     unsimulated: list[str] = field(default_factory=list)
     """On the robot: what was kept and changes the motion in the file's own engine, but not here."""
 

@@ -8,6 +8,8 @@ from ...model.settings.joint import AngularDrive, LinearDrive
 from ...model.transforms import Numbers
 
 Key = TypeVar("Key")
+GAINS = 4
+"""How many of `drive_values` come before the targets."""
 
 
 class Servo(NamedTuple):
@@ -17,6 +19,8 @@ class Servo(NamedTuple):
     damping: float = 0.0
     pull: float = 0.0
     max_force: float = math.inf
+    damping_ratio: float = 0.0
+    """Where the file gives that in place of a damping."""
 
     @classmethod
     def of_actuator(
@@ -27,6 +31,12 @@ class Servo(NamedTuple):
         if controls is not None and not (bias[1] or bias[2]):
             most = min(most, float(max(abs(gain * each + bias[0]) for each in controls)))
         return cls(-bias[1] + 0.0, -bias[2] + 0.0, gain * control + bias[0], most)
+
+
+def drive_values(drive: LinearDrive | AngularDrive) -> list[float]:
+    """What tells whether a drive has been edited since its import."""
+    gains = [float(drive.enabled) * (1 if drive.mode == "FORCE" else 2), drive.stiffness, drive.damping]
+    return [*gains, min(drive.max_force, 1e30), drive.target_position, drive.target_velocity]
 
 
 def shares_of(servo: Servo, terms: Mapping[Key, float]) -> dict[Key, Servo]:

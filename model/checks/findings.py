@@ -134,6 +134,8 @@ RULES = _rules("error", {
     "not-simulated": (
         "Kept, but not simulated", "PhysX or another engine may obey that, and then move unlike the preview"
     ),
+    "idle-motors": ("Motors that are no drives", "PhysX ignores them, and lets the robot collapse", "drive_motors"),
+    "no-floor": ("Robot with no floor", "It falls for ever", "add_floor"),
     "ignored-usd": ("USD data with no effect", "PhysX ignores it; it is written back as it came"),
     "file-warning": ("Mistake in the file", ""),
     "left-out": ("Left out or changed on reading", ""),

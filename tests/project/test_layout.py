@@ -33,7 +33,7 @@ MAY_IMPORT = {
     "stepper": {"model", "numpy"},
     "io/formats": {"model"},
     "io/common": {"model", "io/formats", "numpy"},
-    "io/usd": {"model", "io/formats", "io/common", "numpy", "pxr"},
+    "io/usd": {"model", "io/formats", "io/common", "io/robots", "numpy", "pxr"},
     "io/collada": {"model", "io/formats", "io/common", "numpy"},
     "io/robots": {"model", "io/formats", "io/common", "numpy"},
     "io/urdf": {"model", "io/formats", "io/common", "io/robots", "io/collada", "numpy", "xacro"},

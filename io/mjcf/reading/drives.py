@@ -11,9 +11,8 @@ from ....model.joint_axes import moving_axes
 from ...common.xml_tree import Element
 from ...robots.assembly import Assembly, is_single
 from ...robots.losses import report_for_all
-from ...robots.servos import Servo, set_drive, shares_of
+from ...robots.servos import Servo, drive_values, set_drive, shares_of
 from ...robots.spelling import amounts
-from ..imported import drive_values
 from .compiled import Compiled
 from .tendons import terms_of
 
@@ -54,6 +53,9 @@ def read_drives(compiled: Compiled, assembly: Assembly, joints: dict[int, Joint]
         _read_drive(compiled, index, joint, servos[index])
         if blocks := list(moving_axes(joint.settings).values()):
             assembly.note(joint.node).imported = drive_values(blocks[0].drive)
+        own = [servo for servo, _ in servos[index].values()]
+        if own and not any(each.stiffness or each.damping for each in own):
+            assembly.note(joint.node).motor = min(sum(each.max_force for each in own), _most_force(model, index))
     message = "it pulls on a tendon, and becomes a drive on each joint, which is the same while they move alike"
     report_for_all(compiled.report, shared, "actuator", message, dropped=False)
     return kept
@@ -97,6 +99,10 @@ def _servo(compiled: Compiled, index: int, control: float) -> tuple[Servo, float
     return Servo.of_actuator(gain, bias.tolist(), control, controls, forces), gain * (not integrates)
 
 
+def _most_force(model: mujoco.MjModel, joint: int) -> float:
+    return float(np.abs(model.jnt_actfrcrange[joint]).max()) if model.jnt_actfrclimited[joint] else math.inf
+
+
 def _read_drive(compiled: Compiled, index: int, joint: Joint, servos: dict[Element, tuple[Servo, float]]) -> None:
     model, name = compiled.model, compiled.model.joint(index).name
     spring, place = float(model.jnt_stiffness[index]), model.jnt_qposadr[index]
@@ -108,7 +114,7 @@ def _read_drive(compiled: Compiled, index: int, joint: Joint, servos: dict[Eleme
         return
     (axis,), ref = moving_axes(joint.settings).values(), float(model.qpos0[place])
     own = [servo for servo, _ in servos.values()]
-    most = float(np.abs(model.jnt_actfrcrange[index]).max()) if model.jnt_actfrclimited[index] else math.inf
+    most = _most_force(model, index)
     passive = [Servo(spring, pull=spring * float(model.qpos_spring[place]))] if spring else []
     set_drive(axis.drive, own + passive, ref=ref, max_force=math.inf if spring else most)
     if spring and any(each.stiffness and min(each.max_force, most) < math.inf for each in own):

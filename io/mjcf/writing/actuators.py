@@ -14,8 +14,8 @@ from ...common.xml_tree import Element
 from ...robots.axes import Coordinate
 from ...robots.names import name_in_file
 from ...robots.notes import is_unchanged, robot_of
+from ...robots.servos import GAINS, drive_values
 from ...robots.spelling import amounts, coordinates
-from ..imported import GAINS, drive_values
 from .kept import write_element
 from .output import RIGID, Actuator, Output
 
