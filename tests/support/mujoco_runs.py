@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from physics_assets.io.mjcf.writing.runnable import runnable
+from physics_assets.model.asset import Body, Node
 from physics_assets.model.report import Report
 from physics_assets.model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
 
@@ -35,3 +36,11 @@ def run_in_mujoco(asset, seconds, report=None):
     names = list(made.bodies.values())
     masses = np.array([model.body(name).mass[0] for name in names])
     return as_trajectory(asset.bodies, masses, body_poses(model, started(model), names, seconds))
+
+
+def run_file(path, seconds):
+    """The trajectory of each body that has mass."""
+    model = mujoco.MjModel.from_xml_path(str(path))
+    solid = [model.body(index) for index in np.flatnonzero(model.body_mass)]
+    poses = body_poses(model, started(model), [each.id for each in solid], seconds)
+    return as_trajectory([Body(Node(each.name)) for each in solid], model.body_mass[model.body_mass > 0], poses)
