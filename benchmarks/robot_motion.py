@@ -45,7 +45,9 @@ def arm(folder: Path) -> Path:
 def gripper(folder: Path) -> Path:
     """The Robotiq 2F-85, closing on nothing."""
     path = Path(shutil.copytree(SHARED / "data/mjcf/robotiq_2f85", folder / "gripper"), "2f85.xml")
-    path.write_text(path.read_text().replace("</mujoco>", '<keyframe><key name="home" ctrl="255"/></keyframe></mujoco>'))
+    path.write_text(
+        path.read_text().replace("</mujoco>", '<keyframe><key name="home" ctrl="255"/></keyframe></mujoco>')
+    )
     return path
 
 

@@ -8,6 +8,9 @@ from physics_assets.model.asset import Body, Node
 from physics_assets.model.report import Report
 from physics_assets.model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
 
+# Without a handler, MuJoCo writes its warnings to a file in the current folder.
+mujoco.set_mju_user_warning(print)
+
 
 def started(model):
     """Its data, at the keyframe `home` if there is one."""

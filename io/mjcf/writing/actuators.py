@@ -119,7 +119,7 @@ class _ActuatorWriter:
             return
         name = name or (f"{name_in_file(joint.node)}_{coordinate.block}" if coordinate.in_ball else joint_name)
         stiffness, damping = drive.stiffness, drive.damping
-        gain = stiffness or damping
+        output.gains[coordinate], gain = (stiffness, damping), stiffness or damping
         # force = gain × control + bias - stiffness × position - damping × velocity
         pull = stiffness * (drive.target_position + shift) + damping * drive.target_velocity
         bias = 0.0 if absolute else pull

@@ -2,15 +2,19 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from ....model.asset import Asset
 from ....model.report import Report
 from ...common.companions import write_with_companions
 from ...common.file_names import portable
 from ...common.kept import report_kept_for_others
 from ...formats import MJCF
+from ...robots.axes import Coordinate
 from ...robots.losses import report_for_all, report_losses
 from ...robots.names import name_in_file
 from ...robots.spelling import amounts
+from ...robots.tree import Link
 from .actuators import write_actuators
 from .bodies import add_stand_ins, write_bodies
 from .constraints import write_equalities
@@ -64,6 +68,7 @@ def build_document(
     write_equalities(output, welds)
     write_tendons(output)
     write_actuators(output, absolute=absolute_controls)
+    _choose_integrator(output)
     write_kept(output)
     write_keys(output)
     _report_unwritten(output)
@@ -96,6 +101,40 @@ def _write_options(output: Output) -> None:
     rigid.add("geom", solref=reference, solimp="0.95 0.99 0.001")
     rigid.add("equality", solref=reference, solimp=impedance)
     rigid.add("tendon", solreflimit=reference, solimplimit=impedance)
+
+
+def _choose_integrator(output: Output) -> None:
+    """MuJoCo's other integrators solve constraints as if there were no gains, and blow up where those outweigh a link."""
+    option = output.sections["option"]
+    step, stiff = float(option.get("timestep")), []
+    for link in output.tree.world.below():
+        carried = next((each for each in link.below() if each.mass and each.note.role != "helper"), link)
+        for each in link.chain if carried.mass else ():
+            stiffness, damping = output.gains.get(each, (0, 0))
+            damping += each.settings.viscous_friction * (not output.kept(each.joint.node))
+            if step * damping + step**2 * stiffness > _inertia_of(carried, each):
+                stiff.append(each.joint.node.name)
+    if stiff and option.get("integrator") != "discrete":
+        option.set(integrator="discrete")
+        message = "its gains outweigh its link in one step, so the file asks for the discrete integrator of MuJoCo 4"
+        if not output.for_running:
+            output.report.warn(stiff[0], "integrator", message)
+    elif output.gains and option.get("integrator") in ("", "Euler"):
+        # Euler is explicit in an actuator's damping.
+        option.set(integrator="implicitfast")
+
+
+def _inertia_of(link: Link, coordinate: Coordinate) -> float:
+    """Of the link alone, about or along the coordinate, with its armature."""
+    assert link.mass is not None
+    (anchor, direction), mass = coordinate.line, link.mass
+    armature = (
+        coordinate.joint.settings.armature if coordinate.settings.armature is None else coordinate.settings.armature
+    )
+    if not coordinate.turns:
+        return mass.mass + armature
+    own, arm = direction @ link.pose[:3, :3], np.cross(link.pose[:3] @ (*mass.center, 1) - anchor, direction)
+    return float(own @ mass.inertia @ own + mass.mass * arm @ arm) + armature
 
 
 def _report_unwritten(output: Output) -> None:

@@ -101,6 +101,8 @@ class Output:
         self.geoms: dict[Collider, list[Element]] = defaultdict(list)
         self.states: list[State] = []
         self.controls: list[float] = []
+        self.gains: dict[Coordinate, tuple[float, float]] = {}
+        """The stiffness and damping of each drive that is written as an actuator of ours."""
 
     def kept(self, node: Node | None) -> Element | None:
         return None if self.for_running else kept_on(node, "mjcf")
