@@ -211,7 +211,10 @@ class Assembly:
         assert part.parent is not None
         pose, holder = part.parent.node.matrix @ part.local, self._holder(part)
         for move in part.moves:
-            node, target = joint_nodes[move], part.node
+            node, target, hinge = joint_nodes[move], part.node, move.settings.angular
+            if hinge.motion == "LIMITED" and not hinge.lower <= 0 <= hinge.upper:
+                # Its frames alone could mean a whole turn further on, nearer to its limits.
+                hinge.start_position = hinge.start_position or 0.0
             node.matrix, node.parent = pose @ move.frame, holder or self.robot
             pose = node.matrix @ move.motion @ invert_pose(move.frame)
             if move is not part.moves[-1]:

@@ -150,7 +150,9 @@ def _with_defaults(root: Element) -> dict[tuple[str, str], Element]:
             kind = holder.tag if holder.tag in ("tendon", "equality", "actuator") else each.tag.removeprefix("free")
             defaults = classes[each.get("class") or above].get({"actuator": "general"}.get(kind, kind), {})
             each.attributes = _merged({} if each.tag == "freejoint" else defaults, each.attributes)
-            each.set(**{"class": "", "childclass": ""})
+            # The defaults of tendons say how to draw them, which a fixed tendon does not take.
+            unfit = ("class", "childclass", *("width", "rgba", "material") * (each.tag == "fixed"))
+            each.set(**dict.fromkeys(unfit, ""))
             found[kind, each.get("name")] = each
     return found
 

@@ -2,19 +2,16 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from ....model.asset import Asset
 from ....model.report import Report
+from ....model.settings import SceneSettings
 from ...common.companions import write_with_companions
 from ...common.file_names import portable
 from ...common.kept import report_kept_for_others
 from ...formats import MJCF
-from ...robots.axes import Coordinate
 from ...robots.losses import report_for_all, report_losses
 from ...robots.names import name_in_file
 from ...robots.spelling import amounts
-from ...robots.tree import Link
 from .actuators import write_actuators
 from .bodies import add_stand_ins, write_bodies
 from .constraints import write_equalities
@@ -22,6 +19,7 @@ from .contacts import write_filters
 from .geoms import GeomWriter
 from .kept import write_kept, write_keys
 from .output import RIGID, Document, Output
+from .stepping import fit_step_to_gains
 from .tendons import write_tendons
 
 LONGEST_STEP = 0.002
@@ -68,7 +66,7 @@ def build_document(
     write_equalities(output, welds)
     write_tendons(output)
     write_actuators(output, absolute=absolute_controls)
-    _choose_integrator(output)
+    fit_step_to_gains(output)
     write_kept(output)
     write_keys(output)
     _report_unwritten(output)
@@ -80,7 +78,7 @@ def build_document(
 
 def _write_options(output: Output) -> None:
     output.sections["compiler"].set(angle="radian", inertiafromgeom="false")
-    option, longest = output.sections["option"], 1 / output.asset.settings.steps_per_second
+    option, rate = output.sections["option"], output.asset.settings.steps_per_second
     imported = [found for kept in output.robots.values() if (found := kept.find("option"))]
     if imported:
         option.set(**imported[0].attributes)
@@ -92,49 +90,24 @@ def _write_options(output: Output) -> None:
         output.report.dropped(
             "Scene", "option", "of several imported files' solver options, only the first are written"
         )
-    step = min(float(option.get("timestep") or LONGEST_STEP), longest)
+    step = float(option.get("timestep") or LONGEST_STEP)
+    if rate != SceneSettings().steps_per_second:
+        step = min(step, 1 / rate)
     option.set(timestep=f"{step:.12g}", gravity=amounts(*output.asset.gravity))
     # MuJoCo is unstable with a time constant below two steps.
     reference, impedance = amounts(2 * step, 1), "0.99 0.999 0.001"
     rigid = output.sections["default"].add("default", **{"class": RIGID})
-    rigid.add("joint", solreflimit=reference, solimplimit=impedance, solreffriction=reference, solimpfriction=impedance)
+    # A critically damped limit bounces at this time constant, and an overdamped one does not.
+    rigid.add(
+        "joint",
+        solreflimit=amounts(2 * step, 3),
+        solimplimit=impedance,
+        solreffriction=reference,
+        solimpfriction=impedance,
+    )
     rigid.add("geom", solref=reference, solimp="0.95 0.99 0.001")
     rigid.add("equality", solref=reference, solimp=impedance)
     rigid.add("tendon", solreflimit=reference, solimplimit=impedance)
-
-
-def _choose_integrator(output: Output) -> None:
-    """MuJoCo's other integrators solve constraints as if there were no gains, and blow up where those outweigh a link."""
-    option = output.sections["option"]
-    step, stiff = float(option.get("timestep")), []
-    for link in output.tree.world.below():
-        carried = next((each for each in link.below() if each.mass and each.note.role != "helper"), link)
-        for each in link.chain if carried.mass else ():
-            stiffness, damping = output.gains.get(each, (0, 0))
-            damping += each.settings.viscous_friction * (not output.kept(each.joint.node))
-            if step * damping + step**2 * stiffness > _inertia_of(carried, each):
-                stiff.append(each.joint.node.name)
-    if stiff and option.get("integrator") != "discrete":
-        option.set(integrator="discrete")
-        message = "its gains outweigh its link in one step, so the file asks for the discrete integrator of MuJoCo 4"
-        if not output.for_running:
-            output.report.warn(stiff[0], "integrator", message)
-    elif output.gains and option.get("integrator") in ("", "Euler"):
-        # Euler is explicit in an actuator's damping.
-        option.set(integrator="implicitfast")
-
-
-def _inertia_of(link: Link, coordinate: Coordinate) -> float:
-    """Of the link alone, about or along the coordinate, with its armature."""
-    assert link.mass is not None
-    (anchor, direction), mass = coordinate.line, link.mass
-    armature = (
-        coordinate.joint.settings.armature if coordinate.settings.armature is None else coordinate.settings.armature
-    )
-    if not coordinate.turns:
-        return mass.mass + armature
-    own, arm = direction @ link.pose[:3, :3], np.cross(link.pose[:3] @ (*mass.center, 1) - anchor, direction)
-    return float(own @ mass.inertia @ own + mass.mass * arm @ arm) + armature
 
 
 def _report_unwritten(output: Output) -> None:

@@ -24,7 +24,8 @@ MOST_DEPTH = 490
 """MuJoCo's parser stops at 500 levels of elements."""
 CARRIER_WEIGHT = 100.0
 """How many times heavier than all dynamic bodies together a kinematic body is to what is jointed to it."""
-_LEAST = 1e-12
+_LEAST = 2e-15
+"""MuJoCo refuses a smaller mass or moment on a body that moves."""
 
 
 class Weld(NamedTuple):
