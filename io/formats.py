@@ -58,6 +58,8 @@ class Format:
     """Of files that are read but not written."""
     root_tag: str = ""
     """The root element, by which an `.xml` input is told."""
+    holds_efforts: bool = False
+    """A joint can have a force limit without a drive."""
     caution: str = ""
     """What the import dialog says before a file is opened."""
 
@@ -184,6 +186,7 @@ URDF = Format(
     ),
     input_suffixes=(".xacro",),
     root_tag="robot",
+    holds_efforts=True,
     caution="Xacro runs the file's Python expressions, in a separate process with a limit on time and memory. "
     "That is no sandbox: import only xacro that you trust.",
 )
@@ -201,6 +204,7 @@ MJCF = Format(
         ),
     ),
     root_tag="mujoco",
+    holds_efforts=True,
 )
 FORMATS = (USD, COLLADA, URDF, MJCF)
 SUFFIXES = tuple(suffix for each in FORMATS for suffix in each.suffixes)

@@ -28,7 +28,8 @@ def findings_from_report(report: Report) -> list[Finding]:
     return [
         _finding(entry)
         for entry in entries
-        if entry.field not in (*SEEN_IN_SCENE, *HARMLESS) and entry.code not in (NOT_PHYSICS, "mesh-on-dynamic")
+        if entry.field not in (*SEEN_IN_SCENE, *HARMLESS)
+        and entry.code not in (NOT_PHYSICS, "mesh-on-dynamic", "not-simulated")
     ]
 
 

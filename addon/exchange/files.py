@@ -77,6 +77,7 @@ def export_file(
     **options: OptionValue,
 ) -> None:
     """Write `objects`, or the view layer. What the checks find goes into the report, and blocks nothing."""
+    from ...io.robots.losses import report_idle_efforts
     from ...model.geometry.slow_cooks import cooked_by
     from ..checking.scene_checks import check_read_asset
 
@@ -85,6 +86,8 @@ def export_file(
     with _in_readable_text(report) as raw, preview.authored_pose(), cooked_by(cooker().cook):
         kind = format_of(Path(path))
         asset = _route(kind).export_file(context, kind, Path(path), raw, objects, **options)
+    if not kind.holds_efforts:
+        report_idle_efforts(asset, kind, report)
     for finding in check_read_asset(context, asset):
         tell = report.error if finding.level == "error" else report.warn
         tell(finding.subject, f"check {finding.code}", finding.message)

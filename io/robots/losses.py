@@ -1,10 +1,12 @@
 """Reports every setting that is in use and that a writer has not said it writes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from ...model.asset import Asset
+from ...model.joint_axes import moving_axes
 from ...model.report import Report
 from ...model.settings.declaration import changed_settings
 from ...model.settings.joint import BLOCKS_IN_USE
@@ -34,6 +36,13 @@ def report_losses(asset: Asset, own: Format, written: Mapping[str, str], report:
             lost[kind, path].append(subject)
     for (_, path), subjects in lost.items():
         report_for_all(report, subjects, path, f"{own.title} has no place for it")
+
+
+def report_idle_efforts(asset: Asset, own: Format, report: Report) -> None:
+    """URDF's effort and a motor's range are the force limit of a drive that is off. USD and COLLADA have no such drive."""
+    drives = ((joint, axis.drive) for joint in asset.joints for axis in moving_axes(joint.settings).values())
+    names = [joint.node.name for joint, drive in drives if not drive.enabled and drive.max_force < math.inf]
+    report_for_all(report, names, "max_force", f"{own.title} holds a force limit only for a drive that is on")
 
 
 def report_for_all(report: Report, subjects: list[str], field: str, message: str, *, dropped: bool = True) -> None:
