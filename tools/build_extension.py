@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
 # Releases before this one abort on some meshes.
 COACD = "coacd>=1.0.14,<2"
-# Extensions share one folder of wheels, and MuJoCo's releases break each other, so the zips have the one that is tested.
+# Extensions share one folder of wheels, and MuJoCo's releases break each other, so the zips have the tested one.
 MUJOCO = "mujoco-core==4.2.0"
 XACRO, YAML = "xacro>=2.2,<2.3", "pyyaml>=6,<7"
 PYTHONS = ("3.11", "3.13")

@@ -50,7 +50,7 @@ def idle_motors(asset: Asset) -> dict[Joint, list[Servo]]:
 def check_motors(asset: Asset) -> Iterator[Finding]:
     motors = idle_motors(asset)
     for tree in joint_trees(asset) if motors else ():
-        if own := [joint for joint in tree.joints if joint in motors]:
+        if own := [joint for joint in (*tree.joints, *tree.loop_joints) if joint in motors]:
             problem = (
                 f"its file gave motors to {len(own)} of its joints, such as {own[0].node.name}, which are no drives"
             )
@@ -82,7 +82,7 @@ def drive_motors(root: Object, _: Finding) -> None:
     motors = {
         joint: servos
         for joint, servos in idle_motors(read.asset).items()
-        if any(joint in each.joints for each in trees)
+        if any(joint in (*each.joints, *each.loop_joints) for each in trees)
     }
     mechanism, plain = Mechanism(read.asset), []
     for joint, servos in motors.items():

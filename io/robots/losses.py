@@ -39,7 +39,7 @@ def report_losses(asset: Asset, own: Format, written: Mapping[str, str], report:
 
 
 def report_idle_efforts(asset: Asset, own: Format, report: Report) -> None:
-    """URDF's effort and a motor's range are the force limit of a drive that is off. USD and COLLADA have no such drive."""
+    """URDF's effort and a motor's range are the force limit of a drive that is off. USD and COLLADA lack that."""
     drives = ((joint, axis.drive) for joint in asset.joints for axis in moving_axes(joint.settings).values())
     names = [joint.node.name for joint, drive in drives if not drive.enabled and drive.max_force < math.inf]
     report_for_all(report, names, "max_force", f"{own.title} holds a force limit only for a drive that is on")

@@ -43,7 +43,13 @@ def shares_of(servo: Servo, terms: Mapping[Key, float]) -> dict[Key, Servo]:
     """A servo on the length Σ term × position, as one on each joint. It is exact while the joints move alike."""
     total = sum(map(abs, terms.values()))
     return {
-        key: Servo(*(each * abs(term) * total for each in servo[:2]), servo.pull * term, servo.max_force * abs(term))
+        key: Servo(
+            servo.stiffness * abs(term) * total,
+            servo.damping * abs(term) * total,
+            servo.pull * term,
+            servo.max_force * abs(term),
+            servo.damping_ratio,
+        )
         for key, term in terms.items()
     }
 
@@ -51,7 +57,7 @@ def shares_of(servo: Servo, terms: Mapping[Key, float]) -> dict[Key, Servo]:
 def set_drive(
     drive: LinearDrive | AngularDrive, servos: Sequence[Servo], *, ref: float = 0.0, max_force: float = math.inf
 ) -> None:
-    """The sum of all that act on a joint, whose position in MuJoCo is `ref` at our zero. A motor gives a force limit."""
+    """The sum of all that act on a joint, whose position in MuJoCo is `ref` at our zero. A motor is a force limit."""
     with_gains = [each for each in servos if each.stiffness or each.damping]
     drive.max_force = min(sum(each.max_force for each in with_gains or servos) or math.inf, max_force)
     if not with_gains:

@@ -34,7 +34,17 @@ def test_a_round_trip_keeps_the_model_and_its_motion(scene, tmp_path):
     for positions in (judges.random_positions(original, seed) for seed in range(3)):
         worst, lost = judges.differences(*(judges.read_with_mujoco(each, positions) for each in (original, copy)))
         assert max(worst.values()) < 1e-5 and lost == []
-    for name in ["qpos0", "qpos_spring", "jnt_range", "dof_armature", "dof_damping", "key_qpos", "key_ctrl", "geom_contype", "geom_type"]:
+    for name in [
+        "qpos0",
+        "qpos_spring",
+        "jnt_range",
+        "dof_armature",
+        "dof_damping",
+        "key_qpos",
+        "key_ctrl",
+        "geom_contype",
+        "geom_type",
+    ]:
         assert getattr(copy, name) == pytest.approx(getattr(original, name), abs=1e-6), name
     assert started(copy).sensordata == pytest.approx(started(original).sensordata, abs=1e-6)
     errors = worst_errors(run_file(DIGGER, 1), run_file(tmp_path / "copy.xml", 1))
@@ -93,8 +103,10 @@ def test_kept_sensors_follow_renames_and_are_reported_when_their_part_is_gone(sc
     assert [each.subject for each in report if each.kind == "dropped"] == ["reach"]
 
 
-FINGER = """<body pos="0 0 1"><joint name="a" axis="0 1 0" damping="0.02"/><geom size="0.02" fromto="0 0 0 0.2 0 0" type="capsule"/>
-<body pos="0.2 0 0"><joint name="b" axis="0 1 0" damping="0.02" ref="10"/><geom size="0.02" fromto="0 0 0 0.2 0 0" type="capsule"/></body></body>"""
+FINGER = """<body pos="0 0 1"><joint name="a" axis="0 1 0" damping="0.02"/>
+<geom size="0.02" fromto="0 0 0 0.2 0 0" type="capsule"/>
+<body pos="0.2 0 0"><joint name="b" axis="0 1 0" damping="0.02" ref="10"/>
+<geom size="0.02" fromto="0 0 0 0.2 0 0" type="capsule"/></body></body>"""
 TERMS = '<joint joint="a" coef="0.5"/><joint joint="b" coef="-1.5"/>'
 MECHANISMS = {
     "tendon spring": (

@@ -12,7 +12,9 @@ CONVERTED = """#usda 1.0
 (metersPerUnit = 1; upAxis = "Z")
 def Xform "Bot" (prepend apiSchemas = ["PhysicsArticulationRootAPI"]) {
 %s
-    def PhysicsFixedJoint "Weld" { rel physics:body1 = </Bot/L0> }
+    def PhysicsFixedJoint "Weld" {
+        rel physics:body1 = </Bot/L0>
+    }
     def MjcActuator "Servo" {
         uniform token mjc:biasType = "affine"
         uniform double[] mjc:gainPrm = [500]

@@ -30,9 +30,11 @@ OBJ = POINTS + "".join(f"f {a - 4} {b - 4} \\\n {c - 4} # backwards\n" for a, b,
 DAE = f"""<COLLADA><asset><unit meter="0.01"/><up_axis>Y_UP</up_axis></asset>
 <library_geometries><geometry id="g"><mesh><source id="p">
 <float_array id="a" count="12">{" ".join(map(str, 50 * CORNERS.ravel()))}</float_array><technique_common>
-<accessor source="#a" count="4" stride="3"><param name="X"/><param name="Y"/><param name="Z"/></accessor></technique_common>
+<accessor source="#a" count="4" stride="3"><param name="X"/><param name="Y"/><param name="Z"/></accessor>
+</technique_common>
 </source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices><triangles count="4">
-<input semantic="VERTEX" source="#v" offset="0"/><p>{" ".join(map(str, FACES.ravel()))}</p></triangles></mesh></geometry>
+<input semantic="VERTEX" source="#v" offset="0"/><p>{" ".join(map(str, FACES.ravel()))}</p></triangles>
+</mesh></geometry>
 </library_geometries><library_visual_scenes><visual_scene><node><scale>2 2 2</scale><instance_geometry url="#g"/></node>
 </visual_scene></library_visual_scenes></COLLADA>"""
 

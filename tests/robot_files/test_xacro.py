@@ -41,7 +41,7 @@ def test_the_command_line_expands_includes_yaml_and_arguments(scene, path, tmp_p
 
 def test_the_dialog_has_a_field_for_each_argument(scene, path):
     assert URDF.offered_items(URDF.import_options[-1], path) == {"name": "bot", "count": ""}
-    fields = [{"name": "count", "option": "xacro_arg", "value": "2"}]
+    fields = [{"name": "count", "option": "xacro_arg", "default": "", "value": "2"}]
     assert bpy.ops.physics_assets.import_urdf(filepath=str(path), offered=fields) == {"FINISHED"}
     assert bpy.data.objects["Größe"].physics_assets.body.mass == 3
 

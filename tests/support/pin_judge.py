@@ -1,7 +1,7 @@
 """Run by a Python that has `pin`: what ROS's own parser makes of a URDF file, as JSON.
 
-Its input is a list of jobs: a `path`, and `positions` by joint name. For each it prints the links' poses, the mass, centre
-and inertia of all that each joint carries rigidly, the joints' limits, and the pose `home`.
+Its input is a list of jobs: a `path`, and `positions` by joint name. For each it prints the links' poses, the mass,
+centre and inertia of all that each joint carries rigidly, the joints' limits, and the pose `home`.
 """
 
 import json

@@ -51,11 +51,13 @@ def read_filters(compiled: Compiled, assembly: Assembly, parts: list[Part], coll
     for weld in list(welded) if compiled.is_on("FILTERPARENT") else ():
         if above := model.body_weldid[model.body_parentid[weld]]:
             pairs += itertools.product(welded.get(above, ()), welded[weld])
-    filtered = {frozenset(pair): pair for pair in pairs if moves.intersection(pair)}
+    filtered: dict[frozenset[Node | None], tuple[Node, Node]] = {
+        frozenset(pair): pair for pair in pairs if moves.intersection(pair)
+    }
     for signature in model.exclude_signature.tolist():
-        first, second = (parts[each].node for each in divmod(signature, 2**16))
-        if first in owners and second in owners:
-            filtered[frozenset((first, second))] = first, second
+        pair = parts[signature >> 16].node, parts[signature & 0xFFFF].node
+        if owners.keys() >= set(pair):
+            filtered[frozenset(pair)] = pair
     for first, second in zip(model.pair_geom1, model.pair_geom2, strict=True):
         filtered.pop(frozenset(owners.get(parts[model.geom_bodyid[each]].node) for each in (first, second)), None)
     solid = {node for nodes in welded.values() for node in nodes}

@@ -10,9 +10,10 @@ SHORTEST_STEP = 0.0005
 
 
 def fit_step_to_gains(output: Output) -> None:
-    """Most of MuJoCo's integrators solve constraints as if there were no gains, and blow up where those outweigh a link.
+    """MuJoCo's usual integrators solve constraints without the gains, and blow up where those outweigh a link.
 
-    The discrete one does not, but it is new, and slows a drive that is at its force limit. So a shorter step comes first.
+    The discrete one does not, but it is new, and slows a drive that is at its force limit. So a shorter step is
+    tried first.
     """
     option, gains = output.sections["option"], []
     for link in (each for each in output.tree.world.below() if each.chain):

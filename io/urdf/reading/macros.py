@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import redirect_stderr, suppress
 from functools import partial
 from pathlib import Path
+from typing import cast
 from unittest.mock import patch
 from xml.dom import minidom
 
@@ -66,6 +67,11 @@ def _expand(path: Path, packages: Packages, given: Mapping[str, str]) -> tuple[b
     except ImportError as error:
         raise AssetError(f"{path.name}: xacro files need the xacro and PyYAML packages: {error}") from None
     report, arguments, messages, opened = Report(), _Arguments(given), io.StringIO(), []
+    # xacro expands the root's attributes before it has seen the defaults below them.
+    root, declared = parse(read_bytes(path), path.name, Report()), declared_arguments(path)
+    for name in _ARGUMENT.findall(" ".join(root.attributes.values())):
+        if declared[name] and "$" not in declared[name]:
+            arguments.setdefault(name, declared[name])
 
     def find(name: str) -> str:
         if not (folder := packages.folder_of(name)):
@@ -91,7 +97,8 @@ def _expand(path: Path, packages: Packages, given: Mapping[str, str]) -> tuple[b
             patch.dict(substitution_args._eval_dict, find=find),
             redirect_stderr(messages),
         ):
-            data = xacro.process_file(str(path.absolute()), mappings=arguments, verbosity=0).toxml("utf-8")
+            document = xacro.process_file(str(path.absolute()), mappings=arguments, verbosity=0)
+        data = cast(minidom.Document, document).toxml("utf-8")
     except Exception as error:
         cause = error
         while inner := getattr(cause, "exc", None):

@@ -70,7 +70,7 @@ class ShapeReader:
     def _primitive(self, form: Element) -> ColliderSettings | None:
         values = self._values
         if form.tag == "plane":
-            return ColliderSettings("PLANE", size=(PLANE_SIZE,) * 3)
+            return ColliderSettings("PLANE", size=(PLANE_SIZE, PLANE_SIZE, 1.0))
         if form.tag == "box" and (size := values.numbers(form, "size", 3)) is not None and size.min() >= 0:
             return ColliderSettings("BOX", size=as_vector(size))
         if form.tag in ("sphere", "cylinder", "capsule"):

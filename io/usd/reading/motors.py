@@ -62,9 +62,10 @@ def kept_motors(asset: Asset) -> dict[Joint, list[Servo]]:
         servo = Servo.of_actuator(
             gain, [0, min(bias[1], 0), min(bias[2], 0)], 0, actuator.range("ctrl"), actuator.range("force")
         )
+        servo = servo._replace(damping_ratio=max(bias[2], 0))
         if all(path and path in joints for path in terms) and gear:
             for path, share in shares_of(servo, {path: gear * each for path, each in terms.items() if each}).items():
-                servos[joints[path]].append(share._replace(damping_ratio=max(bias[2], 0)))
+                servos[joints[path]].append(share)
     for joint in joints.values():
         text = joint.node.source.foreign
         if joint in servos and "mjc:actuatorfrc" in text and (bounds := _Kept(joint.node).range("actuatorfrc")):
