@@ -1,6 +1,7 @@
 """The command line: `physics-assets ...` with the bpy module, or `blender --command physics_assets ...`.
 
-Exit status: 0 done (warnings allowed), 1 `check` found errors, 2 the input or the arguments cannot be used.
+Exit status: 0 done (warnings allowed), 1 `check` or `compare` found something, 2 the input, the arguments or an engine
+cannot be used.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .io.formats import FORMATS, INPUT_SUFFIXES, Format, Option, OptionValue, format_of, input_format_of
 from .model.folding import folded_lines
 from .model.report import AssetError, Report
+from .model.settings.scene import ENGINES
 
 if TYPE_CHECKING:
     from .addon.blender_types import Context
@@ -24,6 +26,7 @@ MAX_SECONDS = 3600.0
 
 def build_parser() -> argparse.ArgumentParser:
     titles = ", ".join(kind.title for kind in FORMATS)
+    engines = tuple(map(str.lower, ENGINES))
     parser = argparse.ArgumentParser(
         prog="physics-assets", description=f"Convert, simulate, check and list physics in .blend, {titles} files."
     )
@@ -50,6 +53,11 @@ def build_parser() -> argparse.ArgumentParser:
     simulate.add_argument(
         "--trajectory", type=Path, metavar="OUT.json", help="write each body's pose, 60 times a second"
     )
+    simulate.add_argument("--engine", type=str.lower, choices=engines, default=engines[0], help="default: numpy")
+
+    compare = command("compare", _compare, "run the preview against a real engine, and list what differs")
+    compare.add_argument("--engine", type=str.lower, choices=engines[1:], default=engines[1], help="default: physx")
+    compare.add_argument("--seconds", type=_duration, default=2.0, metavar="S", help="default: 2")
 
     check = command("check", _check, "list mistakes in the asset")
     check.add_argument(
@@ -62,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="also run for S seconds (5), and report a rig that does not settle or comes apart",
     )
     info = command("info", _info, "list bodies, masses, colliders and joints")
-    for sub in (check, info):
+    for sub in (compare, check, info):
         sub.add_argument("--json", action="store_true", help="print JSON")
     return parser
 
@@ -172,7 +180,7 @@ def _simulate(context: "Context", arguments: argparse.Namespace, report: Report)
     from .addon.exchange import headless
     from .addon.preview.tools.recording import record_trajectory
 
-    trajectory = record_trajectory(context, arguments.seconds, report)
+    trajectory = record_trajectory(context, arguments.seconds, report, arguments.engine)
     lines = [f"Simulated {len(trajectory['bodies'])} bodies for {arguments.seconds:g} s"]
     for body in trajectory["bodies"]:
         start, end = body["position"][0], body["position"][-1]
@@ -182,6 +190,27 @@ def _simulate(context: "Context", arguments: argparse.Namespace, report: Report)
         headless.save_json(arguments.trajectory, trajectory)
         lines.append(f"Wrote {arguments.trajectory}")
     return DONE, _lines(arguments, report, *lines)
+
+
+def _compare(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:
+    from .addon.preview.comparisons import last_comparisons
+    from .addon.preview.tools.comparing import compare
+    from .addon.preview.tools.jobs import finish
+
+    status = ERRORS_FOUND if finish(compare(context, arguments.engine, arguments.seconds, report)) else DONE
+    comparison = last_comparisons()[context.scene.session_uid].comparison
+    if arguments.json:
+        found = {
+            "engine": arguments.engine,
+            "seconds": comparison.seconds,
+            "agrees": not comparison.faults,
+            "chaotic": len(comparison.faults) < len(comparison.differences),
+            "verdict": comparison.verdict(),
+            "differences": [each.as_dict() for each in comparison.differences],
+            "report": [vars(entry) for entry in report],
+        }
+        return status, json.dumps(found, indent=2)
+    return status, _lines(report, *map(str, comparison.faults), comparison.verdict())
 
 
 def _check(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:

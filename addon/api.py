@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ..engines.comparison import Difference
 from ..io.formats import OptionValue
 from ..model.checks import Finding
 from ..model.report import AssetError, Report
@@ -19,7 +20,10 @@ from .authoring import bodies, colliders, drives, filters, joints, materials, na
 from .blender_types import current_context
 from .checking.fixes import apply_fixes
 from .checking.scene_checks import check_scene
+from .preview.comparisons import last_comparisons
 from .preview.drag import Drag
+from .preview.tools import comparing
+from .preview.tools.jobs import finish
 from .preview.tools.recording import record_trajectory
 from .properties.stored import StoredBody, StoredCollider
 from .robots import posing
@@ -35,6 +39,7 @@ __all__ = [
     "add_to_group",
     "apply_preset",
     "check",
+    "compare",
     "convert_rigid_bodies",
     "couple_joints",
     "export_file",
@@ -44,6 +49,7 @@ __all__ = [
     "hold_pose",
     "import_file",
     "joint_positions",
+    "match",
     "remove_physics",
     "set_joint_positions",
     "simulate",
@@ -187,9 +193,25 @@ def grab(obj: Object, point: Sequence[float] | None = None) -> Drag:
     return preview.grab(_object(obj), point)
 
 
-def simulate(seconds: float, report: Report | None = None) -> dict[str, Any]:
-    """Run the preview's stepper without moving any object, and return the trajectory, in meters."""
-    return record_trajectory(current_context(), seconds, Report() if report is None else report)
+def simulate(seconds: float, report: Report | None = None, *, engine: str = "") -> dict[str, Any]:
+    """Simulate without moving any object, and return the trajectory, in meters.
+
+    `engine` is "numpy", "physx" or "mujoco"; by default the preview's own.
+    """
+    return record_trajectory(current_context(), seconds, Report() if report is None else report, engine)
+
+
+def compare(engine: str = "physx", seconds: float = 2) -> list[Difference]:
+    """Run the stepper against "physx" or "mujoco", and return the bodies and joints that differ, worst first."""
+    context = current_context()
+    finish(comparing.compare(context, engine, seconds, Report()))
+    return last_comparisons()[context.scene.session_uid].comparison.differences
+
+
+def match(seconds: float = 2) -> Report:
+    """Set the least iterations and step rate with which PhysX agrees with the stepper. The report says which."""
+    finish(comparing.match(current_context(), seconds, report := Report()))
+    return report
 
 
 def import_file(path: str | Path, **options: Any) -> Report:

@@ -8,7 +8,7 @@ A module takes part in registration by having any of these:
 """
 
 import atexit
-import importlib
+import importlib.util
 import os
 import pkgutil
 from collections.abc import Callable, Hashable
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
 
+from ..model.report import AssetError
 from .blender_types import PropertyGroup, current_context
 
 if TYPE_CHECKING:
@@ -80,6 +81,15 @@ def _cache_folder() -> Path:
     if package.startswith("bl_ext."):
         return Path(bpy.utils.extension_path_user(package))
     return Path(bpy.utils.user_resource("DATAFILES", path=package))
+
+
+def require_usd(subject: str) -> None:
+    # The bpy module hides `pxr` until asked.
+    bpy.utils.expose_bundled_modules()
+    if not bpy.app.build_options.usd or importlib.util.find_spec("pxr") is None:
+        raise AssetError(
+            f"{subject}: this build of Blender has no USD; use another format, or a build from blender.org"
+        )
 
 
 def notify_edit(group: PropertyGroup, name: str) -> None:

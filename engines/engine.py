@@ -12,7 +12,7 @@ import numpy as np
 from ..model.algebra import are_same, rotation_of
 from ..model.asset import Asset
 from ..model.kinematics import JointStates
-from ..model.report import AssetError, Entry
+from ..model.report import AssetError, Entry, Report
 from ..model.settings.declaration import Vector
 from ..model.transforms import Array
 
@@ -93,12 +93,29 @@ class Checkpoint(Protocol):
     def nbytes(self) -> int: ...
 
 
+class EngineSettings(NamedTuple):
+    physx_python: str = ""
+    tune_solver: bool = True
+    """As the option of the USD export."""
+
+
 class Engine(ABC):
     """Runs in the worker process. The methods that are not abstract are abilities that an engine may lack."""
 
     title: ClassVar[str]
     can_go_back: ClassVar[bool] = False
     """It has `save` and `restore`. Without them, going back starts the run again, and no frame is run ahead."""
+    can_drag: ClassVar[bool] = False
+    """It obeys `FrameInput.pull`, and has `drop`."""
+    can_retune: ClassVar[bool] = False
+    """Its `retune` takes all the live settings. Otherwise it is called only for new drive targets."""
+    lacks: ClassVar[str] = ""
+    """What else the user should know that it cannot do."""
+
+    @classmethod
+    def prepare(cls, asset: Asset, report: Report, settings: EngineSettings) -> dict[str, object]:
+        """Runs in the caller's process, which has Blender's libraries. Returns more arguments for `__init__`."""
+        return {}
 
     @abstractmethod
     def __init__(self, asset: Asset) -> None: ...

@@ -7,7 +7,7 @@ only if the guess came true, so a run is the same, bit for bit, however it is pl
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, Self
 
@@ -44,8 +44,13 @@ class FrameCache:
         cooked: dict[Hashable, Outcome],
         rate: float,
         report: Report,
+        prepared: Mapping[str, object] | None = None,
     ) -> None:
-        """`rate` is ticks a second, and `cooked` has the asset's slow cooks. The engine's notes go into `report`."""
+        """`rate` is ticks a second, and `cooked` has the asset's slow cooks. The engine's notes go into `report`.
+
+        `prepared` is what the engine's `prepare` has returned.
+        """
+        self.engine = engine
         self.max_bytes: float = 0
         """For the frames here and the worker's checkpoints, half each. Frames that do not fit are simulated again."""
         self.with_contacts = False
@@ -63,7 +68,7 @@ class FrameCache:
         self._is_steady = True
         self._requests: deque[_Request] = deque()
         self._worker = workers.take()
-        self._worker.host(History, engine, asset, cooked, rate)
+        self._worker.host(History, engine, asset, cooked, rate, prepared or {})
         self._ask(0, History.replay, 0, 1, self._wishes())
 
     def __enter__(self) -> Self:

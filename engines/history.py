@@ -6,7 +6,8 @@ inputs, which gives the same result.
 
 import time
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from ..model.asset import Asset
@@ -37,11 +38,19 @@ class Batch(NamedTuple):
 
 
 class History:
-    def __init__(self, kind: type[Engine], asset: Asset, cooked: dict[Hashable, Outcome], rate: float) -> None:
+    def __init__(
+        self,
+        kind: type[Engine],
+        asset: Asset,
+        cooked: dict[Hashable, Outcome],
+        rate: float,
+        prepared: Mapping[str, object],
+    ) -> None:
         """`rate` is ticks a second. `cooked` has the asset's slow cooks, so that none is run here."""
         for key, outcome in cooked.items():
             slow_cooks.store(key, outcome)
-        self._asset, self._rate, self._engine = asset, rate, kind(asset)
+        self._make = partial(kind, asset, **prepared)
+        self._rate, self._engine = rate, self._make()
         self._inputs = [FrameInput()]
         self._tick: int | None = 0
         """Where the engine stands; None after a step that failed."""
@@ -110,7 +119,7 @@ class History:
         if known:
             self._engine.restore(known[nearest])
         else:
-            self._engine = type(self._engine)(self._asset)
+            self._engine = self._make()
         self._tick = nearest
 
     def _keep(self, tick: int, max_bytes: float) -> None:

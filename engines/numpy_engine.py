@@ -31,7 +31,7 @@ class _Checkpoint:
 
 class NumpyEngine(Engine):
     title = "NumPy"
-    can_go_back = True
+    can_go_back = can_drag = can_retune = True
 
     def __init__(self, asset: Asset) -> None:
         self._asset, self._report, self._told = asset, Report(), 0

@@ -69,6 +69,8 @@ class Call(Generic[Value]):
 
 
 class Worker:
+    title = "the worker process"
+
     def __init__(self) -> None:
         self.owner = os.getpid()
         self._calls: deque[Call[Any]] = deque([Call(self, b"")])
@@ -81,7 +83,7 @@ class Worker:
             with far_end:
                 self._start(far_end.fileno())
         except OSError as error:
-            self._end(f"could not be started: {sys.executable}: {error.strerror or error}")
+            self._end(f"could not be started: {error.filename or sys.executable}: {error.strerror or error}")
 
     def _start(self, handle: int) -> None:
         inherited: dict[str, Any]
@@ -90,16 +92,17 @@ class Worker:
             inherited = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
         else:
             inherited = {"pass_fds": [handle]}
-        # Blender ignores PYTHONPATH and PYTHONHOME by default, and its own Python may not run with them.
-        python = [sys.executable, "-I" if sys.flags.ignore_environment else "-P", *["-B"] * sys.dont_write_bytecode]
+        self._spawn(self.command(handle), stdin=subprocess.DEVNULL, env=os.environ | ONE_BLAS_THREAD, **inherited)
+        self._spawn([*_own_python(), "-S", "-c", GUARD, str(self.pid)], stdin=subprocess.PIPE)
+
+    def command(self, handle: int) -> list[str]:
+        """Of a program that answers on the pipe with this handle."""
         setup = {
             "pipe": handle,
             "package": __name__.rsplit(".", 2)[0],
             "path": [str(Path(each).absolute()) for each in sys.path],
         }
-        command = [*python, str(Path(__file__).with_name("worker_main.py")), json.dumps(setup)]
-        self._spawn(command, stdin=subprocess.DEVNULL, env=os.environ | ONE_BLAS_THREAD, **inherited)
-        self._spawn([*python, "-S", "-c", GUARD, str(self.pid)], stdin=subprocess.PIPE)
+        return [*_own_python(), str(Path(__file__).with_name("worker_main.py")), json.dumps(setup)]
 
     def _spawn(self, command: list[str], **options: Any) -> None:
         """With no console window on Windows, and elsewhere out of the reach of the terminal's Ctrl+C."""
@@ -118,11 +121,11 @@ class Worker:
 
     def run(self, function: Callable[[], Value]) -> Call[Value]:
         """Call a function there. Like all that is sent, it must be picklable."""
-        return self._submit("run", function, (), {})
+        return self.submit("run", function, (), {})
 
     def host(self, kind: Callable[Arguments, object], *arguments: Arguments.args, **options: Arguments.kwargs) -> None:
         """Make an object that stays there, in place of the last. If that fails, each `ask` raises the error."""
-        self._submit("host", kind, arguments, options)
+        self.submit("host", kind, arguments, options)
 
     def ask(
         self,
@@ -131,9 +134,9 @@ class Worker:
         **options: Arguments.kwargs,
     ) -> Call[Value]:
         """Call a method of the hosted object."""
-        return self._submit("ask", method, arguments, options)
+        return self.submit("ask", method, arguments, options)
 
-    def _submit(self, *request: object) -> Call[Any]:
+    def submit(self, *request: object) -> Call[Any]:
         call: Call[Any] = Call(self, pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
         if self._failure:
             call.reply = None, self._failure
@@ -192,10 +195,15 @@ class Worker:
             self._log.seek(0)
             last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         ending = ending or _ending(self._processes[0].returncode, " ".join(last_words.split()))
-        self._failure = WorkerError(f"the worker process {ending}")
+        self._failure = WorkerError(f"{self.title} {ending}")
         self._failure.ending = ending
         while self._calls:
             self._calls.popleft().reply = None, self._failure
+
+
+def _own_python() -> list[str]:
+    # Blender ignores PYTHONPATH and PYTHONHOME by default, and its own Python may not run with them.
+    return [sys.executable, "-I" if sys.flags.ignore_environment else "-P", *["-B"] * sys.dont_write_bytecode]
 
 
 def _ending(status: int, last_words: str) -> str:

@@ -113,16 +113,16 @@ class LongJob(OperatorMixin):
     def execute(self, context: Context) -> OperatorResult:
         self._report = Report()
         try:
-            return self._succeed(finish(self.job(context, self._report)))
+            self.conclude(context, finish(self.job(context, self._report)), self._report)
+            return {"FINISHED"}
         except AssetError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
 
-    def _succeed(self, count: int) -> OperatorResult:
-        exchange.remember_report(self.bl_label, self._report)
-        tell(self, self._report)
+    def conclude(self, context: Context, count: int, report: Report) -> None:
+        exchange.remember_report(self.bl_label, report)
+        tell(self, report)
         self.report({"INFO"}, self.summary(count))
-        return {"FINISHED"}
 
     def summary(self, count: int) -> str:
         return f"{self.done} {counted(count, 'body')}"
@@ -150,7 +150,8 @@ class LongJob(OperatorMixin):
         except BaseException as ending:
             self.cancel(context)
             if isinstance(ending, StopIteration):
-                return self._succeed(ending.value)
+                self.conclude(context, ending.value, self._report)
+                return {"FINISHED"}
             if not isinstance(ending, AssetError):
                 raise
             self.report({"ERROR"}, str(ending))

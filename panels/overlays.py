@@ -14,7 +14,7 @@ GROUPS = {
     "Shapes": ("show_colliders", "show_normals", "show_sdf_slice"),
     "Bodies": ("show_mass_centers", "show_velocities", "show_contacts"),
     "Joints": ("show_joints", "show_limits", "show_drives"),
-    "View": ("only_selected", "show_gizmos"),
+    "View": ("only_selected", "show_gizmos", "show_ghosts"),
 }
 
 

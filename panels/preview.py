@@ -11,7 +11,7 @@ from ..operators.grab import is_tool_active
 from .live_state import draw_live_state
 from .reports import draw_entries
 from .sections import section, split_layout
-from .text import draw_text
+from .text import draw_hint, draw_text, sentence
 
 if TYPE_CHECKING:
     from ..addon.preview.session import Session
@@ -24,6 +24,7 @@ class PreviewPanel(PanelMixin):
 
     def draw(self, context: WindowContext) -> None:
         layout, session = split_layout(self.layout), preview.current(context.scene)
+        stored = physics_of(context.scene).preview
         self._draw_transport(context)
         if session and session.error:
             box = layout.box()
@@ -32,14 +33,22 @@ class PreviewPanel(PanelMixin):
         elif session:
             self._draw_progress(context, session)
         if context.space_data and context.space_data.type == "VIEW_3D":
-            layout.operator("physics_assets.toggle_grab_tool", icon="VIEW_PAN", depress=is_tool_active(context))
+            row = layout.row()
+            row.enabled = stored.engine == "NUMPY" or is_tool_active(context)
+            row.operator("physics_assets.toggle_grab_tool", icon="VIEW_PAN", depress=is_tool_active(context))
         column = layout.column(align=True)
         column.operator("physics_assets.bake", icon="KEYFRAME_HLT")
         row = column.row(align=True)
         row.operator("physics_assets.apply_pose", icon="CHECKMARK").selected_only = False
         row.operator("physics_assets.apply_pose", text="", icon="RESTRICT_SELECT_OFF").selected_only = True
-        layout.prop(physics_of(context.scene).preview, "quality")
-        layout.prop(physics_of(context.scene).preview, "cache_size")
+        layout.prop(stored, "engine")
+        if stored.engine == "NUMPY":
+            layout.prop(stored, "quality")
+        else:
+            from ..addon.preview.runs import abilities_lacked
+
+            draw_hint(layout, " ".join(map(sentence, abilities_lacked(stored.engine))))
+        layout.prop(stored, "cache_size")
         if session and session.report and (body := section(layout, "preview_notes", f"Notes ({len(session.report)})")):
             draw_entries(body, list(session.report), MOST_NOTES)
 

@@ -4,6 +4,7 @@
     python tools/run.py test [PYTEST ARGS] run the tests
     python tools/run.py build [PLATFORM..] build the extension zips into dist/
     python tools/run.py lint               run ruff and pyright
+    python tools/run.py physx              install NVIDIA's PhysX into .venv-physx, for the tests and benchmarks
     python tools/run.py python ARGS        run that environment's Python
 
 It needs only Python 3.11 (Blender 4.5) or 3.13 (Blender 5) and pip.
@@ -52,13 +53,15 @@ def blender_python() -> Path:
     return python
 
 
-def lint() -> None:
+def dependency_group(name: str) -> list[str]:
     import tomllib
 
+    return tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["dependency-groups"][name]
+
+
+def lint() -> None:
     # Apart from the real bpy, which would hide its own type stubs.
-    python = environment(
-        "lint", *tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["dependency-groups"]["lint"]
-    )
+    python = environment("lint", *dependency_group("lint"))
     call(python, "-m", "ruff", "check", ".")
     call(python, "-m", "ruff", "format", "--check", ".")
     call(python, "-m", "pyright", "--pythonpath", python)
@@ -73,6 +76,8 @@ def main(task: str = "", *arguments: str) -> None:
         call(blender_python(), *arguments)
     elif task == "build":
         call(sys.executable, "tools/build_extension.py", *arguments)
+    elif task == "physx":
+        print(environment("physx", *dependency_group("physx")))
     elif task == "lint":
         lint()
     else:

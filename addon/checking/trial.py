@@ -14,7 +14,7 @@ from ...model.checks.survey import Survey
 from ...model.kinematics import joint_trees
 from ...model.report import AssetError, Report
 from ...model.transforms import Array
-from ..preview.playback import open_run
+from ..preview.runs import open_run
 
 RATE = 30
 """Frames a second."""

@@ -11,12 +11,14 @@ import numpy as np
 from ...model.transforms import Array
 from .. import preview
 from ..blender_types import Context
+from ..preview.comparisons import last_comparisons
 from ..properties.access import physics_of
 from ..scene.meshes import read_array
 from ..scene.placement import unit_scale
 from . import body_figures
 from .figures import Figure, Style, segments
 from .frames import Frames, rescaled
+from .ghosts import ghost_frames, ghost_layers
 from .handles import Handle
 from .layers import Buffers, Layer, make_layers
 from .tracker import Tracker
@@ -100,11 +102,27 @@ class Sheet:
             self.tracker.redrawn[overlay] += 1
         layers = [self._layers(overlay, options) for overlay, options in _shown_overlays(context).items()]
         placed, visible, live = self._placed(context), self._visible(context), self._live(context)
+        ghosts = self._ghosts(context)
         return self._keep(
             ("strokes", _view_of(context)),
-            (placed, visible, live, *layers),
-            lambda: _strokes([each for group in layers for each in group], *placed, visible, live),
+            (placed, visible, live, ghosts, *layers),
+            lambda: ghosts + _strokes([each for group in layers for each in group], *placed, visible, live),
         )
+
+    def _ghosts(self, context: Context) -> list[Stroke]:
+        scene = context.scene
+        last = last_comparisons().get(scene.session_uid) if physics_of(scene).overlays.show_ghosts else None
+
+        def make() -> list[Stroke]:
+            if last is None or (frames := ghost_frames(last.comparison, scene)) is None:
+                return []
+            layers, everything = (
+                self._keep("ghost layers", (last,), lambda: ghost_layers(last.comparison)),
+                np.ones(len(frames), bool),
+            )
+            return _strokes(layers, frames, ~everything, everything, [])
+
+        return self._keep("ghosts", (last, last and (scene.frame_current_final, scene.frame_start)), make)
 
     def handles(self, context: Context) -> list[tuple[Handle, Array]]:
         """Those of the active object that sit on a shown overlay, each with its frame in the world, in metres."""

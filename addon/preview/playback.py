@@ -7,15 +7,11 @@ from collections.abc import Callable
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...engines.cooking import Cooking
 from ...engines.engine import Frame, Pull, poses_of
-from ...engines.frame_cache import FrameCache
-from ...engines.numpy_engine import NumpyEngine
 from ...model.algebra import are_same
-from ...model.asset import Asset, Node
+from ...model.asset import Node
 from ...model.report import Report
 from ...model.transforms import Array
-from .. import runtime
 from ..properties.live_state import tag_watched
 from ..scene.layer_context import LayerContext
 from ..scene.placement import unit_scale
@@ -25,25 +21,20 @@ from .display.followers import body_followers, joint_followers
 from .display.pose_writer import PoseWriter
 from .inputs import InputReader
 from .readings import Readings
+from .runs import open_run
 
 Poses = tuple[Array, Array]
 """The bodies' positions and orientations."""
 
 
-def open_run(asset: Asset, rate: float, report: Report) -> FrameCache:
-    """Start simulating in the worker process, once the slow cooks are done. `rate` is ticks a second."""
-    cooked = Cooking(runtime.cooker(), asset).outcomes()
-    return FrameCache(runtime.workers(), NumpyEngine, asset, cooked, rate, report)
-
-
 class Playback:
     """To be made with the scene at its first frame, in the authored pose. `rate` is ticks a second."""
 
-    def __init__(self, source: LayerContext, scene_asset: SceneAsset, report: Report, rate: float) -> None:
+    def __init__(self, source: LayerContext, scene_asset: SceneAsset, report: Report, rate: float, engine: str) -> None:
         scene, asset = source.scene, scene_asset.asset
         self._source, self._frames_per_tick = source, frames_per_second(scene) / rate
         self.scene_asset = scene_asset
-        self.cache = open_run(asset, rate, report)
+        self.cache = open_run(asset, rate, report, engine)
         try:
             self.inputs = InputReader(scene_asset, unit_scale(scene), report)
             self.followers = body_followers(scene_asset, report)

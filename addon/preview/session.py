@@ -101,6 +101,8 @@ class Session:
     def grab(self, index: int, point: Sequence[float] | None) -> Drag:
         """Take hold of a body by its place in the asset, and let go of any other."""
         assert self.playback is not None
+        if not (engine := self.playback.cache.engine).can_drag:
+            raise AssetError(f"the {engine.title} engine cannot drag bodies; choose NumPy for that")
         self._drag = Drag(self.playback, index, point, unit_scale(self.scene), self.refresh)
         self.was_dragged = True
         return self._drag
@@ -221,7 +223,8 @@ class Session:
         forgets_drags = self.was_dragged and goes_back and tick == 0 and not self.keeps_drags
         # A hand that moves a kinematic body at the first frame, and then plays, authors a new start.
         starts_over = goes_back or (is_live and self._tick == 0)
-        if edits.rebuild or forgets_drags or (self._was_tuned and starts_over):
+        must_start_again = edits.retuned and playback is not None and not playback.cache.engine.can_retune
+        if edits.rebuild or must_start_again or forgets_drags or (self._was_tuned and starts_over):
             self._discard()
             return
         if playback is None:
@@ -248,7 +251,8 @@ class Session:
                 self.cooking = Cooking(cooker(), self._read.asset)
                 if not (wait or self.cooking.wait(0)):
                     return
-            self.playback = Playback(self._source, self._read, self.report, frames_per_second(self.scene))
+            rate, engine = frames_per_second(self.scene), physics_of(self.scene).preview.engine
+            self.playback = Playback(self._source, self._read, self.report, rate, engine)
             self._ledger, self.cooking = Ledger(self.scene, self.playback.writer), None
             self._watcher.watch_animation(self.playback.inputs.objects())
 

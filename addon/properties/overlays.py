@@ -53,6 +53,7 @@ class PhysicsAssetsOverlays(bpy.types.PropertyGroup):
     show_joints: _switch("Joint Frames", "The axes of both frames of each joint, and lines to its bodies", True)
     show_limits: _switch("Limits", "Where each joint may go, with a white mark where it is", True)
     show_drives: _switch("Drive Targets", "Where each drive pulls to, and which way each motor runs", True)
+    show_ghosts: _switch("Ghosts", "Where the other engine of the last comparison has the bodies", True)
 
     opacity: _share("Opacity", "Opacity of all physics overlays", 1.0)
     hidden_opacity: _share("X-Ray", "Opacity of collider lines that lie behind a surface", 0.2)

@@ -6,7 +6,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Object
 
-from ...model.settings.scene import PREVIEW_QUALITIES
+from ...model.settings.scene import ENGINES, PREVIEW_QUALITIES
 from ..blender_types import PropertyGroup
 from . import live_state
 from .generated import OVERRIDABLE, shared_details
@@ -90,6 +90,22 @@ class PhysicsAssetsPreview(bpy.types.PropertyGroup):
         items=[(key, *texts) for key, texts in PREVIEW_QUALITIES.items()],
         default="BALANCED",
         **shared_details("quality"),
+    )
+    engine: bpy.props.EnumProperty(
+        name="Engine",
+        description="What simulates the preview, and what is baked",
+        items=[(key, *texts) for key, texts in ENGINES.items()],
+        **shared_details("engine"),
+    )
+    compare_time: bpy.props.FloatProperty(
+        name="Time",
+        description="How long the Compare panel simulates",
+        default=2,
+        min=0,
+        max=600,
+        unit="TIME_ABSOLUTE",
+        options=set(),
+        override=OVERRIDABLE,
     )
     cache_size: bpy.props.IntProperty(
         name="Cache (MB)",

@@ -143,6 +143,8 @@ class LiveState(PropertyGroup, Protocol):
 
 class PreviewOptions(PropertyGroup, Protocol):
     quality: str
+    engine: str
+    compare_time: float
     cache_size: int
     has_locked_interface: bool
 
@@ -155,6 +157,7 @@ class OverlayOptions(PropertyGroup, Protocol):
     show_gizmos: bool
     show_sdf_slice: bool
     show_contacts: bool
+    show_ghosts: bool
     opacity: float
     hidden_opacity: float
     joint_size: float

@@ -17,7 +17,7 @@ from ...model.report import AssetError, Report
 from ...model.robot import Dof
 from ...model.settings import JointSettings
 from ..blender_types import Context
-from ..preview.playback import open_run
+from ..preview.runs import open_run
 from ..scene.timeline import frames_per_second
 from .posing import why_not_aimed
 from .rig import Rig, authored_rig

@@ -7,6 +7,11 @@ from .units import Unit
 
 SOLVERS = {"TGS": ("TGS", "Temporal Gauss-Seidel"), "PGS": ("PGS", "Projected Gauss-Seidel")}
 
+ENGINES = {
+    "NUMPY": ("NumPy", "The stepper that comes with the extension"),
+    "PHYSX": ("PhysX", "Real PhysX, running the USD export. It needs a Python of its own: see the preferences"),
+    "MUJOCO": ("MuJoCo", "Real MuJoCo, running the MJCF export"),
+}
 PREVIEW_QUALITIES = {
     "EXACT": ("Exact", "Solve every small group of bodies exactly, however many there are"),
     "BALANCED": (

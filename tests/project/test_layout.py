@@ -38,9 +38,9 @@ MAY_IMPORT = {
     "io/robots": {"model", "io/formats", "io/common", "numpy"},
     "io/urdf": {"model", "io/formats", "io/common", "io/robots", "io/collada", "numpy", "xacro"},
     "io/mjcf": {"model", "io/formats", "io/common", "io/robots", "numpy", "mujoco"},
-    "engines": {"model", "stepper", "io", "numpy"},
+    "engines": {"model", "stepper", "io", "numpy", "mujoco", "ovphysx", "ovstage"},
     "addon/blender_types": {"bpy", "mathutils", "numpy"},
-    "addon/runtime": {"engines", "addon/blender_types", "bpy"},
+    "addon/runtime": {"model", "engines", "addon/blender_types", "bpy"},
     "addon/properties": {"model", "addon/blender_types", "addon/runtime", *BLENDER},
     # None of them imports the stepper: they read an engine's frames.
     **{

@@ -1,6 +1,5 @@
 """The route of USD: Blender's own importer and exporter move the visuals, and `io.usd` the physics."""
 
-import importlib.util
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,15 +9,16 @@ from bpy.types import Object
 
 from ....io.formats import Format, OptionValue
 from ....model.asset import Asset
-from ....model.report import AssetError, Report
+from ....model.report import Report
 from ...blender_types import Context
+from ...runtime import require_usd
 
 if TYPE_CHECKING:
     from ....io.usd.variants import Choices
 
 
 def import_file(context: Context, _kind: Format, path: Path, report: Report, variant: "Choices" = "") -> list[Object]:
-    _require_usd(path)
+    require_usd(Path(path).name)
     from .importing import import_stage
     from .textures import pack_aliased
 
@@ -37,19 +37,10 @@ def export_file(
     **options: OptionValue,
 ) -> Asset:
     """Returns the model that was written."""
-    _require_usd(path)
+    require_usd(Path(path).name)
     from ....io.usd import WriteOptions
     from .exporting import export_stage
     from .in_place import export_edits
 
     chosen = WriteOptions.from_keywords(options)
     return (export_edits if chosen.edits_only else export_stage)(context, path, report, objects, chosen)
-
-
-def _require_usd(path: Path) -> None:
-    # The bpy module hides `pxr` until asked.
-    bpy.utils.expose_bundled_modules()
-    if not bpy.app.build_options.usd or importlib.util.find_spec("pxr") is None:
-        raise AssetError(
-            f"{Path(path).name}: this build of Blender has no USD; use COLLADA, or a build from blender.org"
-        )

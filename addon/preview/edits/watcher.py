@@ -24,6 +24,8 @@ class Edits:
     rebuild: bool = False
     tuned: set[ID] = field(default_factory=set)
     """Datablocks with new live settings."""
+    retuned: bool = False
+    """Some of those are no drive targets."""
     moved: set[Node] = field(default_factory=set)
     """What stands still or is kinematic, and was moved by hand."""
     animation: bool = False
@@ -105,6 +107,7 @@ class EditWatcher:
         self._edits.rebuild |= effect == "rebuild" or is_first_tendon
         if effect == "live":
             self._edits.tuned.add(datablock)
+            self._edits.retuned |= not name.startswith("target_")
 
     def on_update(self, depsgraph: Depsgraph, *, by_time: bool) -> list[Object]:
         """Returns the objects that may have been edited.
@@ -168,6 +171,7 @@ class EditWatcher:
         if (gravity := self._read_gravity()) != self._gravity:
             self._edits.rebuild |= gravity is None or self._gravity is None
             self._edits.tuned.add(scene)
+            self._edits.retuned = True
             self._gravity = gravity
 
     def _check_objects(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pxr import Sdf
 
-from ....model.asset import Asset, Body, Collider, Material, Node, Source
+from ....model.asset import Asset, Body, Collider, Joint, Material, Node, Source
 from ....model.report import Report
 from ....model.settings.declaration import same_value, settings_of
 from ....model.transforms import Array
@@ -30,6 +30,7 @@ class WriteContext:
     prims: dict[Node, PrimWriter] = field(default_factory=dict)
     collider_prims: dict[Node, tuple[Sdf.Path, Array]] = field(default_factory=dict)
     """The path of each collider's prim, and its world matrix in the stage."""
+    joint_paths: dict[Joint, Sdf.Path] = field(default_factory=dict)
     decomposed: dict[Sdf.Path, tuple[Collider, Array]] = field(default_factory=dict)
     """By the path of its mesh: each collider whose pieces are exported, and that mesh's world matrix in the stage."""
     material_paths: dict[Material, Sdf.Path] = field(default_factory=dict)

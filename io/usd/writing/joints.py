@@ -37,6 +37,7 @@ IDLE_ON_A_BALL = ("PhysicsDriveAPI", "PhysicsLimitAPI", "PhysicsJointStateAPI", 
 
 def write_joints(context: WriteContext) -> None:
     prims = {joint: _joint_prim(joint, context) for joint in context.asset.joints}
+    context.joint_paths = {joint: prim.path for joint, prim in prims.items()}
     in_articulation = set(articulation_joints(context.asset))
     for original, prim in prims.items():
         joint = _with_state(original, prim, context) if original in in_articulation else original

@@ -30,14 +30,19 @@ def write_layer(
     asset: Asset, report: Report, options: WriteOptions | None = None, looks: Looks | None = None
 ) -> Sdf.Layer:
     """An anonymous layer. Without `looks` it has the physics alone."""
-    options, looks = options or WriteOptions(), looks or Looks()
+    return write_stage(asset, report, options or WriteOptions(), looks).layer
+
+
+def write_stage(asset: Asset, report: Report, options: WriteOptions, looks: Looks | None = None) -> WriteContext:
+    """The finished layer, along with where each part went."""
+    looks = looks or Looks()
     _refuse_deep_nesting(asset, options)
     asset = tuned(asset, options, report)
     context = write_parts(asset, report, options, looks, Layout(asset, looks, options, report))
     restore_originals(context)
     write_pieces(context, context.layer)
     _write_metadata(context)
-    return context.layer
+    return context
 
 
 def tuned(asset: Asset, options: WriteOptions, report: Report) -> Asset:
