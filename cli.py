@@ -210,7 +210,7 @@ def _compare(context: "Context", arguments: argparse.Namespace, report: Report) 
             "report": [vars(entry) for entry in report],
         }
         return status, json.dumps(found, indent=2)
-    return status, _lines(report, *map(str, comparison.faults), comparison.verdict())
+    return status, _lines(arguments, report, *map(str, comparison.faults), comparison.verdict())
 
 
 def _check(context: "Context", arguments: argparse.Namespace, report: Report) -> tuple[int, str]:

@@ -11,7 +11,7 @@ from ..operators.engines import PhysxTest
 from .text import draw_hint, draw_text
 
 
-def _forget_test(*_: object) -> None:
+def _forget_test(_preferences: object, _context: Context) -> None:
     state(PhysxTest).outcome = ""
 
 
