@@ -4,6 +4,7 @@ import argparse
 import copy
 import os
 import platform
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +21,7 @@ from physics_assets.model.report import Report
 
 SCENES = Path(__file__).parent / "scenes"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-DEFAULT_PHYSX = SHARED / "tools" / "physx-run"
+RUN_PHYSX = Path(__file__).resolve().parents[1] / "tools" / "run_physx.py"
 FRAMES = 240
 FRAME_RATE = 60
 
@@ -113,3 +114,15 @@ def figure(value: float) -> str:
 
 def verdict(is_met: bool) -> str:
     return "yes" if is_met else "**no**"
+
+
+def run_physx(paths: Iterable[Path], out: Path | str, seconds: float, substeps: int = 1, program: str = "") -> str:
+    """Writes NAME.json for each file, and returns the lines with its time a frame. `program` replaces our own runner."""
+    command = [program] if program else [sys.executable, RUN_PHYSX]
+    options = "--out", out, f"--seconds={seconds}", f"--substeps={substeps}"
+    return subprocess.run([*command, *paths, *options], stdout=subprocess.PIPE, text=True, check=False).stdout
+
+
+def add_physx_option(parser: argparse.ArgumentParser, *names: str) -> None:
+    text = "a program to use in place of tools/run_physx.py, with the same arguments"
+    parser.add_argument("--physx", *names, default="", metavar="PROGRAM", help=text)

@@ -7,7 +7,6 @@ Prints two Markdown tables: milliseconds a frame, and each scene's error, measur
 
 import json
 import re
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -19,16 +18,17 @@ import numpy as np
 from bullet import add_bullet_world
 from errors import MEASURES, Measure
 from measuring import (
-    DEFAULT_PHYSX,
     FRAME_RATE,
     SCENES,
     Stopwatch,
+    add_physx_option,
     argument_parser,
     chatter_to_stderr,
     describe_machine,
     figure,
     new_scene,
     read_benchmark,
+    run_physx,
     table,
     verdict,
 )  # fmt: skip
@@ -136,19 +136,15 @@ def quickest(results: list[Result]) -> Result:
     return best
 
 
-def add_physx(results: dict[str, Result], program: Path, frames: int) -> None:
-    """`program FILE... --out FOLDER --seconds S` writes NAME.json trajectories, and prints its time a frame."""
+def add_physx(results: dict[str, Result], program: str, frames: int) -> None:
     from physics_assets.io.usd import write_file
 
     with tempfile.TemporaryDirectory() as folder:
         paths = {name: (Path(folder) if name in BUILT else SCENES) / f"{name}.usdc" for name in results}
         for name in BUILT.keys() & paths.keys():
             write_file(BUILT[name](), paths[name], Report())
-        command = [program, *paths.values(), "--out", folder, "--seconds", str(frames / FRAME_RATE)]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if run.returncode:
-            print(f"PhysX failed: {run.stderr[-500:]}", file=sys.stderr)
-        for name, milliseconds in re.findall(r"(\w+)\.usdc: \d+ bodies, ([\d.]+) ms", run.stdout):
+        printed = run_physx(paths.values(), folder, frames / FRAME_RATE, program=program)
+        for name, milliseconds in re.findall(r"(\w+)\.usdc: \d+ bodies, ([\d.]+) ms", printed):
             asset = BUILT[name]() if name in BUILT else read_benchmark(name)
             tracks = json.loads(Path(folder, f"{name}.json").read_text())["bodies"]
             by_name = {track["name"].rpartition("/")[2]: track for track in tracks}
@@ -175,7 +171,7 @@ def error_row(name: str, result: Result) -> list[str]:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(NAMES)}; all by default")
-    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
+    add_physx_option(parser)
     parser.add_argument("--runs", type=int, default=3, help="how often to play the scenes; the least times count")
     parser.add_argument("--no-physx", action="store_true")
     parser.add_argument("--no-bullet", action="store_true")
@@ -191,7 +187,7 @@ def main() -> None:
             for _ in range(max(options.runs, 1))
         ]
     results = {name: quickest([each[name] for each in runs]) for name in names}
-    if options.physx.exists() and not options.no_physx:
+    if not options.no_physx:
         add_physx(results, options.physx, options.frames)
 
     print(f"{describe_machine(stopwatch)} Milliseconds a frame, over {options.frames} frames.\n")

@@ -1,8 +1,7 @@
 """Records PhysX's motion of USD scenes, with a tolerance, as references for `agreement.py`.
 
-    python benchmarks/record_references.py --physx-run PROGRAM --out FOLDER [--variants N] SCENE.usda...
+    python benchmarks/record_references.py --out FOLDER [--variants N] SCENE.usda...
 
-PROGRAM runs PhysX: it takes scenes, `--out`, `--seconds` and `--substeps`, and writes one trajectory for each.
 With `--variants`, each scene is replaced by N others with different numbers, heading and unit of length.
 """
 
@@ -10,11 +9,11 @@ import argparse
 import json
 import random
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from measuring import add_physx_option, run_physx
 
 SECONDS = 2
 # The parity scenes' free parameters are the numbers with three decimals, except on lines that shape a mechanism.
@@ -86,7 +85,7 @@ def tolerance(fine: dict, coarse: dict) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scenes", nargs="+", type=Path)
-    parser.add_argument("--physx-run", required=True)
+    add_physx_option(parser, "--physx-run")
     parser.add_argument("--out", required=True, type=Path)
     parser.add_argument("--variants", type=int, default=0)
     arguments = parser.parse_args()
@@ -96,8 +95,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         for substeps in (8, 2):
-            options = ["--out", f"{scratch}/{substeps}", "--seconds", str(SECONDS), "--substeps", str(substeps)]
-            subprocess.run([arguments.physx_run, *scenes, *options], check=True, stdout=subprocess.DEVNULL)
+            run_physx(scenes, f"{scratch}/{substeps}", SECONDS, substeps, arguments.physx)
         for scene in scenes:
             fine, coarse = (json.loads(Path(scratch, rate, f"{scene.stem}.json").read_text()) for rate in "82")
             reference = {"tolerance": tolerance(fine, coarse), **fine}

@@ -7,22 +7,22 @@ FOLDER holds USD files. The robots are other people's work, and so are not in th
 
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import bpy
 from measuring import (
-    DEFAULT_PHYSX,
     FRAME_RATE,
     SHARED,
     Stopwatch,
+    add_physx_option,
     argument_parser,
     chatter_to_stderr,
     describe_machine,
     figure,
     new_scene,
+    run_physx,
     table,
 )
 
@@ -46,24 +46,23 @@ def ours(path: Path, frames: int, stopwatch: Stopwatch) -> tuple[int, float, flo
     return len(simulation.bodies), 1e3 * stepping / frames, 1e3 * playing / frames
 
 
-def physx(program: Path, paths: list[Path], frames: int) -> dict[str, float]:
+def physx(program: str, paths: list[Path], frames: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [program, *paths, "--out", folder, "--seconds", str(frames / FRAME_RATE), "--substeps", "4"]
-        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        printed = run_physx(paths, folder, frames / FRAME_RATE, 4, program)
+    if not printed:
+        sys.exit("PhysX has run none of the files")
     return {name: float(time) for name, time in re.findall(r"(\S+): \d+ bodies, ([\d.]+) ms", printed)}
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=SHARED / "data" / "robots", metavar="FOLDER")
-    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
+    add_physx_option(parser)
     parser.add_argument("--runs", type=int, default=3, help="how often to run each; the least times count")
     parser.set_defaults(frames=120)
     options = parser.parse_args()
     if not (paths := sorted(options.folder.glob("*.usd*"))):
         parser.error(f"there is no USD file in {options.folder}")
-    if not options.physx.exists():
-        parser.error(f"there is no program {options.physx}")
     physics_assets.register()
     stopwatch, runs = Stopwatch(options.cpu_time), []
     with chatter_to_stderr():

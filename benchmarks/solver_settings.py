@@ -7,14 +7,13 @@ A rig agrees if no body strays by more than 1 cm plus 2% of the longest path, in
 
 import argparse
 import json
-import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import bpy
 import numpy as np
-from measuring import DEFAULT_PHYSX, table
+from measuring import add_physx_option, run_physx, table
 from rigs import CASES, OTHER_CASES, rigs
 
 from physics_assets.model.analysis.rigs import rigs_of
@@ -33,7 +32,7 @@ def positions(trajectory: dict) -> Array:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX, help="a program that runs USD files in PhysX")
+    add_physx_option(parser)
     program = parser.parse_args().physx
     bpy.utils.expose_bundled_modules()
     from physics_assets.io.usd import write_file
@@ -47,7 +46,7 @@ def main() -> None:
                 by_rate[rate].append(Path(folder, f"{path}.usda"))
                 write_file(asset, by_rate[rate][-1], Report(), tune_solver=is_tuned)
         for rate, paths in by_rate.items():
-            subprocess.run([program, *paths, "--out", folder, f"--substeps={rate // 60}"], capture_output=True)
+            run_physx(paths, folder, 2, rate // 60, program)
         for name, asset in assets.items():
             ours = positions(record_trajectory(asset, 2))
             allowed = 0.01 + 0.02 * np.linalg.norm(np.diff(ours, axis=1), axis=2).sum(1).max()

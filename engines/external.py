@@ -51,14 +51,14 @@ class ExternalEngine(Engine):
         self.authored = as_rows(np.array([body.node.pose for body in asset.bodies]))
         self._goals, self._sent = self.authored.copy(), self.authored.copy()
         """Of the kinematic bodies: where they are at the last frame, and where at the last step."""
-        self._targets: dict[Target, float] = {}
+        self.targets: dict[Target, float] = {}
         self._owners = asset.owners()
         self._time, self._steps = 0.0, 0
 
     def start(self, rate: float, masses: Array, centers: Array, drives: list[Target]) -> None:
         """`rate` is steps a second, and `drives` are the targets that `set_targets` can change."""
         self._rate, self._masses, self.meter = rate, masses, JointMeter(self.asset, centers)
-        self._targets = self._targets_of(self.asset, drives)
+        self.targets = self._targets_of(self.asset, drives)
         self._before = self._after = self.read_motion()
         self._show(0.0)
 
@@ -84,11 +84,11 @@ class ExternalEngine(Engine):
 
     def retune(self, asset: Asset) -> None:
         """Of all that is live in the stepper, only the drives' targets are."""
-        self._aim(self._targets_of(asset, list(self._targets)))
+        self._aim(self._targets_of(asset, list(self.targets)))
 
     def _aim(self, targets: dict[Target, float]) -> None:
-        if changed := {key: value for key, value in targets.items() if self._targets.get(key, value) != value}:
-            self._targets |= changed
+        if changed := {key: value for key, value in targets.items() if self.targets.get(key, value) != value}:
+            self.targets |= changed
             self.set_targets(changed)
 
     def step(self, time: float, frame_input: FrameInput) -> None:

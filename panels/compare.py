@@ -11,7 +11,7 @@ from ..model.settings.scene import ENGINES
 from .text import draw_hint, draw_text, sentence
 
 if TYPE_CHECKING:
-    from ..engines.comparison import Difference
+    from ..addon.preview.comparisons import Difference
 
 MOST_ROWS = 6
 

@@ -31,8 +31,8 @@ def physx_python() -> str:
     return os.environ.get("PHYSICS_ASSETS_PHYSX_PYTHON") or (str(OWN_PYTHON) if OWN_PYTHON.exists() else "")
 
 
-def record(path: Path, seconds: float, substeps: int) -> tuple[dict, float]:
-    """The trajectory, in meters with Z up, and the milliseconds that PhysX took for a frame."""
+def record(path: Path, out: Path, seconds: float, substeps: int) -> tuple[dict, float]:
+    """Writes `out`/NAME.json. Returns that trajectory, in meters with Z up, and the milliseconds that PhysX took for a frame."""
     bpy.utils.expose_bundled_modules()
     from pxr import Usd
 
@@ -54,7 +54,10 @@ def record(path: Path, seconds: float, substeps: int) -> tuple[dict, float]:
         }
         for name, mass, track in zip(names, rows_of(masses, 4)[:, 0].tolist(), tracks, strict=True)
     ]
-    return {"rate": SAMPLES_PER_SECOND, "bodies": bodies}, 1e3 * spent / max(len(samples) - 1, 1)
+    trajectory = {"rate": SAMPLES_PER_SECOND, "bodies": bodies}
+    out.mkdir(parents=True, exist_ok=True)
+    (out / f"{path.stem}.json").write_text(json.dumps(trajectory, separators=(",", ":")))
+    return trajectory, 1e3 * spent / max(len(samples) - 1, 1)
 
 
 def main() -> int:
@@ -64,15 +67,13 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=2.0)
     parser.add_argument("--substeps", type=int, default=1, help="steps in each sixtieth of a second")
     arguments, status = parser.parse_args(), 0
-    arguments.out.mkdir(parents=True, exist_ok=True)
     for path in arguments.scenes:
         try:
-            trajectory, milliseconds = record(path, arguments.seconds, arguments.substeps)
+            trajectory, milliseconds = record(path, arguments.out, arguments.seconds, arguments.substeps)
         except AssetError as error:
             print(f"{path.name}: {error}", file=sys.stderr)
             status = 1
             continue
-        (arguments.out / f"{path.stem}.json").write_text(json.dumps(trajectory, separators=(",", ":")))
         print(f"{path.name}: {len(trajectory['bodies'])} bodies, {milliseconds:.2f} ms per frame", flush=True)
     return status
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from ..runtime import state
 
 if TYPE_CHECKING:
-    from ...engines.comparison import Comparison
+    from ...engines.comparison import Comparison, Difference
+
+__all__ = ["Compared", "Difference", "last_comparisons"]
 
 
 @dataclass(eq=False)

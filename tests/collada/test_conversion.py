@@ -12,7 +12,7 @@ from physics_assets.model.report import Report
 from support.collada import FIXTURES, load, mass_of, schema_errors
 from support.files import PARITY, SHARED, shared_file
 from support.motion import assert_same_motion
-from support.physx import run_physx
+from support.physx import physx_python, run_physx
 
 pytestmark = pytest.mark.physx
 
@@ -35,7 +35,7 @@ def there_and_back(source, folder):
 
 @pytest.fixture(scope="module")
 def returned(tmp_path_factory):
-    shared_file("tools/physx-run")
+    physx_python()
     folder = tmp_path_factory.mktemp("returned")
     return folder, run_physx([there_and_back(scene, folder) for scene in SCENES], folder, 2, 4)
 
@@ -56,7 +56,7 @@ def test_openusds_driven_joint_moves_the_same_after_collada(tmp_path):
 
 @pytest.fixture(scope="module")
 def converted(tmp_path_factory):
-    shared_file("tools/physx-run")
+    physx_python()
     folder = tmp_path_factory.mktemp("converted")
     return run_physx(
         [convert(path, folder / f"{path.stem}.usdc") for path in (*REAL_FILES, FIXTURES / "arm.dae")], folder, 1, 1
