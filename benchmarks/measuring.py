@@ -117,7 +117,7 @@ def verdict(is_met: bool) -> str:
 
 
 def run_physx(paths: Iterable[Path], out: Path | str, seconds: float, substeps: int = 1, program: str = "") -> str:
-    """Writes NAME.json for each file, and returns the lines with its time a frame. `program` replaces our own runner."""
+    """Writes NAME.json for each file, and returns the lines with its time a frame. `program` replaces our runner."""
     command = [program] if program else [sys.executable, RUN_PHYSX]
     options = "--out", out, f"--seconds={seconds}", f"--substeps={substeps}"
     return subprocess.run([*command, *paths, *options], stdout=subprocess.PIPE, text=True, check=False).stdout

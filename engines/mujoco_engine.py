@@ -11,14 +11,19 @@ from .external import ExternalEngine, Motion, Target
 
 class MujocoEngine(ExternalEngine):
     title = "MuJoCo"
-    lacks = "Joints never break, and those that close a loop show no force. A kinematic body pushes, but carries nothing along"
+    lacks = "Joints never break, and those in loops show no force. A kinematic body pushes, but carries nothing along"
 
     def __init__(self, asset: Asset) -> None:
-        from ..io.mjcf.library import load_mujoco
+        from ..io.mjcf.library import require_mujoco
         from ..io.mjcf.writing.runnable import runnable
 
         super().__init__(asset)
-        self._mujoco = mujoco = load_mujoco("the MuJoCo engine")
+        require_mujoco("this engine")
+        import mujoco
+
+        # Without a handler, MuJoCo writes its warnings to a file in the current folder.
+        mujoco.set_mju_user_warning(lambda text: self.report.warn(asset.name, self.title, " ".join(text.split())))
+        self._mujoco = mujoco
         made = runnable(asset, self.report)
         try:
             self._model = model = mujoco.MjModel.from_xml_string(made.xml, made.assets)

@@ -32,7 +32,7 @@ def physx_python() -> str:
 
 
 def record(path: Path, out: Path, seconds: float, substeps: int) -> tuple[dict, float]:
-    """Writes `out`/NAME.json. Returns that trajectory, in meters with Z up, and the milliseconds that PhysX took for a frame."""
+    """Writes `out`/NAME.json. Returns that trajectory, in meters with Z up, and PhysX's milliseconds a frame."""
     bpy.utils.expose_bundled_modules()
     from pxr import Usd
 

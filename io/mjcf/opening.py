@@ -11,6 +11,7 @@ from ..common.isolation import Caps, run_isolated
 from ..common.numbers import DECIMAL_COMMA
 from ..common.references import candidate_paths, find_file, is_remote
 from ..common.xml_tree import Element, parse
+from .library import require_mujoco
 
 SECONDS, MEGABYTES = 120.0, 4096
 _NUMBER_CHARACTERS = set("0123456789+-eE, ")
@@ -30,12 +31,7 @@ def _read(path: Path) -> tuple[Asset, list[Entry]]:
     root = parse_document(read_bytes(path), path.name, "MJCF", "mujoco", report)
     _paste_includes(root, path, report)
     _check_attributes(root, path.name)
-    try:
-        import mujoco  # noqa: F401
-    except (ImportError, OSError) as error:
-        raise AssetError(
-            f"{path.name}: reading MJCF needs MuJoCo, which has no build for Intel Macs or Windows on Arm: {error}"
-        ) from None
+    require_mujoco(f"{path.name}: reading MJCF")
     from .reading.asset import read_asset
 
     return read_asset(root, path, report), list(report)
