@@ -16,7 +16,20 @@ from ..io.formats import OptionValue
 from ..model.checks import Finding
 from ..model.report import AssetError, Report
 from . import exchange, preview
-from .authoring import bodies, colliders, drives, filters, joints, materials, native, ragdoll
+from .authoring import (
+    bodies,
+    chains,
+    colliders,
+    drives,
+    filters,
+    furniture,
+    joints,
+    materials,
+    native,
+    ragdoll,
+    splitting,
+)
+from .authoring import wheels as vehicles
 from .blender_types import current_context
 from .checking.fixes import apply_fixes
 from .checking.scene_checks import check_scene
@@ -32,11 +45,15 @@ __all__ = [
     "AssetError",
     "Report",
     "add_body",
+    "add_chain",
     "add_collider",
+    "add_door",
+    "add_drawer",
     "add_ground_plane",
     "add_joint",
     "add_ragdoll",
     "add_to_group",
+    "add_wheels",
     "apply_preset",
     "check",
     "compare",
@@ -53,6 +70,7 @@ __all__ = [
     "remove_physics",
     "set_joint_positions",
     "simulate",
+    "split_into_bodies",
     "tune_spring",
 ]
 
@@ -97,6 +115,74 @@ def add_joint(
     first, second = (None if each is None else _object(each) for each in (first, second))
     with preview.authored_pose():
         return joints.add_joint(first, second, kind, location, axis, name, **settings)
+
+
+def add_door(
+    frame: Object,
+    door: Object,
+    *,
+    hinge: str = "AUTO",
+    angle: float = furniture.DEFAULT_ANGLE,
+    friction: float = furniture.DEFAULT_FRICTION,
+    soft_close: bool = False,
+    flip: bool = False,
+) -> Object:
+    """Hinge a closed door away from its handle, to open outward by up to `angle`. Returns the joint's Empty."""
+    with preview.authored_pose():
+        return furniture.add_door(
+            _object(frame), _object(door), hinge, angle, friction, soft_close=soft_close, flip=flip
+        )
+
+
+def add_drawer(
+    frame: Object,
+    drawer: Object,
+    *,
+    travel: float = furniture.DEFAULT_TRAVEL,
+    friction: float = furniture.DEFAULT_FRICTION,
+    soft_close: bool = False,
+    flip: bool = False,
+) -> Object:
+    """Let a drawer slide out of its frame by `travel` times its length. Returns the joint's Empty."""
+    with preview.authored_pose():
+        return furniture.add_drawer(_object(frame), _object(drawer), travel, friction, soft_close=soft_close, flip=flip)
+
+
+def add_wheels(
+    chassis: Object,
+    wheels: Objects,
+    *,
+    steered: Objects = (),
+    driven: Objects = (),
+    speed: float | None = None,
+    steering: float = 0.0,
+    frequency: float | None = None,
+    damping_ratio: float = vehicles.DEFAULT_DAMPING_RATIO,
+    payload: float = 0.0,
+    forward: Sequence[float] | None = None,
+) -> list[Object]:
+    """Spring the wheels for their load, and steer and drive those named. Returns each one's suspension and axle."""
+    with preview.authored_pose():
+        return vehicles.add_wheels(
+            _object(chassis), _listed(wheels), _listed(steered), _listed(driven), speed=speed, steering=steering,
+            frequency=frequency, damping_ratio=damping_ratio, payload=payload, forward=forward,
+        )  # fmt: skip
+
+
+def add_chain(
+    objects: Objects, *, anchor: Object | None = None, kind: str = "SPHERICAL", pin: bool = False
+) -> list[Object]:
+    """Join each object to the next, and the nearer end to `anchor`; `pin` holds the higher end. Returns the joints."""
+    with preview.authored_pose():
+        return chains.add_chain(_listed(objects), None if anchor is None else _object(anchor), kind, pin=pin)
+
+
+def split_into_bodies(
+    obj: Object, *, weld: bool = False, break_force: float | None = None, gap: float | None = None
+) -> list[Object]:
+    """Make a body of each loose part and instance, and return them. `weld` joins those within `gap` of each other."""
+    with preview.authored_pose():
+        return splitting.split_into_bodies(_object(obj), weld=weld, break_force=break_force, gap=gap)[0]
 
 
 def couple_joints(first: Object, second: Object, ratio: float = 1.0, name: str = "") -> Object:

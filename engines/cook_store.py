@@ -18,7 +18,7 @@ from ..model.geometry.distance_field import DistanceField
 from ..model.geometry.slow_cooks import Outcome
 from ..model.shapes import Mesh
 
-VERSION = 2
+VERSION = 3
 """Raise it when a cook's result for the same key changes."""
 MAX_BYTES = 512 << 20
 

@@ -15,7 +15,8 @@ from .geometry.cache import quick_cooks
 from .geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
 from .geometry.hull import Hull
 from .geometry.moments import Moments, diagonalize, mesh_moments, primitive_moments
-from .geometry.pieces import convex_piece, scaled_mesh
+from .geometry.pieces import convex_piece, is_thin, scaled_mesh
+from .geometry.shells import solid_moments
 from .geometry.triangles import is_closed
 from .settings.declaration import Vector
 from .shapes import Mesh, Primitive
@@ -72,7 +73,10 @@ def mass_properties(body: Body, colliders: list[Collider]) -> MassProperties:
 
 
 def collider_volume(collider: Collider, dynamic: bool = True) -> float:
-    """Of the shape that collides. A concave shape has the volume of its mesh if that is closed, else of its hull."""
+    """Of the shape that collides. A concave shape has the volume of its mesh if that is closed.
+
+    An open mesh has that of its thin wall if it is decomposed, and else that of its hull.
+    """
     return _moments(collider, dynamic)[0].volume
 
 
@@ -115,7 +119,9 @@ def _moments(collider: Collider, dynamic: bool) -> tuple[Moments, Array]:
     """A collider's moments, and the world pose of the space that they are in."""
     shape, hollow = collider.settings.shape, collider.settings.hollow
     if (shape in CONCAVE_SHAPES or (shape in SURFACE_SHAPES and not dynamic)) and (mesh := scaled_mesh(collider)):
-        enclosed = quick_cooks.get(("moments", mesh.key, hollow), lambda: _enclosed(mesh.surface(), hollow))
+        mended = shape == "CONVEX_DECOMPOSITION"
+        key = "moments", mesh.key, hollow, mended
+        enclosed = quick_cooks.get(key, lambda: _enclosed(mesh.surface(), hollow, mended))
         if enclosed:
             return enclosed, mesh.pose
     piece = convex_piece(collider)
@@ -126,10 +132,16 @@ def _moments(collider: Collider, dynamic: bool) -> tuple[Moments, Array]:
     return _NO_SHAPE, np.eye(4)
 
 
-def _enclosed(mesh: Mesh, hollow: bool) -> Moments | None:
-    if not is_closed(mesh):
+def _enclosed(mesh: Mesh, hollow: bool, mended: bool) -> Moments | None:
+    """`mended` takes an open mesh for the solid that is decomposed in its place."""
+    if is_closed(mesh):
+        moments = mesh_moments(mesh, hollow)
+    elif (
+        not (mended and len(mesh.triangles))
+        or is_thin(mesh.vertices, 0)
+        or not (moments := solid_moments(mesh, hollow))
+    ):
         return None
-    moments = mesh_moments(mesh, hollow)
     has_volume = moments.volume > 1e-9 * np.ptp(mesh.vertices, axis=0).max() ** 3
     return moments if has_volume and np.linalg.eigvalsh(moments.covariance)[0] > 0 else None
 

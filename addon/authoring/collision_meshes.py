@@ -54,7 +54,7 @@ def add_collision_child(obj: Object, shape: str = "AUTO") -> Object:
         copy_group(physics.collider, physics_of(child).collider)
         physics.collider.enabled = False
     add_collider(child, settings.shape)
-    physics_of(child).collider.material = physics_of(child).collider.material or _physics_material(obj)
+    physics_of(child).collider.material = physics_of(child).collider.material or physics_material(obj)
     return child
 
 
@@ -74,7 +74,7 @@ def adopt_named_meshes(objects: Iterable[Object]) -> list[Object]:
         if not has_part(obj, "collider"):
             shape = PREFIX_SHAPES[match[1]]
             stored = add_collider(obj, shape, geometry)
-            stored.material = _physics_material(owner) if owner else None
+            stored.material = physics_material(owner) if owner else None
         make_collision_only(obj)
         if owner != obj.parent:
             set_parent(obj, owner, geometry)
@@ -91,7 +91,7 @@ def _owner(name: str, objects: bpy.types.SceneObjects) -> Object | None:
     return next((objects[each] for each in candidates if each in objects), None)
 
 
-def _physics_material(obj: Object) -> bpy.types.Material | None:
+def physics_material(obj: Object) -> bpy.types.Material | None:
     """The material that the object's own collider has, or would have."""
     own = physics_of(obj).collider.material if obj.is_property_set("physics_assets") else None
     materials = [own, *(slot.material for slot in obj.material_slots)]

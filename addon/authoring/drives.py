@@ -17,15 +17,16 @@ from ..blender_types import current_context
 from ..properties.access import has_part, physics_of
 from ..scene.authored import is_previewing
 from ..scene.placement import in_metres, unit_scale
-from ..scene.reader import SceneAsset, read_scene
+from ..scene.reader import SceneAsset
 from .objects import body_of, editable_physics
+from .parts import read_physics
 from .settings import assign
 
 DEFAULT_SAG = math.radians(0.5)
 
 
 def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block: str = "") -> tuple[float, float]:
-    read = _read()
+    read = read_physics()
     joint = next((each for each in read.asset.joints if read.objects[each.node] == obj), None)
     if joint is None:
         raise AssetError(f"{obj.name}: it is not a joint in this scene")
@@ -39,7 +40,7 @@ def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block
         raise AssetError(f"{obj.name}: this kind of joint has no {block} spring; {offer}".replace("  ", " "))
     stored = getattr(editable_physics(obj).joint, block)
     mechanism = Mechanism(read.asset)
-    inertia = mechanism.effective_inertia(joint, block)
+    inertia = max(mechanism.effective_inertia(joint, block), mechanism.standing_inertia(joint, block))
     if block == "distance":
         stiffness, damping = spring_gains(inertia, frequency, damping_ratio)
         assign(stored, {"spring": True, "spring_stiffness": stiffness, "spring_damping": damping})
@@ -59,7 +60,7 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
     """
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
-    read, objects = _read(), list(objects)
+    read, objects = read_physics(), list(objects)
     mechanism = Mechanism(read.asset)
     joints = [joint for joint in _chosen_joints(objects, read, mechanism) if movable_blocks(joint)]
     if not joints:
@@ -128,10 +129,6 @@ def _holding_gains(robot: Robot, rates: Array, mechanism: Mechanism, sag: float)
     shares = [(dof, rate) for dof, rate in zip(robot.dofs, rates, strict=True) if rate and dof.block]
     gains = np.sum([rate**2 * np.array(mechanism.holding_gains(dof.joint, dof.block, sag)) for dof, rate in shares], 0)
     return float(gains[0]), float(gains[1])
-
-
-def _read() -> SceneAsset:
-    return read_scene(current_context(), physics_only=True, animation=False)
 
 
 def _chosen_joints(objects: list[Object], read: SceneAsset, mechanism: Mechanism) -> list[Joint]:

@@ -13,7 +13,7 @@ from ...model.shapes import Mesh
 from ...model.transforms import Array, Numbers, compose, decompose
 from ..properties.access import has_part, physics_of
 from .bodies import add_compounds
-from .meeting import hinge_direction, joined, principal_axes, touching_points
+from .meeting import hinge_direction, principal_axes, touching_points
 from .objects import Family, Geometry, body_of, lineage, new_object
 from .settings import assign, validate
 
@@ -50,11 +50,11 @@ def add_joint(
     moving = first if second is None else second
     if moving is None or first == second:
         raise AssetError("a joint needs two different objects, or one and the world")
-    if location is not None and not _is_vector(location):
+    if location is not None and not is_vector(location):
         raise AssetError(f"{location} is no location for a joint")
     geometry, family = Geometry(), Family()
     pose = decompose(geometry.matrix(moving))[0]
-    surface0, surface1 = (_surface(obj, geometry, family) for obj in (first, second))
+    surface0, surface1 = (obj and geometry.surface(family.compound(obj)) for obj in (first, second))
     is_automatic = isinstance(axis, str) and axis == "AUTO"
     patch = (
         touching_points(surface0, surface1) if surface0 and surface1 and (location is None or is_automatic) else None
@@ -125,7 +125,7 @@ def _validate_or_remove(joint: Object, settings: Mapping[str, object]) -> None:
         raise
 
 
-def _is_vector(values: object) -> bool:
+def is_vector(values: object) -> bool:
     array = np.array(values)
     return array.shape == (3,) and array.dtype.kind in "iuf" and bool(np.isfinite(array).all())
 
@@ -136,14 +136,6 @@ def _span(joint: Object, start: Array, end: Array) -> None:
     joint.location = start.tolist()
     stored.frame1_location = (end - start) @ np.array(joint.matrix_basis)[:3, :3]
     stored.distance.maximum = float(np.linalg.norm(end - start))
-
-
-def _surface(obj: Object | None, geometry: Geometry, family: Family) -> Mesh | None:
-    """All the faces of a body, in the world."""
-    members = [] if obj is None else family.compound(obj)
-    meshes = [mesh.transformed(geometry.matrix(each)) for each in members if (mesh := geometry.mesh(each))]
-    meshes = [mesh for mesh in meshes if len(mesh.triangles)]
-    return joined(meshes) if meshes else None
 
 
 def _natural_direction(kind: str, patch: Array | None, own: Mesh | None) -> Array | None:
@@ -164,7 +156,7 @@ def _given_axis(axis: str | Numbers) -> tuple[Array, str]:
         if axis not in ("X", "Y", "Z"):
             raise AssetError(f"a joint's axis is AUTO, X, Y, Z or a direction, and not {axis}")
         return np.eye(3), axis
-    if not (_is_vector(axis) and any(axis)):
+    if not (is_vector(axis) and any(axis)):
         raise AssetError(f"{axis} is no direction for a joint's axis")
     direction = np.array(axis, float)
     nearest = int(np.abs(direction).argmax())

@@ -13,16 +13,12 @@ NEAR = 0.01
 """As a share of the smaller part's size: how much farther than the nearest a point may be, and still touch."""
 
 
-def joined(meshes: list[Mesh]) -> Mesh:
-    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    triangles = [mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]
-    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(triangles))
-
-
 def touching_points(first: Mesh, second: Mesh) -> Array:
     """(n, 3) points where the meshes overlap, touch, or come nearest. Both need faces."""
     size = min(float(np.ptp(mesh.vertices, axis=0).max()) for mesh in (first, second))
-    found = [_nearest(_samples(one, other, size / 40), other) for one, other in ((first, second), (second, first))]
+    found = [
+        nearest_points(_samples(one, other, size / 40), other) for one, other in ((first, second), (second, first))
+    ]
     points, gaps = (np.concatenate(each) for each in zip(*found, strict=True))
     return points[gaps <= gaps.min() + NEAR * size]
 
@@ -60,7 +56,7 @@ def _samples(mesh: Mesh, other: Mesh, step: float) -> Array:
     return near[:: len(near) // MOST_SAMPLES or 1]
 
 
-def _nearest(points: Array, mesh: Mesh) -> tuple[Array, Array]:
+def nearest_points(points: Array, mesh: Mesh) -> tuple[Array, Array]:
     """For each point, the place halfway to the mesh and the gap; for a point inside, itself and no gap."""
     tree: Any = BVHTree.FromPolygons(mesh.vertices.tolist(), mesh.triangles.tolist())  # The stubs say None.
     hits = [tree.find_nearest(point)[:2] for point in points.tolist()]

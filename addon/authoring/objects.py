@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
+from ...model.geometry.triangles import joined
 from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array, invert
@@ -53,6 +54,12 @@ class Geometry:
             return None
         mesh = (self._stored if is_plain(obj) else self._evaluated)[1].of(obj)
         return mesh if mesh and len(mesh.vertices) else None
+
+    def surface(self, objects: Iterable[Object]) -> Mesh | None:
+        """All the faces of the objects, in the world. None where there are none."""
+        meshes = [mesh.transformed(self.matrix(each)) for each in objects if (mesh := self.mesh(each))]
+        meshes = [mesh for mesh in meshes if len(mesh.triangles)]
+        return joined(meshes) if meshes else None
 
 
 class Family:
@@ -119,7 +126,7 @@ def new_object(
 ) -> Object:
     """An object at a world matrix, in the collections of `beside` or else the active one."""
     obj = bpy.data.objects.new(name, data)
-    for collection in _collections(beside):
+    for collection in home_collections(beside):
         collection.objects.link(obj)
     obj.matrix_basis = Matrix(matrix.tolist())
     if parent is not None:
@@ -137,7 +144,7 @@ def set_parent(child: Object, parent: Object | None, geometry: Geometry) -> None
     )
 
 
-def _collections(beside: Object | None) -> list[bpy.types.Collection]:
+def home_collections(beside: Object | None) -> list[bpy.types.Collection]:
     scene = current_scene()
     in_scene = {scene.collection, *scene.collection.children_recursive}
 

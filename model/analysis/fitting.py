@@ -10,6 +10,7 @@ from ..asset import Collider, Node
 from ..geometry.hull import VERTEX_LIMITS, convex_hull, thickness
 from ..geometry.moments import mesh_moments
 from ..geometry.primitives import fitted
+from ..geometry.shells import solid_moments
 from ..geometry.triangles import area_normals, is_closed, welded
 from ..mass import collider_volume
 from ..report import AssetError
@@ -110,7 +111,9 @@ def empty_share(surface: Mesh, hull_volume: float) -> float:
 
 
 def _volume(surface: Mesh) -> float:
-    """Of the tetrahedra from the middle to each face, so that a small hole costs little."""
+    """Of the solid that a welded mesh stands for; failing that, of the tetrahedra from the middle to each face."""
+    if moments := solid_moments(surface, hollow=False):
+        return moments.volume
     middle = (surface.vertices.min(0) + surface.vertices.max(0)) / 2
     return abs(float(((surface.vertices[surface.triangles[:, 0]] - middle) * area_normals(surface)).sum())) / 6
 

@@ -5,18 +5,24 @@ The bodies on each side of a joint count as one rigid piece. In a loop, only the
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..asset import Asset, Body, Joint
 from ..d6 import D6_BLOCK, D6_KINDS, as_d6, target_angles
+from ..geometry.pieces import convex_piece, reach_of
 from ..joint_axes import armature_of
 from ..kinematics import joint_trees
 from ..mass import mass_properties
 from ..report import AssetError
 from ..settings.joint import ANGULAR_AXES, BLOCKS_IN_USE, D6_AXES
 from ..transforms import Array, invert_pose, quaternion_from_rotation
+from .stance import load_shares
+
+ON_GROUND = 0.03
+"""As a share of a rig's size: a body that reaches this near to its lowest point is one of its feet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +87,7 @@ class Mechanism:
     def joints_around(self, body: Body) -> list[Joint]:
         """Every joint of the rig that the body is a part of, or that hangs from it."""
         starts = [body, *(second for joint, (_, second) in self._ends.items() if joint.target0 is body.node)]
-        rig = {each for start in starts if start for each in self._reached(start, None) if each}
+        rig = {each for start in starts if start for each in self._reached(start, ()) if each}
         return [joint for joint, ends in self._ends.items() if rig.intersection(ends)]
 
     def effective_inertia(self, joint: Joint, block: str) -> float:
@@ -95,6 +101,37 @@ class Mechanism:
 
     def _armature(self, joint: Joint, block: str) -> float:
         return armature_of(joint.settings, getattr(joint.settings, block)) if joint in self._in_trees else 0.0
+
+    def mass_on(self, body: Body, without: Collection[Joint]) -> tuple[float, Array]:
+        """The mass and the centre of a body and all that is jointed to it, short of these joints."""
+        piece = self._joined([each for each in self._reached(body, without) if each])
+        return piece.mass, piece.center
+
+    def standing_inertia(self, joint: Joint, block: str) -> float:
+        """What the block moves while the rig stands on several feet or wheels, some on each side of the joint.
+
+        The ground then holds the light side, and the spring works against the share of the rest that it carries.
+        It is zero for a joint that carries nothing that way.
+        """
+        sides, axis = self._sides(joint), D6_BLOCK.get(block, block)
+        if axis not in D6_AXES or not (all(sides) and self._gravity.any()):
+            return 0.0
+        up, rig = -self._gravity / np.linalg.norm(self._gravity), [*sides[0], *sides[1]]
+        pieces = {body: [each for own in self._compounds[body] if (each := convex_piece(own))] for body in rig}
+        depths = {body: float(reach_of(own, -up[None])[0]) for body, own in pieces.items() if own}
+        size = float(np.ptp([self._piece(body).center for body in rig], axis=0).max())
+        feet = [body for body, depth in depths.items() if depth > max(depths.values()) - ON_GROUND * size]
+        limb = min(sides, key=lambda side: self._joined(side).mass)
+        is_own = np.array([body in limb for body in feet])
+        if is_own.all() or not is_own.any():
+            return 0.0
+        whole, points = self._joined(rig), np.array([self._piece(body).center for body in feet])
+        carried = whole.mass * load_shares(points, whole.center, up)[is_own].sum() - self._joined(limb).mass
+        frame = as_d6(joint).frame0
+        motion = frame[:3, D6_AXES.index(axis) % 3]
+        if axis in ANGULAR_AXES:
+            motion = np.cross(motion, points[is_own].mean(0) - frame[:3, 3])
+        return float(max(carried, 0) * (motion @ up) ** 2)
 
     def drive_inertia(self, joint: Joint, block: str) -> float:
         """What PhysX multiplies the gains of an acceleration drive by.
@@ -139,16 +176,16 @@ class Mechanism:
         first, second = ends = self._ends[joint]
         if first is second:
             raise AssetError(f"{joint.node.name}: it moves no dynamic body, so there is no mass to tune it for")
-        sides = [self._reached(end, joint) for end in ends]
+        sides = [self._reached(end, [joint]) for end in ends]
         if any(body in sides[1] for body in sides[0]):
             return [[end] if end else [] for end in ends]
         return [[] if None in side else [body for body in side if body] for side in sides]
 
-    def _reached(self, start: Body | None, without: Joint | None) -> dict[Body | None, None]:
+    def _reached(self, start: Body | None, without: Collection[Joint]) -> dict[Body | None, None]:
         reached, waiting = {start: None}, [start]
         for body in waiting:
             for joint, other in self._links[body] if body else ():
-                if joint is not without and other not in reached:
+                if joint not in without and other not in reached:
                     reached[other] = None
                     waiting.append(other)
         return reached

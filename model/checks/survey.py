@@ -11,7 +11,7 @@ from ..asset import Asset, Body, Collider, Joint, Node
 from ..filtering import filtered_colliders, group_table
 from ..geometry.cooking import CONCAVE_SHAPES, SURFACE_SHAPES
 from ..geometry.hull import Hull
-from ..geometry.pieces import Piece, convex_piece, scaled_mesh
+from ..geometry.pieces import Piece, convex_piece, reach_of, scaled_mesh
 from ..geometry.triangles import TriangleMesh
 from ..kinematics import joint_trees
 from ..shapes import Box, Capsule, Cone, Cylinder, Sphere
@@ -82,10 +82,7 @@ class Survey:
 
     def reach(self, body: Body, directions: Array) -> Array:
         """(k,) how far the body's pieces extend from the world's origin along each of the (k, 3) unit directions."""
-        pieces = [self.pieces[each] for each in self.compounds[body] if each in self.pieces]
-        return np.max(
-            [_support(each, directions @ each.pose[:3, :3]) + directions @ each.pose[:3, 3] for each in pieces], 0
-        )
+        return reach_of([self.pieces[each] for each in self.compounds[body] if each in self.pieces], directions)
 
     def can_touch(self, first: Collider, second: Collider) -> bool:
         """Whether anything moves them against each other, and nothing keeps them apart."""
@@ -140,22 +137,6 @@ def placed_bounds(pieces: Iterable[Piece], local: Array, frame: Array | None = N
     center = poses[:, :3, 3] + np.einsum("nij,nj->ni", poses[:, :3, :3], local.mean(1))
     half = np.einsum("nij,nj->ni", np.abs(poses[:, :3, :3]), (local[:, 1] - local[:, 0]) / 2)
     return np.stack([center - half, center + half], axis=1)
-
-
-def _support(piece: Piece, directions: Array) -> Array:
-    across, along = np.linalg.norm(directions[:, :2], axis=1), directions[:, 2]
-    match piece.geometry:
-        case Hull(mesh=mesh) | TriangleMesh(mesh=mesh):
-            return (directions @ mesh.vertices.T).max(1)
-        case Sphere(radius=radius):
-            return np.full(len(directions), radius)
-        case Capsule(radius=radius, height=height):
-            return radius + height / 2 * np.abs(along)
-        case Cylinder(radius=radius, height=height):
-            return radius * across + height / 2 * np.abs(along)
-        case Cone(radius=radius, height=height):
-            return np.maximum(radius * across - height / 2 * along, height / 2 * along)
-    return np.abs(directions) @ local_bounds_of([piece])[0, 1]
 
 
 def _bounds(piece: Piece) -> tuple[object, object]:

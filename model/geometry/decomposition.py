@@ -10,21 +10,17 @@ from types import ModuleType
 
 import numpy as np
 
-from ..algebra import connected_labels
 from ..report import AssetError
 from ..shapes import Mesh
 from ..transforms import Array
 from .hugging import hugged
 from .hull import THINNEST, inner_hull, thickness
+from .shells import as_solid
 from .simplification import simplified
-from .triangles import area_normals, is_closed, neighbours, outward, signed_volume, welded, with_faces
+from .triangles import area_normals, is_closed, outward, part_labels, signed_volume, welded, with_faces
 
 MOST_TRIANGLES = 4000
 """A few dozen hulls cannot follow any finer detail."""
-SHELL_THICKNESS = 0.01
-"""Of an open mesh, as a share of its longest side."""
-SMALL_HOLE = 0.02
-"""As a share of the surface's area. A smaller hole is a flaw in a solid, and a larger one the mouth of a vessel."""
 CONVEX_SHARE, CONVEX_FACES = 0.995, 1000
 """A part that fills this much of its hull, of so many faces, counts as convex."""
 COARSE_RESOLUTION = 25
@@ -50,8 +46,7 @@ def decompose_mesh(mesh: Mesh, max_hulls: int, error_percentage: float, *, is_re
 
 def _convex_parts(mesh: Mesh, max_hulls: int) -> tuple[list[Array], Mesh]:
     """The points of each closed and convex loose part, as furniture is often made of; and the other parts."""
-    edges = np.array([mesh.triangles.ravel(), mesh.triangles[:, [1, 2, 0]].ravel()])
-    labels, part_of = np.unique(connected_labels(edges, len(mesh.vertices))[mesh.triangles[:, 0]], return_inverse=True)
+    labels, part_of = np.unique(part_labels(mesh)[mesh.triangles[:, 0]], return_inverse=True)
     if len(labels) > max_hulls:
         return [], mesh
     parts = [with_faces(mesh, part_of == number) for number in range(len(labels))]
@@ -81,15 +76,19 @@ def _cut(mesh: Mesh, max_hulls: int, error_percentage: float, is_retry: bool) ->
     """
     coacd, was_closed = _load_coacd(), is_closed(mesh)
     solid = _with_fewer_triangles(mesh)
-    if not was_closed and not is_closed(solid := _with_small_holes_filled(solid)):
-        solid = _shell(solid)
+    if not was_closed:
+        solid = as_solid(solid)
     coacd.set_log_level("off")
     pieces = coacd.run_coacd(
         coacd.Mesh(solid.vertices, solid.triangles),
         # CoACD measures concavity on the mesh scaled to a size of 2. Our default of 10 % gives its default.
         threshold=float(np.clip(error_percentage / 200, 0.01, 1)),
         max_convex_hull=max_hulls,
-        preprocess_mode="on" if is_retry else "auto" if solid is mesh else "off",
+        preprocess_mode="on"
+        if is_retry
+        else "auto"
+        if solid is mesh or not (was_closed or is_closed(solid))
+        else "off",
         preprocess_resolution=COARSE_RESOLUTION if is_retry else 50,
         resolution=600,
         mcts_nodes=10,
@@ -117,35 +116,3 @@ def _with_fewer_triangles(mesh: Mesh) -> Mesh:
         if len(mesh.triangles) > 1.25 * MOST_TRIANGLES:
             mesh = simplified(mesh, growth * cell)
     return mesh
-
-
-def _borders(mesh: Mesh) -> tuple[Array, Array]:
-    """The first and the second vertex of each edge that has one face."""
-    is_border = neighbours(mesh) < 0
-    return mesh.triangles[is_border], mesh.triangles[:, [1, 2, 0]][is_border]
-
-
-def _with_small_holes_filled(mesh: Mesh) -> Mesh:
-    """Each is closed by a fan of triangles around its middle."""
-    (start, end), count = _borders(mesh), len(mesh.vertices)
-    hole = np.unique(connected_labels(np.array([start, end]), count)[start], return_inverse=True)[1]
-    middles = np.column_stack([np.bincount(hole, each) / np.bincount(hole) for each in mesh.vertices[start].T])
-    fans = Mesh(np.concatenate([mesh.vertices, middles]), np.column_stack([end, start, count + hole]))
-    areas, whole = (np.linalg.norm(area_normals(each), axis=1) for each in (fans, mesh))
-    is_small = (np.bincount(hole, areas) < SMALL_HOLE * whole.sum())[hole]
-    filled = Mesh(fans.vertices, np.concatenate([mesh.triangles, fans.triangles[is_small]]))
-    return with_faces(filled, np.ones(len(filled.triangles), bool))
-
-
-def _shell(mesh: Mesh) -> Mesh:
-    """The surface with a thickness: on its hollow side, so that a vessel still stands on its own base."""
-    normals = np.zeros_like(mesh.vertices)
-    np.add.at(normals, mesh.triangles, area_normals(mesh)[:, None])
-    depth = SHELL_THICKNESS * np.ptp(mesh.vertices, axis=0).max()
-    offset, count = depth * normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), len(normals)
-    bulges = ((mesh.vertices - mesh.vertices.mean(0)) * normals).sum() >= 0
-    front = mesh.vertices if bulges else mesh.vertices + offset
-    start, end = _borders(mesh)
-    rim = [np.column_stack([end, start, start + count]), np.column_stack([end, start + count, end + count])]
-    triangles = np.concatenate([mesh.triangles, mesh.triangles[:, ::-1] + count, *rim])
-    return Mesh(np.concatenate([front, front - offset]), triangles)

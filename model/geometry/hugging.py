@@ -8,6 +8,7 @@ import numpy as np
 from ..shapes import Mesh
 from ..transforms import Array
 from .hull import inner_hull, thickness
+from .triangles import winding_numbers
 
 PIECE_FACES = 128
 """Each face is one pass over the triangles."""
@@ -16,7 +17,7 @@ PIECE_FACES = 128
 def hugged(points: Array, solid: Mesh) -> Array:
     """Points whose hull is that of all of the solid that lies in the hull of `points`; none, if that is flat."""
     hull, corners = inner_hull(points, PIECE_FACES, 0), solid.vertices[solid.triangles]
-    inside = hull.mesh.vertices[_winding_numbers(corners, hull.mesh.vertices) > 0.5]
+    inside = hull.mesh.vertices[winding_numbers(corners, hull.mesh.vertices) > 0.5]
     for plane in hull.planes:
         corners = _clipped(corners, plane)
     found = np.unique(np.concatenate([inside, corners.reshape(-1, 3)]), axis=0)
@@ -38,15 +39,3 @@ def _clipped(corners: Array, plane: Array) -> Array:
     ab, ac = a + (ha / (ha - hb))[:, None] * (b - a), a + (ha / (ha - hc))[:, None] * (c - a)
     tips, stumps = np.stack([a, ab, ac], 1), np.stack([[ab, b, c], [ab, c, ac]]).transpose(2, 0, 1, 3)
     return np.concatenate([whole, tips[outside == 2], stumps[outside == 1].reshape(-1, 3, 3)])
-
-
-def _winding_numbers(corners: Array, points: Array) -> Array:
-    """The solid angle of the triangles from each point, over 4π: one for each closed part that it is inside."""
-    numbers = []
-    for point in points:
-        spokes = corners - point
-        (a, b, c), (la, lb, lc) = spokes.swapaxes(0, 1), np.linalg.norm(spokes, axis=2).T
-        # Van Oosterom and Strackee's formula for the tangent of half of it.
-        below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
-        numbers.append(np.arctan2((a * np.cross(b, c)).sum(1), below).sum() / (2 * np.pi))
-    return np.array(numbers)

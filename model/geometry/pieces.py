@@ -7,7 +7,7 @@ import numpy as np
 
 from ..asset import Collider
 from ..settings.collider import PRIMITIVE_SHAPES
-from ..shapes import Mesh, Primitive
+from ..shapes import Box, Capsule, Cone, Cylinder, Mesh, Primitive, Sphere
 from ..transforms import Array, compose, transform_points
 from .bounds import bounding_box, bounding_sphere
 from .cache import digest, quick_cooks
@@ -77,6 +77,31 @@ def convex_piece(collider: Collider) -> Piece | None:
         return Piece(geometry, mesh.pose @ pose)
     limits = settings.hull_vertex_limit, settings.min_thickness
     return Piece(quick_cooks.get(("hull", mesh.key, limits), lambda: _hull(mesh, *limits)), mesh.pose)
+
+
+def reach_of(pieces: list[Piece], directions: Array) -> Array:
+    """(k,) how far the pieces extend from the world's origin along each of the (k, 3) unit directions."""
+    return np.max(
+        [_support(each, directions @ each.pose[:3, :3]) + directions @ each.pose[:3, 3] for each in pieces], 0
+    )
+
+
+def _support(piece: Piece, directions: Array) -> Array:
+    across, along = np.linalg.norm(directions[:, :2], axis=1), directions[:, 2]
+    match piece.geometry:
+        case Hull(mesh=mesh) | TriangleMesh(mesh=mesh):
+            return (directions @ mesh.vertices.T).max(1)
+        case Sphere(radius=radius):
+            return np.full(len(directions), radius)
+        case Capsule(radius=radius, height=height):
+            return radius + height / 2 * np.abs(along)
+        case Cylinder(radius=radius, height=height):
+            return radius * across + height / 2 * np.abs(along)
+        case Cone(radius=radius, height=height):
+            return np.maximum(radius * across - height / 2 * along, height / 2 * along)
+        case Box(half_extents=half):
+            return np.abs(directions) @ half
+    return np.zeros(len(directions))
 
 
 def _primitive_piece(collider: Collider) -> Piece | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..algebra import connected_labels
 from ..shapes import Mesh
 from ..transforms import Array
 from .ragged import expand
@@ -53,6 +54,18 @@ def with_faces(mesh: Mesh, keep: Array) -> Mesh:
     return Mesh(mesh.vertices[used], (np.cumsum(used) - 1)[mesh.triangles[keep]], slots)
 
 
+def joined(meshes: list[Mesh]) -> Mesh:
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    triangles = [mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]
+    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(triangles))
+
+
+def part_labels(mesh: Mesh) -> Array:
+    """For each vertex, the lowest vertex of its loose part."""
+    edges = np.array([mesh.triangles.ravel(), mesh.triangles[:, [1, 2, 0]].ravel()])
+    return connected_labels(edges, len(mesh.vertices))
+
+
 def area_normals(mesh: Mesh) -> Array:
     """(m, 3) each face's normal, as long as twice its area."""
     a, b, c = mesh.vertices[mesh.triangles.T]
@@ -65,6 +78,14 @@ def neighbours(mesh: Mesh) -> Array:
     order = np.argsort(edges)
     found = order[np.minimum(np.searchsorted(edges[order], reverse), len(edges) - 1)]
     return np.where(edges[found] == reverse, found // 3, -1).reshape(-1, 3)
+
+
+def borders(mesh: Mesh) -> tuple[Array, Array]:
+    """The first and the second vertex of each edge that has one face, whichever way its neighbours are wound."""
+    start, end = mesh.triangles.ravel().astype(np.int64), mesh.triangles[:, [1, 2, 0]].ravel().astype(np.int64)
+    codes = np.minimum(start, end) * len(mesh.vertices) + np.maximum(start, end)
+    _, first, uses = np.unique(codes, return_index=True, return_counts=True)
+    return start[first[uses == 1]], end[first[uses == 1]]
 
 
 def outward(mesh: Mesh) -> Mesh:
@@ -120,3 +141,15 @@ def nearest_on_triangles(corners: Array, points: Array) -> Array:
     over_face = (np.einsum("nki,ni->nk", np.cross(edges, spokes), normal) >= 0).all(1)
     to_face = normal * (np.einsum("ni,ni->n", spokes[:, 0], normal) / np.einsum("ni,ni->n", normal, normal))[:, None]
     return points - np.where(over_face[:, None], to_face, to_edge)
+
+
+def winding_numbers(corners: Array, points: Array) -> Array:
+    """The solid angle of the triangles from each point, over 4π: one for each closed part that it is inside."""
+    numbers = []
+    for point in points:
+        spokes = corners - point
+        (a, b, c), (la, lb, lc) = spokes.swapaxes(0, 1), np.linalg.norm(spokes, axis=2).T
+        # Van Oosterom and Strackee's formula for the tangent of half of it.
+        below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
+        numbers.append(np.arctan2((a * np.cross(b, c)).sum(1), below).sum() / (2 * np.pi))
+    return np.array(numbers)
