@@ -30,7 +30,7 @@ def give_preset(objects: Iterable[Object], preset: str) -> bpy.types.Material:
         names = ", ".join(obj.name for obj in objects) or "the selection"
         raise AssetError(f"{names}: there is no collider to give a material to")
     stored = [editable_physics(obj).collider for obj in colliders]
-    material = _shared_material(preset)
+    material = shared_material(preset)
     for collider in stored:
         collider.material = material
     return material
@@ -42,7 +42,7 @@ def _values(preset: str) -> MaterialSettings:
     return MATERIAL_PRESETS[preset]
 
 
-def _shared_material(preset: str) -> bpy.types.Material:
+def shared_material(preset: str) -> bpy.types.Material:
     """The one made earlier, unless it has been edited since."""
     values, name = _values(preset), preset_label(preset)
     for material in bpy.data.materials:

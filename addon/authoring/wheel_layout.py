@@ -30,6 +30,11 @@ class Wheel:
     radius: float
     is_ball: bool
 
+    @property
+    def ahead(self) -> Array:
+        level = np.cross(self.axle, up_direction())
+        return level / np.linalg.norm(level)
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:

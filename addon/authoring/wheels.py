@@ -10,7 +10,6 @@ from ...model.analysis.springs import Mechanism, spring_gains
 from ...model.analysis.stance import load_shares
 from ...model.mass import mass_properties
 from ...model.report import AssetError
-from ...model.settings.collider import MESH_SHAPES
 from ...model.settings.joint import D6_AXES
 from ...model.transforms import Array, Numbers
 from ..properties.access import has_part, physics_of
@@ -20,7 +19,7 @@ from .colliders import add_collider
 from .collision_meshes import physics_material
 from .filters import filter_pairs
 from .joints import is_vector, new_joint
-from .materials import give_preset
+from .materials import shared_material
 from .objects import Family, Geometry, body_of, current_scene, editable_physics, lineage, new_object
 from .parts import (
     frame_along,
@@ -44,8 +43,8 @@ SAG = 0.25
 """As a share of the radius: how far the load compresses a spring whose frequency is not given."""
 TRACTION = 0.6
 """A motor's greatest pull, as a share of the weight on its wheel. That is just short of spinning a rubber tire."""
-MOTOR_LAG = 0.1
-"""s. Once its torque is not at the limit, a motor takes about this long to reach its speed."""
+CROWN = 0.005
+"""As a share of the radius: how far the middle of a tire stands out from its shoulders."""
 KNUCKLE_SHARE = 0.5
 """Of its wheel's mass. PhysX would let a joint stretch across a much lighter one."""
 
@@ -92,14 +91,8 @@ def add_wheels(
         if wheel.obj in steered:
             _steer(suspension, angle, load * radius**2)
         if wheel.obj in driven:
-            carried = sum(loads.values()) / len(set(driven))
-            motor = {
-                "enabled": True,
-                "damping": carried * radius**2 / MOTOR_LAG,
-                "max_force": TRACTION * load * gravity_strength() * radius,
-                "target_velocity": pace * speed / wheel.radius,
-            }
-            assign(physics_of(axle).joint.angular.drive, motor)
+            spin = pace * (abs(speed) or DEFAULT_SPEED / scale) / wheel.radius
+            _motorize(axle, pace * speed / wheel.radius, TRACTION * load * gravity_strength() * radius, spin)
     return [joint for pair in made for joint in pair]
 
 
@@ -128,11 +121,24 @@ def _make_wheel(wheel: Wheel) -> None:
     colliding = [each for each in Family().compound(wheel.obj) if has_part(each, "collider")]
     was_part = not has_part(wheel.obj, "body")
     add_body(wheel.obj)
-    if not colliding or (was_part and wheel.tire in colliding and physics_of(wheel.tire).collider.shape in MESH_SHAPES):
+    is_new = not colliding or (was_part and wheel.tire in colliding)
+    if is_new:
         add_collider(wheel.tire, "SPHERE" if wheel.is_ball else "CYLINDER")
     make_dynamic([wheel.obj])
     if has_part(wheel.tire, "collider") and physics_material(wheel.tire) is None:
-        give_preset([wheel.tire], "RUBBER")
+        editable_physics(wheel.tire).collider.material = shared_material("RUBBER")
+    if is_new and not wheel.is_ball:
+        _crown(wheel)
+
+
+def _crown(wheel: Wheel) -> None:
+    """A thin disc for the tire to roll on. A flat tread scrubs in every curve, and by another amount in each engine."""
+    pose = frame_along(wheel.center, wheel.ahead, wheel.axle)
+    tread = new_object(f"{wheel.obj.name} Tread", None, pose, parent=wheel.obj, beside=wheel.obj)
+    tread.empty_display_size = wheel.radius / 8
+    height = CROWN * wheel.radius
+    add_collider(tread, "CYLINDER", radius=wheel.radius, height=height, material=physics_material(wheel.tire))
+    physics_of(wheel.tire).collider.rest_offset = -height
 
 
 def _mount(chassis: Object, layout: Layout) -> list[tuple[Object, Object]]:
@@ -152,9 +158,9 @@ def _mount(chassis: Object, layout: Layout) -> list[tuple[Object, Object]]:
         add_body(knuckle, mass=KNUCKLE_SHARE * own.mass, inertia=(inertia,) * 3, center_of_mass=(0, 0, 0))
         suspension = new_joint(f"{name} Suspension", "D6", chassis, knuckle, strut)
         assign(physics_of(suspension).joint, {block: {"motion": "LOCKED"} for block in D6_AXES[1:]})
-        ahead = np.cross(wheel.axle, layout.up)
-        pose = frame_along(wheel.center, ahead / np.linalg.norm(ahead), wheel.axle)
-        axle = new_joint(f"{name} Axle", "REVOLUTE", knuckle, wheel.obj, pose)
+        axle = new_joint(
+            f"{name} Axle", "REVOLUTE", knuckle, wheel.obj, frame_along(wheel.center, wheel.ahead, wheel.axle)
+        )
         physics_of(axle).joint.axis = "Z"
         knuckle.empty_display_type = "CUBE"
         knuckle.empty_display_size = wheel.radius / 8
@@ -232,3 +238,12 @@ def _steer(suspension: Object, angle: float, inertia: float) -> None:
     lock = max(STEERING_LOCK, abs(angle))
     servo = {"enabled": True, "stiffness": stiffness, "damping": damping, "target_position": angle}
     assign(physics_of(suspension).joint.angular_x, {"motion": "LIMITED", "lower": -lock, "upper": lock, "drive": servo})
+
+
+def _motorize(axle: Object, target: float, torque: float, full_spin: float) -> None:
+    """Like a DC motor, it has its full torque at a standstill and none at full speed.
+
+    A stiffer one would run at its limit. PhysX then spends a whole step's impulse at the step's start, and the tire slips.
+    """
+    motor = {"enabled": True, "damping": torque / full_spin, "max_force": torque, "target_velocity": target}
+    assign(physics_of(axle).joint.angular.drive, motor)
