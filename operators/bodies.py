@@ -37,8 +37,20 @@ def _no_joints(objects: list[Object]) -> list[Object]:
     return [obj for obj in objects if not has_part(obj, "joint")] or objects
 
 
-def _set_up(colliding: list[Object]) -> str:
-    return f"The selection has {counted(len(colliding), 'collider')}"
+def _set_up(operator: Operator, objects: list[Object], kind: str | None, shape: str) -> str:
+    from ..addon.authoring.bodies import add_compounds
+
+    colliding = add_compounds(objects, kind, shape)
+    return "" if _advise(operator, objects) else f"The selection has {counted(len(colliding), 'collider')}"
+
+
+def _advise(operator: Operator, objects: list[Object]) -> bool:
+    """The status bar shows only the last report, so a warning has to stand alone."""
+    from ..addon.authoring.heaps import split_advice
+
+    for line in (lines := split_advice(objects)):
+        operator.report({"WARNING"}, line)
+    return bool(lines)
 
 
 class PHYSICS_ASSETS_OT_add_body(Edit, Operator):
@@ -75,6 +87,7 @@ class PHYSICS_ASSETS_OT_add_collider(Edit, Operator):
             objects = [obj for obj in objects if geometry.mesh(obj)] or objects
         for obj in objects:
             add_collider(obj, self.shape, geometry)
+        _advise(self, self.objects(context))
 
 
 class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, Operator):
@@ -87,9 +100,7 @@ class PHYSICS_ASSETS_OT_add_body_with_colliders(Edit, Operator):
     shape: _shape(AUTOMATIC, SOLIDS, MESH_SHAPES)
 
     def edit(self, context: Context) -> str:
-        from ..addon.authoring.bodies import add_compounds
-
-        return _set_up(add_compounds(self.objects(context), self.kind, self.shape))
+        return _set_up(self, self.objects(context), self.kind, self.shape)
 
 
 class PHYSICS_ASSETS_OT_add_static_colliders(Edit, Operator):
@@ -101,9 +112,7 @@ class PHYSICS_ASSETS_OT_add_static_colliders(Edit, Operator):
     shape: _shape()
 
     def edit(self, context: Context) -> str:
-        from ..addon.authoring.bodies import add_compounds
-
-        return _set_up(add_compounds(self.objects(context), None, self.shape))
+        return _set_up(self, self.objects(context), None, self.shape)
 
 
 class PHYSICS_ASSETS_OT_add_ground_plane(ObjectModeEdit, Operator):

@@ -1,7 +1,7 @@
 """What the operators that edit a scene's physics share."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
 from bpy.props import BoolProperty
 from bpy.types import Object
@@ -11,6 +11,7 @@ from ..addon.blender_types import Context, Operator, OperatorMixin, OperatorResu
 from ..model.folding import folded_lines
 from ..model.report import AssetError, Report
 
+Made = TypeVar("Made")
 UNSAVED: set[Any] = {"SKIP_SAVE"}  # The stubs give each kind of property its own type of flag.
 AUTOMATIC = {
     "AUTO": ("Automatic", "A primitive if the mesh is one; else its triangles if static, or one or more hulls")
@@ -77,6 +78,20 @@ class Edit(OperatorMixin):
         if summary:
             self.report({"INFO"}, summary)
         return {"FINISHED"}
+
+    def each(self, objects: list[Object], job: Callable[[Object], Made]) -> list[Made]:
+        """An object that is refused gets a warning and does not stop the others, unless all are."""
+        made, errors = [], []
+        for obj in objects:
+            try:
+                made.append(job(obj))
+            except AssetError as error:
+                errors.append(error)
+        if errors and not made:
+            raise errors[0]
+        for error in errors:
+            self.report({"WARNING"}, str(error))
+        return made
 
     def objects(self, context: Context) -> list[Object]:
         """The active object first. Linked ones cannot be changed, and are left out with a word."""

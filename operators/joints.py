@@ -21,7 +21,7 @@ AXES = {"AUTO": ("Auto", "From the shapes: along the seam for a hinge, along the
 
 
 class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, Operator):
-    """Join the selected part to the active one, or one part to the world. For a gear or a rack, select two joints"""
+    """Join each selected part to the active one, or one part to the world. For a gear or a rack, select two joints"""
 
     bl_idname = "physics_assets.add_joint"
     bl_label = "Add Joint"
@@ -37,7 +37,7 @@ class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, Operator):
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
-        usage = "Select the moving part, then what holds it; one part alone is joined to the world"
+        usage = "Select the moving parts, then what holds them; one part alone is joined to the world"
         if properties.kind in ("GEAR", "RACK_AND_PINION"):
             usage = "Select the two joints"
         return f"{JOINT_KINDS[properties.kind][1]}.\n{usage}"
@@ -49,32 +49,35 @@ class PHYSICS_ASSETS_OT_add_joint(ObjectModeEdit, Operator):
         )
         is_coupling = self.kind in ("GEAR", "RACK_AND_PINION")
         objects = [obj for obj in objects if obj and has_part(obj, "joint") == is_coupling]
-        joint, summary = (self._couple if is_coupling else self._join)(context, objects)
-        select_only(context, [joint])
+        joints, summary = (self._couple if is_coupling else self._join)(context, objects)
+        select_only(context, joints)
         return summary
 
-    def _couple(self, context: Context, joints: list[Object]) -> tuple[Object, str]:
+    def _couple(self, context: Context, joints: list[Object]) -> tuple[list[Object], str]:
         from ..addon.authoring.joints import couple_joints
 
         if len(joints) != 2:
             raise AssetError(f"select the two joints to couple; {len(joints)} are selected")
-        return couple_joints(joints[0], joints[1]), ""
+        return [couple_joints(joints[0], joints[1])], ""
 
-    def _join(self, context: Context, objects: list[Object]) -> tuple[Object, str]:
+    def _join(self, context: Context, objects: list[Object]) -> tuple[list[Object], str]:
         from ..addon.authoring.joints import add_joint, make_jointable
-        from ..addon.authoring.objects import body_of
+        from ..addon.authoring.objects import body_of, topmost
 
+        if not objects:
+            raise AssetError("select the parts to join, or one to join to the world")
         if len(objects) > 2:
-            objects = list(dict.fromkeys(body_of(obj) or obj for obj in objects))
-        if len(objects) not in (1, 2):
-            raise AssetError(f"select two parts, or one to join to the world; {len(objects)} are selected")
+            holder, *parts = dict.fromkeys(body_of(obj) or obj for obj in objects)
+            # The children of a part that has no physics yet are caught in a box selection, and move with it.
+            objects = [holder, *(obj for obj in parts if has_part(obj, "body") or obj in topmost(parts))]
+        holder, parts = (objects[0], objects[1:]) if len(objects) > 1 else (None, objects)
         bare = [obj for obj in objects if not has_physics(obj)]
-        first, second = make_jointable(*[None, *objects][-2:])
         location = context.scene.cursor.location[:] if self.placement == "CURSOR" else None
+        pairs = self.each(parts, lambda part: make_jointable(holder, part))
         made = [
             f"{obj.name} is now a {physics_of(obj).body.kind.lower()} body" for obj in bare if has_part(obj, "body")
         ]
-        return add_joint(first, second, self.kind, location, self.axis), "; ".join(made)
+        return [add_joint(*pair, self.kind, location, self.axis) for pair in pairs], "; ".join(made)
 
 
 class PHYSICS_ASSETS_OT_hold_pose(Edit, Operator):

@@ -18,7 +18,7 @@ JOINT_ICONS: dict[str, Icon] = {
 
 
 class PHYSICS_ASSETS_MT_joints(Menu):
-    """Join the selected part to the active one, or one part to the world"""
+    """Join each selected part to the active one, or one part to the world"""
 
     bl_label = "Joint"
 
@@ -27,6 +27,9 @@ class PHYSICS_ASSETS_MT_joints(Menu):
             if kind == "GEAR":
                 self.layout.separator()
             self.layout.operator("physics_assets.add_joint", text=label, icon=JOINT_ICONS[kind]).kind = kind
+        self.layout.separator()
+        for name in ("door", "drawer", "wheels", "chain"):
+            self.layout.operator(f"physics_assets.add_{name}", text=name.title())
 
 
 class PHYSICS_ASSETS_MT_add(Menu):
@@ -52,6 +55,7 @@ class PHYSICS_ASSETS_MT_object(Menu):
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("physics_assets.add_body_with_colliders", icon="RIGID_BODY")
         layout.operator("physics_assets.add_static_colliders")
+        layout.operator("physics_assets.split_into_bodies")
         layout.operator_menu_enum("physics_assets.add_body", "kind")
         layout.separator()
         layout.operator_menu_enum("physics_assets.add_collider", "shape", icon="MESH_ICOSPHERE")

@@ -36,6 +36,7 @@ def _draw_more(layout: UILayout) -> None:
     column.operator("physics_assets.filter_pair")
     column = layout.column(align=True)
     column.operator("physics_assets.add_ragdoll")
+    column.operator("physics_assets.split_into_bodies")
     column.operator("physics_assets.convert_rigid_bodies")
     column = layout.column(align=True)
     column.operator("physics_assets.copy_physics")

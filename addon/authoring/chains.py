@@ -1,5 +1,6 @@
 """Chains: joints from each object to the next."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -8,8 +9,8 @@ from bpy.types import Object
 from ...model.report import AssetError
 from ...model.shapes import Mesh
 from ...model.transforms import Array
-from ..properties.access import has_part, physics_of
-from .colliders import fit_collider
+from ..properties.access import has_part, has_physics, physics_of
+from .colliders import fit_collider, scale_of
 from .filters import filter_pairs
 from .joints import new_joint
 from .meeting import nearest_points, principal_axes, touching_points
@@ -72,6 +73,26 @@ def add_chain(
         if _touch(surfaces[first], surfaces[second]):
             filter_pairs([first, second])
     return joints
+
+
+def links_among(objects: Iterable[Object], anchor: Object | None) -> list[Object]:
+    """Of a selection. The children of a link move with it, unless they are bodies or are like other links."""
+    chosen = sorted((obj for obj in objects if obj != anchor and not has_part(obj, "joint")), key=lambda obj: obj.name)
+    return [obj for obj in chosen if obj.parent not in chosen or is_link_among(obj, chosen)]
+
+
+def is_link_among(obj: Object, others: list[Object]) -> bool:
+    """Whether it is a dynamic body, or has no physics and the shape of another, as links have and anchors do not."""
+    if has_physics(obj):
+        return is_dynamic(obj)
+    geometry = Geometry()
+
+    def shape(each: Object) -> tuple[float, ...]:
+        mesh = geometry.mesh(each)
+        return (len(mesh.vertices), *np.ptp(mesh.vertices, axis=0) * scale_of(each, geometry)) if mesh else (0, 0, 0, 0)
+
+    own = shape(obj)
+    return bool(own[0]) and any(np.allclose(own, shape(each), rtol=0.01) for each in others if each != obj)
 
 
 def _center(mesh: Mesh) -> Array:

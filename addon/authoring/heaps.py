@@ -1,7 +1,9 @@
 """Objects that show many things, as a wall of bricks does: telling them, and taking the things out as meshes."""
 
+import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import bmesh
@@ -13,12 +15,13 @@ from mathutils import Matrix
 from ...model.geometry.cache import digest, quick_cooks
 from ...model.geometry.loose_parts import motion_between, part_numbers
 from ...model.report import AssetError
+from ...model.settings.collider import FACE_SHAPES
 from ...model.shapes import Mesh
 from ...model.transforms import Array, compose, decompose, invert, invert_pose, shear
 from ..blender_types import Instance, current_context, instances_of, original
-from ..properties.access import has_physics
+from ..properties.access import has_part, has_physics, physics_of
 from ..scene.meshes import mesh_of, read_array, to_model, values_of
-from .objects import Geometry
+from .objects import Family, Geometry, is_dynamic
 
 MANY = 12
 """A mesh with this many alike parts is a heap, if they are nearly all of it. A chair has fewer legs and slats."""
@@ -69,13 +72,21 @@ def bare_instances(objects: Iterable[Object]) -> Counter[Object]:
     return Counter({obj: count for obj, count in counts.items() if count and obj not in rigged})
 
 
+def merged_parts(obj: Object, geometry: Geometry) -> int:
+    """The size of a heap that its collider makes one thing of. A static triangle mesh does it justice."""
+    if not has_part(obj, "collider") or not (is_dynamic(obj) or physics_of(obj).collider.shape not in FACE_SHAPES):
+        return 0
+    return heap_size(mesh) if (mesh := geometry.mesh(obj)) else 0
+
+
 def split_advice(objects: Iterable[Object]) -> list[str]:
-    """A line for each of the objects that a one-click tool cannot do justice to."""
-    objects, geometry = list(objects), Geometry()
+    """A line for each object at or below these that a one-click tool has not done justice to."""
+    family, geometry = Family(), Geometry()
+    objects = dict.fromkeys(each for obj in objects for each in family.compound(obj))
     lines = [f"{obj.name}: its {count} instances get no collider" for obj, count in bare_instances(objects).items()]
-    for obj in objects:
-        if (mesh := geometry.mesh(obj)) and (count := heap_size(mesh)):
-            lines.append(f"{obj.name}: its {count} loose parts act as one")
+    lines += [
+        f"{obj.name}: its {count} loose parts act as one" for obj in objects if (count := merged_parts(obj, geometry))
+    ]
     return [f"{line}. Split into Bodies makes a body of each" for line in lines]
 
 
@@ -113,7 +124,7 @@ def instance_pieces(obj: Object, geometry: Geometry) -> list[Piece]:
         stretch = (invert_pose(decompose(matrix)[0]) @ matrix)[:3, :3].round(5) + 0.0
         shown = mesh_of(each.object)
         assert shown is not None
-        if (key := (shown.as_pointer(), stretch.tobytes() * is_baked)) not in meshes:
+        if (key := (shown.as_pointer(), stretch.tobytes() if is_baked else b"")) not in meshes:
             meshes[key] = bpy.data.meshes.new_from_object(each.object)
             meshes[key].name = f"{obj.name} Part"
             if is_baked:
@@ -152,19 +163,19 @@ def _places(mesh: bpy.types.Mesh, vertices: Array, numbers: Array) -> Iterator[t
     counts = read_array(mesh.polygons, "loop_total", 1, np.int32)
     looks = [counts.repeat(counts), *_corner_values(mesh, corner_vertices, counts)]
     looks = np.column_stack(looks).astype(np.float32).round(4) + 0.0
-    originals: dict[tuple[bytes, bytes], list[tuple[int, Array]]] = defaultdict(list)
+    originals: dict[tuple[bytes, bytes], list[tuple[float, int, Array]]] = defaultdict(list)
     parts = zip(_groups(numbers), _groups(numbers[corner_vertices]), strict=True)
     for number, (own, corners) in enumerate(parts):
         points = vertices[own]
-        # A sum that no motion changes keeps the search short among parts that all differ.
-        spread = f"{np.var(points, axis=0).sum():.2g}".encode()
-        alike = originals[np.searchsorted(own, corner_vertices[corners]).tobytes(), looks[corners].tobytes() + spread]
-        matches = (
-            (first, pose) for first, shape in alike[-MANY:] if (pose := motion_between(shape, points)) is not None
-        )
+        alike = originals[np.searchsorted(own, corner_vertices[corners]).tobytes(), looks[corners].tobytes()]
+        # No motion changes the spread, so among parts that all differ only those nearest in it are tried.
+        spread = float(np.var(points, axis=0).sum())
+        at = bisect.bisect(alike, spread, key=itemgetter(0))
+        near = alike[max(at - MANY, 0) : at + MANY]
+        matches = ((first, pose) for _, first, shape in near if (pose := motion_between(shape, points)) is not None)
         if (match := next(matches, None)) is None:
             middle = (points.min(0) + points.max(0)) / 2
-            alike.append((number, points - middle))
+            alike.insert(at, (spread, number, points - middle))
             match = number, compose(middle)
         yield match
 

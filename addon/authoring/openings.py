@@ -27,6 +27,8 @@ STEP = math.radians(1)
 WIDE_OPEN = math.radians(60)
 PULLED_OUT = 0.15
 """A drawer that stands out of its frame by more than this share of its length was modelled open."""
+MOST_RAYS = 2000
+HALF_TURN = (-1, 1, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,22 +85,29 @@ def drawer_slide(drawer: Mesh, frame: Mesh, up: Array, *, flip: bool = False) ->
         for sign in (1, -1)
     ]
 
-    def free_way(view: Array, sign: int) -> float:
-        """Ahead of the drawer or behind it, for most of its section."""
-        bulk = _bulk(drawer, view)
-        starts = _middle(bulk) + np.ptp(bulk, axis=0) * list(product((-0.25, 0, 0.25), (-0.25, 0, 0.25), [0.49 * sign]))
-        hits = [obstacle.ray_cast((view @ start).tolist(), (sign * view[:, 2]).tolist())[3] for start in starts]
-        return float(np.median([math.inf if hit is None else hit - 0.01 * np.ptp(bulk[:, 2]) for hit in hits]))
+    def free_way(view: Array) -> float:
+        """From the drawer's end to the frame, over most of its section. Its front may lie over the frame's sides."""
+        points = drawer.vertices @ view
+        starts = _middle(points) + np.ptp(points, axis=0) * list(product((-0.2, 0, 0.2), (-0.2, 0, 0.2), [0]))
+        starts[:, 2] = start = _bulk(drawer, view)[1, 2] + CLEARANCE * np.ptp(points[:, 2])
+        hits = [obstacle.ray_cast((view @ each).tolist(), view[:, 2].tolist())[3] for each in starts]
+        return float(np.median([math.inf if hit is None else hit for hit in hits]) + start - points[:, 2].max())
 
     def rank(view: Array) -> tuple[bool, float]:
-        bulk, front = _bulk(drawer, view), (frame.vertices @ view[:, 2]).max()
-        return free_way(view, 1) > np.ptp(bulk[:, 2]) / 2, (drawer.vertices @ view[:, 2]).max() - front
+        depths = drawer.vertices @ view[:, 2]
+        return free_way(view) > np.ptp(depths) / 2, depths.max() - (frame.vertices @ view[:, 2]).max()
 
-    view = max(views, key=rank) * ((-1, 1, -1) if flip else 1)
-    bulk = _bulk(drawer, view)
-    length, proud = float(np.ptp(bulk[:, 2])), bulk[1, 2] - (frame.vertices @ view[:, 2]).max()
-    pulled = max(min(proud, free_way(view, -1)), 0) if proud > PULLED_OUT * length else 0
-    return Slide(view @ _middle(bulk), view[:, 2], view[:, 0], length, float(pulled))
+    view = max(views, key=rank) * (HALF_TURN if flip else 1)
+    points, front = drawer.vertices @ view, _bulk(drawer, view)[1, 2]
+    length, proud = float(front - points[:, 2].min()), front - (frame.vertices @ view[:, 2]).max()
+    pulled = 0.0
+    if proud > PULLED_OUT * length:
+        # It closes until its face is flush, or the back of its front or of its box meets the frame.
+        inward, middle = (-view[:, 2]).tolist(), _middle(points)
+        corners = (points + CLEARANCE * (middle - points) * (1, 1, 0))[:: len(points) // MOST_RAYS + 1] @ view.T
+        hits = [obstacle.ray_cast(each, inward)[3] for each in corners.tolist()]
+        pulled = min(proud, max(free_way(view * HALF_TURN), 0), *(hit for hit in hits if hit is not None))
+    return Slide(view @ _middle(points), view[:, 2], view[:, 0], length, float(pulled))
 
 
 def _tree(mesh: Mesh) -> BVHTree:

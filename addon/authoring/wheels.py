@@ -6,15 +6,18 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import Object
 
+from ...model.analysis.fitting import is_out_of_round
 from ...model.analysis.springs import Mechanism, spring_gains
 from ...model.analysis.stance import load_shares
 from ...model.mass import mass_properties
 from ...model.report import AssetError
+from ...model.settings import ColliderSettings
 from ...model.settings.joint import D6_AXES
 from ...model.transforms import Array, Numbers
 from ..properties.access import has_part, physics_of
+from ..properties.generated import to_model
 from ..scene.placement import unit_scale
-from .bodies import add_body
+from .bodies import add_body, remove_physics
 from .colliders import add_collider
 from .collision_meshes import physics_material
 from .filters import filter_pairs
@@ -29,6 +32,7 @@ from .parts import (
     read_physics,
     refuse_outside,
     refuse_unfit,
+    surface_of,
 )
 from .settings import assign
 from .wheel_layout import Layout, Wheel, layout_of
@@ -46,7 +50,8 @@ TRACTION = 0.6
 CROWN = 0.005
 """As a share of the radius: how far the middle of a tire stands out from its shoulders."""
 KNUCKLE_SHARE = 0.5
-"""Of its wheel's mass. PhysX would let a joint stretch across a much lighter one."""
+LEAST_KNUCKLE = 0.0125
+"""Of the mass of its wheel, and of the chassis. PhysX would let the joints stretch across a lighter knuckle."""
 
 
 def add_wheels(
@@ -119,26 +124,32 @@ def _refuse_unfit(chassis: Object, wheels: list[Object], named: tuple[Object, ..
 def _make_wheel(wheel: Wheel) -> None:
     """A hull has corners, and would rattle. A wheel that is a body already keeps the colliders that it was given."""
     colliding = [each for each in Family().compound(wheel.obj) if has_part(each, "collider")]
-    was_part = not has_part(wheel.obj, "body")
+    is_new = not colliding or (not has_part(wheel.obj, "body") and wheel.tire in colliding)
     add_body(wheel.obj)
-    is_new = not colliding or (was_part and wheel.tire in colliding)
     if is_new:
         add_collider(wheel.tire, "SPHERE" if wheel.is_ball else "CYLINDER")
     make_dynamic([wheel.obj])
     if has_part(wheel.tire, "collider") and physics_material(wheel.tire) is None:
         editable_physics(wheel.tire).collider.material = shared_material("RUBBER")
-    if is_new and not wheel.is_ball:
-        _crown(wheel)
+    if not is_new or wheel.is_ball:
+        return
+    # A flat tread scrubs in every curve, and by another amount in each engine. So the tire rolls on a thin disc.
+    stored, crown = physics_of(wheel.tire).collider, CROWN * wheel.radius
+    _add_disc(wheel, "Tread", wheel.radius, crown, 0)
+    stored.rest_offset = -crown
+    geometry = Geometry()
+    if is_out_of_round(to_model(stored, ColliderSettings, 1), geometry.matrix(wheel.tire)[:3, :3]):
+        # The object's scale lies askew to the axle, so no cylinder in its own space is this wheel.
+        along = (surface_of([wheel.tire], geometry).vertices - wheel.center) @ wheel.axle
+        _add_disc(wheel, "Tire", wheel.radius - crown, float(np.ptp(along)), float(along.min() + along.max()) / 2)
+        remove_physics([wheel.tire], "COLLIDER")
 
 
-def _crown(wheel: Wheel) -> None:
-    """A thin disc for the tire to roll on. A flat tread scrubs in every curve, and by another amount in each engine."""
-    pose = frame_along(wheel.center, wheel.ahead, wheel.axle)
-    tread = new_object(f"{wheel.obj.name} Tread", None, pose, parent=wheel.obj, beside=wheel.obj)
-    tread.empty_display_size = wheel.radius / 8
-    height = CROWN * wheel.radius
-    add_collider(tread, "CYLINDER", radius=wheel.radius, height=height, material=physics_material(wheel.tire))
-    physics_of(wheel.tire).collider.rest_offset = -height
+def _add_disc(wheel: Wheel, suffix: str, radius: float, width: float, shift: float) -> None:
+    pose = frame_along(wheel.center + shift * wheel.axle, wheel.ahead, wheel.axle)
+    disc = new_object(f"{wheel.obj.name} {suffix}", None, pose, parent=wheel.obj, beside=wheel.obj)
+    disc.empty_display_size = wheel.radius / 8
+    add_collider(disc, "CYLINDER", radius=radius, height=width, material=physics_material(wheel.tire))
 
 
 def _mount(chassis: Object, layout: Layout) -> list[tuple[Object, Object]]:
@@ -155,7 +166,12 @@ def _mount(chassis: Object, layout: Layout) -> list[tuple[Object, Object]]:
         strut = frame_along(wheel.center, layout.up, left)
         knuckle = new_object(f"{name} Knuckle", None, strut, parent=wheel.obj.parent, beside=wheel.obj)
         inertia = float(own.principal()[0].max())
-        add_body(knuckle, mass=KNUCKLE_SHARE * own.mass, inertia=(inertia,) * 3, center_of_mass=(0, 0, 0))
+        add_body(
+            knuckle,
+            mass=max(KNUCKLE_SHARE * own.mass, LEAST_KNUCKLE * bodies[chassis].mass),
+            inertia=(inertia,) * 3,
+            center_of_mass=(0, 0, 0),
+        )
         suspension = new_joint(f"{name} Suspension", "D6", chassis, knuckle, strut)
         assign(physics_of(suspension).joint, {block: {"motion": "LOCKED"} for block in D6_AXES[1:]})
         axle = new_joint(
@@ -243,7 +259,7 @@ def _steer(suspension: Object, angle: float, inertia: float) -> None:
 def _motorize(axle: Object, target: float, torque: float, full_spin: float) -> None:
     """Like a DC motor, it has its full torque at a standstill and none at full speed.
 
-    A stiffer one would run at its limit. PhysX then spends a whole step's impulse at the step's start, and the tire slips.
+    A stiffer one would run at its limit. PhysX then spends a step's whole impulse at once, and the tire slips.
     """
     motor = {"enabled": True, "damping": torque / full_spin, "max_force": torque, "target_velocity": target}
     assign(physics_of(axle).joint.angular.drive, motor)

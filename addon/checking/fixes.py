@@ -30,6 +30,7 @@ _FIXES = (
     Fix("Remove Blender's", part_fixes.remove_native_body),
     Fix("Add Colliders", part_fixes.add_colliders),
     Fix("Decompose", part_fixes.decompose_hull),
+    Fix("Split into Bodies", part_fixes.split_into_bodies),
     Fix("Export the Pieces", part_fixes.export_pieces),
     Fix("Fit a Primitive", part_fixes.fit_primitive),
     Fix("Fit to Mesh", part_fixes.refit_primitive),

@@ -9,10 +9,11 @@ from ...model.analysis.fitting import CLOSE_FIT
 from ...model.checks import Finding
 from ...model.geometry.primitives import is_fitted
 from ...model.settings import ColliderSettings
-from ...model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES
+from ...model.settings.collider import FACE_SHAPES, MESH_SHAPES, PRIMITIVE_SHAPES
 from ...model.settings.joint import ANGULAR_AXES, BLOCKS_IN_USE
 from ..authoring.colliders import scale_of
-from ..authoring.objects import Geometry
+from ..authoring.heaps import bare_instances, merged_parts
+from ..authoring.objects import Geometry, body_of, is_dynamic
 from ..properties.access import has_part, physics_of
 from ..properties.generated import to_model
 from ..scene.frame_records import follows_mesh, was_primitive_prim
@@ -20,7 +21,8 @@ from ..scene.meshes import MESH_LIKE, plain_mesh
 
 
 def check_objects(objects: Iterable[Object]) -> Iterator[Finding]:
-    geometry = Geometry()
+    geometry, objects = Geometry(), list(objects)
+    yield from _heaps(objects, geometry)
     for obj in objects:
         if has_part(obj, "body") and physics_of(obj).body.kind == "DYNAMIC":
             yield from _other_movers(obj)
@@ -43,6 +45,17 @@ def _is_away_from_home(obj: Object) -> bool:
     home, stored = physics_of(obj).home, physics_of(obj).joint
     has_start = any(getattr(getattr(stored, name), "use_start_position", False) for name in BLOCKS_IN_USE[stored.kind])
     return home.is_set and not has_start and not np.allclose(home.posed, home.positions, atol=1e-3)
+
+
+def _heaps(objects: list[Object], geometry: Geometry) -> Iterator[Finding]:
+    """Many parts may well be one body, as the keys of a keyboard are. A body that is nothing else is suspect."""
+    for obj, count in bare_instances(each for each in objects if body_of(each) or has_part(each, "collider")).items():
+        yield Finding("bare-instances", obj.name, f"its {count} instances have no collider")
+    for obj in objects:
+        is_own = has_part(obj, "body") and is_dynamic(obj) and has_part(obj, "collider")
+        is_one_shape = is_own and physics_of(obj).collider.fit and physics_of(obj).collider.shape not in FACE_SHAPES
+        if is_one_shape and not physics_of(obj).is_property_set("usd") and (count := merged_parts(obj, geometry)):
+            yield Finding("many-parts", obj.name, f"its mesh is {count} loose parts that are alike")
 
 
 def _differs_from_its_mesh(obj: Object, geometry: Geometry) -> bool:

@@ -10,7 +10,7 @@ from ...model.checks.articulations import better_roots
 from ...model.geometry.polygons import folded_faces
 from ...model.report import AssetError
 from ...model.transforms import decompose
-from ..authoring import bodies, colliders, filters
+from ..authoring import bodies, colliders, filters, splitting
 from ..authoring.native import remove_native
 from ..authoring.objects import Geometry, body_of, editable_physics, lineage
 from ..authoring.settings import assign, copy_group, reset
@@ -84,6 +84,10 @@ def add_colliders(obj: Object, _: Finding) -> None:
 
 def decompose_hull(obj: Object, _: Finding) -> None:
     physics_of(obj).collider.shape = "CONVEX_DECOMPOSITION"
+
+
+def split_into_bodies(obj: Object, _: Finding) -> None:
+    splitting.split_into_bodies(obj)
 
 
 def export_pieces(obj: Object, _: Finding) -> None:

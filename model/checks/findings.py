@@ -69,6 +69,10 @@ RULES = _rules("error", {
     "stale-primitive": ("Primitive unlike its mesh", "PhysX gets the shape, not what you see", "refit_primitive"),
     "uneven-scale": ("Round shape scaled unevenly", "PhysX keeps it round, at the larger scale", "choose_shape"),
     "concave-hull": ("Concave mesh as one hull", "PhysX fills its hollows", "decompose_hull"),
+    "many-parts": ("Many parts as one shape", "PhysX gets one solid; try Split into Bodies", "split_into_bodies"),
+    "bare-instances": (
+        "Instances with no collider", "PhysX gets none of them; try Split into Bodies", "split_into_bodies"
+    ),
     "hull-vertices": ("Hull with over 64 vertices", "PhysX may not be able to use it on the GPU", "reset_setting"),
     "oblong-hull": ("Oblong hull", "PhysX cooks it for the CPU only", "fit_primitive"),
     "inward-normals": ("Faces point inward", "PhysX collides only with their front", "flip_normals"),

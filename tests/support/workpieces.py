@@ -1,6 +1,7 @@
 """Furniture, vehicles and walls as artists leave them: with modifiers, unapplied scale and odd origins."""
 
 import math
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -94,7 +95,7 @@ def nodes_wall(columns, courses, brick=None, *, realize=False):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
     chain = ["NodeGroupInput", "GeometryNodeInstanceOnPoints", *["GeometryNodeRealizeInstances"] * realize]
     nodes = [tree.nodes.new(kind) for kind in (*chain, "NodeGroupOutput")]
-    for first, second in zip(nodes, nodes[1:], strict=False):
+    for first, second in pairwise(nodes):
         tree.links.new(first.outputs[0], second.inputs[0])
     if brick:
         source = tree.nodes.new("GeometryNodeObjectInfo")
