@@ -10,11 +10,13 @@ import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
+from .addon.library.jobs import ORIGINS, OUTPUT_SUFFIXES, PROP_SUFFIXES, Recipe
 from .io.formats import FORMATS, INPUT_SUFFIXES, Format, Option, OptionValue, format_of, input_format_of
 from .model.folding import folded_lines
 from .model.report import AssetError, Report
+from .model.settings.presets import MATERIAL_PRESETS
 from .model.settings.scene import ENGINES
 
 if TYPE_CHECKING:
@@ -72,7 +74,28 @@ def build_parser() -> argparse.ArgumentParser:
     info = command("info", _info, "list bodies, masses, colliders and joints")
     for sub in (compare, check, info):
         sub.add_argument("--json", action="store_true", help="print JSON")
+    purpose = "make a physics-ready prop of each mesh file, unless it is up to date"
+    _add_rig_flags(commands.add_parser("rig", help=purpose, description=purpose))
     return parser
+
+
+def _add_rig_flags(rig: argparse.ArgumentParser) -> None:
+    usual, kinds = Recipe(), [each[1:] for each in OUTPUT_SUFFIXES]
+    rig.add_argument("inputs", type=Path, nargs="+", metavar="IN", help=f"a folder, or {', '.join(PROP_SUFFIXES)}")
+    rig.add_argument("--out", type=Path, required=True, metavar="DIR", help="other runs may be using it too")
+    rig.add_argument(
+        "--to", type=lambda text: text.lower().lstrip("."), choices=kinds, default="usda", help="default: usda"
+    )
+    for flag, choices, default, purpose in (
+        ("--material", MATERIAL_PRESETS, usual.material, "the preset for colliders with no physics material"),
+        ("--origin", ORIGINS, usual.origin, "the point of the bounds that goes to the origin"),
+        ("--up", ("AUTO", "Y", "Z"), usual.up, "the up axis of OBJ, STL and PLY; AUTO is Y for OBJ, and else Z"),
+    ):
+        rig.add_argument(flag, type=str.upper, choices=choices, default=default, help=f"{purpose} (default: {default})")
+    rig.add_argument("--scale", type=_positive, default=usual.scale, metavar="NUMBER", help="0.001 for millimeters")
+    rig.add_argument("--root", type=Path, metavar="DIR", help="repeat the folders below this one in the output")
+    rig.add_argument("--force", action="store_true", help="replace props that are up to date or were edited")
+    rig.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _add_flags(parser: argparse.ArgumentParser, title: str, options: tuple[Option, ...]) -> None:
@@ -115,20 +138,36 @@ def main(argv: list[str]) -> int:
     except SystemExit as stop:
         return UNUSABLE if stop.code else DONE
     try:
-        status, text = _execute(arguments)
+        status, text = _rig(arguments) if arguments.command == "rig" else _execute(arguments)
     except AssetError as error:
         print(f"physics-assets: error: {error}", file=sys.stderr)
         return UNUSABLE
     except Exception as error:
-        print(
-            f"physics-assets: error: {arguments.input.name}: unexpected {type(error).__name__}: {error}",
-            file=sys.stderr,
-        )
+        subject = arguments.out if arguments.command == "rig" else arguments.input.name
+        print(f"physics-assets: error: {subject}: unexpected {type(error).__name__}: {error}", file=sys.stderr)
         return UNUSABLE
-    # A terminal that cannot show a name must not cost the user the rest.
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    _show(text, sys.stdout)
     return status
+
+
+def _show(text: str, stream: TextIO) -> None:
+    # A terminal that cannot show a name must not cost the user the rest.
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def _rig(arguments: argparse.Namespace) -> tuple[int, str]:
+    from .addon.library.batch import Batch, summary
+
+    recipe, outcomes = Recipe(arguments.material, arguments.origin, arguments.scale, arguments.up), []
+    batch = Batch(arguments.inputs, arguments.out, f".{arguments.to}", recipe, arguments.root, force=arguments.force)
+    for number, outcome in enumerate(batch, 1):
+        _show(f"[{number}/{len(batch)}] {outcome}", sys.stderr if arguments.json else sys.stdout)
+        outcomes.append(outcome)
+    text = (
+        json.dumps({"files": [each.as_dict() for each in outcomes]}, indent=2) if arguments.json else summary(outcomes)
+    )
+    return UNUSABLE if any(each.status == "failed" for each in outcomes) else DONE, text
 
 
 def _execute(arguments: argparse.Namespace) -> tuple[int, str]:

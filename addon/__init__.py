@@ -1,7 +1,7 @@
 """Blender's side. Each package may import those before it:
 
 `blender_types`, `runtime`, `properties`, `scene`, `authoring`, `preview`, `robots`, `overlays`, `checking`,
-`exchange`, `api`.
+`exchange`, `library`, `api`.
 """
 
 # The modules with something to register, in order. The rest is imported when first used.

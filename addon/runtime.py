@@ -71,10 +71,10 @@ def _new_cooker() -> "Cooker":
     from ..engines.cook_store import CookStore
     from ..engines.cooking import Cooker
 
-    return Cooker(workers(), CookStore(_cache_folder() / "cooked"))
+    return Cooker(workers(), CookStore(cache_folder() / "cooked"))
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     package = __name__.rsplit(".", 2)[0]
     if chosen := os.environ.get("PHYSICS_ASSETS_CACHE"):
         return Path(chosen)

@@ -95,21 +95,20 @@ def save_json(path: Path, data: object) -> None:
 
 
 @contextlib.contextmanager
-def quiet_blender() -> Iterator[None]:
+def quiet_blender(log: Path = Path(os.devnull), descriptors: tuple[int, ...] = (1,)) -> Iterator[None]:
     """Keep Blender's progress lines out of standard output, which may have to be JSON."""
     _flush()
-    saved = os.dup(1)
+    saved = {each: os.dup(each) for each in descriptors}
     try:
-        with (
-            Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,
-            contextlib.redirect_stdout(nowhere),
-        ):
-            os.dup2(nowhere.fileno(), 1)
+        with log.open("a", encoding="utf-8", errors="replace") as file, contextlib.redirect_stdout(file):
+            for each in descriptors:
+                os.dup2(file.fileno(), each)
             yield
     finally:
         _flush()
-        os.dup2(saved, 1)
-        os.close(saved)
+        for each, copy in saved.items():
+            os.dup2(copy, each)
+            os.close(copy)
 
 
 def _flush() -> None:

@@ -1,19 +1,18 @@
 """Going through the files of a library: where each prop goes, whether it is up to date, and what became of it."""
 
 import hashlib
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from ...io.common.file_names import portable, readable
 from ...model.checks import Finding
 from ...model.report import AssetError
-from .jobs import INPUT_SUFFIXES, Recipe, Result
-from .records import FOLDER, Record, RecordFile, digest_of, locked_record, relative
+from .jobs import PROP_SUFFIXES, Recipe, Result
+from .records import FOLDER, Record, RecordFile, code_digest, digest_of, locked_record, relative
 from .rigger import Rigger
 
 Status = Literal["rigged", "up to date", "failed"]
@@ -43,7 +42,14 @@ class Outcome:
 
 class Batch:
     def __init__(
-        self, inputs: list[Path], out: Path, suffix: str, recipe: Recipe, root: Path | None = None, *, force: bool = False
+        self,
+        inputs: list[Path],
+        out: Path,
+        suffix: str,
+        recipe: Recipe,
+        root: Path | None = None,
+        *,
+        force: bool = False,
     ) -> None:
         self._out, self._suffix, self._recipe, self._root, self._force = out, suffix, recipe, root, force
         try:
@@ -52,8 +58,7 @@ class Batch:
             raise AssetError(f"{out}: cannot be used as the output folder: {error.strerror}") from error
         self._files = {source.absolute(): (source, top) for each in inputs for source, top in self._found(each)}
         self._sources = {source.resolve() for source in self._files}
-        manifest = tomllib.loads((Path(__file__).parents[2] / "blender_manifest.toml").read_text("utf-8"))
-        self._stamp = f"{manifest['version']} {recipe}"
+        self._stamp = f"{recipe} {code_digest()}"
 
     def __len__(self) -> int:
         return len(self._files)
@@ -73,7 +78,7 @@ class Batch:
         files = [
             each
             for each in sorted(path.rglob("*"))
-            if each.suffix.lower() in INPUT_SUFFIXES
+            if each.suffix.lower() in PROP_SUFFIXES
             and not any(part.startswith(".") for part in each.relative_to(path).parts)
             and not each.is_dir()
             and not _is_prop(each, path, self._out)
@@ -82,9 +87,9 @@ class Batch:
 
     def _rig(self, source: Path, top: Path, rigger: Rigger) -> Outcome:
         if source.is_dir():
-            return _failed(source, f"no file in this folder ends in {', '.join(INPUT_SUFFIXES)}")
-        if source.suffix.lower() not in INPUT_SUFFIXES:
-            return _failed(source, f"the name must end in {', '.join(INPUT_SUFFIXES)}")
+            return _failed(source, f"no file in this folder ends in {', '.join(PROP_SUFFIXES)}")
+        if source.suffix.lower() not in PROP_SUFFIXES:
+            return _failed(source, f"the name must end in {', '.join(PROP_SUFFIXES)}")
         if not source.is_file():
             return _failed(source, "there is no such file")
         below = Path(relative(source.parent, top))
@@ -94,15 +99,15 @@ class Batch:
         own = relative(source.resolve(), folder.resolve())
         # Files of one name in different folders or formats each get a prop, whichever runs they are in.
         other = folder / f"{stem}-{hashlib.sha256(readable(own).encode()).hexdigest()[:6]}{self._suffix}"
-        for output in [other] if other.exists() else [folder / f"{stem}{self._suffix}", other]:
-            with locked_record(output) as file:
-                record = file.read()
-                if record.source in ("", own) or _has_moved(record, source, folder) or output == other:
-                    return self._update(source, output, _renamed(record, own), file, rigger)
-        raise AssertionError
+        if not other.exists():
+            with locked_record(output := folder / f"{stem}{self._suffix}") as file:
+                if (record := file.read()).source in ("", own) or _has_moved(record, source, folder):
+                    return self._update(source, output, own, file, rigger)
+        with locked_record(other) as file:
+            return self._update(source, other, own, file, rigger)
 
-    def _update(self, source: Path, output: Path, old: Record, file: RecordFile, rigger: Rigger) -> Outcome:
-        folder, present = output.parent.resolve(), digest_of(output)
+    def _update(self, source: Path, output: Path, own: str, file: RecordFile, rigger: Rigger) -> Outcome:
+        folder, present, old = output.parent.resolve(), digest_of(output), file.read()
         if output.resolve() in self._sources:
             return _failed(source, f"its prop would replace the input {output}; choose another --out")
         if present and not self._force:
@@ -113,16 +118,16 @@ class Batch:
             unchanged = all(digest_of(folder / name) == each for name, each in old.inputs.items())
             if present == old.output and old.recipe == self._stamp and unchanged:
                 return Outcome(source, output, "up to date", old.result)
-        before, digest = file.read(), digest_of(source)
+        digest = digest_of(source)
         # A run that is killed leaves this claim, and the next run makes the prop again.
-        file.write(Record(old.source, self._stamp))
+        file.write(Record(own, self._stamp))
         result = rigger.rig(source.absolute(), output.absolute(), self._recipe)
         if result.error:
-            file.write(before if present else Record())
+            file.write(old if present else Record())
             return Outcome(source, None, "failed", result)
         inputs = {relative(Path(each).resolve(), folder): digest_of(Path(each)) for each in result.reads}
         result.reads = []
-        file.write(Record(old.source, self._stamp, inputs | {old.source: digest}, digest_of(output), result))
+        file.write(Record(own, self._stamp, inputs | {own: digest}, digest_of(output), result))
         return Outcome(source, output, "rigged", result)
 
 
@@ -145,8 +150,3 @@ def _is_prop(path: Path, searched: Path, out: Path) -> bool:
 
 def _has_moved(record: Record, source: Path, folder: Path) -> bool:
     return not (folder.resolve() / record.source).exists() and record.inputs.get(record.source) == digest_of(source)
-
-
-def _renamed(record: Record, source: str) -> Record:
-    """A source that has moved is rigged again, since the files beside it may be others."""
-    return replace(record, source=source)

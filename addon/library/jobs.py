@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from ...io import formats
 
 MESH_SUFFIXES = (".glb", ".gltf", ".fbx", ".obj", ".stl", ".ply")
-WITHOUT_AXES = (".obj", ".stl", ".ply")
-"""These formats do not say which way is up."""
-INPUT_SUFFIXES = (*MESH_SUFFIXES, ".blend", *formats.USD.suffixes, *formats.COLLADA.suffixes)
+PROP_SUFFIXES = (*MESH_SUFFIXES, ".blend", *formats.USD.suffixes, *formats.COLLADA.suffixes)
 OUTPUT_SUFFIXES = (*formats.USD.suffixes, *formats.COLLADA.suffixes, ".blend")
 ORIGINS = ("BASE", "CENTER", "KEEP")
 

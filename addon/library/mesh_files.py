@@ -39,7 +39,9 @@ def load_meshes(path: Path, up: str, report: Report) -> None:
             lines = [line for line in str(error).strip().splitlines() if not line.startswith("Location:")]
             raise AssetError(f"Blender cannot read it: {_LOG_PREFIX.sub('', lines[-1])}") from error
         lines = log.read_text("utf-8", "replace").replace(str(path), path.name).splitlines()
-    complaints = list(dict.fromkeys(_LOG_PREFIX.sub("", line) for line in lines if _COMPLAINT.search(line.replace(path.name, ""))))
+    complaints = list(
+        dict.fromkeys(_LOG_PREFIX.sub("", line) for line in lines if _COMPLAINT.search(line.replace(path.name, "")))
+    )
     for line in complaints[:MOST_COMPLAINTS]:
         report.warn(path.name, "", f"Blender's importer says: {line}")
     if len(complaints) > MOST_COMPLAINTS:

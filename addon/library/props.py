@@ -111,7 +111,9 @@ def _realize_instances() -> None:
     instancers = bare_instances(current_context().view_layer.objects)
     depsgraph = current_context().evaluated_depsgraph_get()
     pieces = {obj: instance_pieces(obj, geometry) for obj in instancers}
-    own = {obj: bpy.data.meshes.new_from_object(obj.evaluated_get(depsgraph)) for obj in instancers if obj.type == "MESH"}
+    own = {
+        obj: bpy.data.meshes.new_from_object(obj.evaluated_get(depsgraph)) for obj in instancers if obj.type == "MESH"
+    }
     for obj in instancers:
         for piece in pieces[obj]:
             new_object(f"{obj.name} Part", piece.mesh, piece.matrix, beside=obj)
@@ -140,7 +142,7 @@ def _add_physics(root: Object, objects: list[Object], hidden: set[Object], prese
     given = {*adopt_named_meshes([root]), *(obj for obj in objects if has_part(obj, "collider"))}
     unseen = {obj for obj in objects if obj in hidden or _COARSER_LEVEL.search(obj.name)} - given
     # A file that has colliders but no body, as scenery does, needs no more of them.
-    if not any(obj.parent is None or not obj.hide_render for obj in given):
+    if not any(not obj.hide_render for obj in given):
         colliding = set(add_compounds([root]))
         remove_physics(unseen if colliding - unseen else (), "COLLIDER")
     make_dynamic([root])

@@ -78,6 +78,16 @@ def digest_of(path: Path) -> str:
         return ""
 
 
+def code_digest() -> str:
+    """Another version of the extension may make other props."""
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
+    for path in sorted(
+        (each for top in ("addon", "io", "model") for each in (root / top).rglob("*.py")), key=Path.as_posix
+    ):
+        digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
 def relative(path: Path, folder: Path) -> str:
     try:
         return Path(os.path.relpath(path, folder)).as_posix()

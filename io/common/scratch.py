@@ -32,9 +32,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     folder = parent / f"{_PREFIX}{secrets.token_hex(4)}"
     folder.mkdir()
     try:
-        with (folder / _LOCK).open("wb") as lock:
+        with (folder / _LOCK).open("wb") as file:
             with suppress(OSError):  # Some network file systems have no locks.
-                _lock(lock)
+                lock(file)
             (folder / _FILES).mkdir()
             yield folder / _FILES
     finally:
@@ -50,8 +50,8 @@ def _is_abandoned(folder: Path) -> bool:
     # The inner folder is made once the lock is held, so an export that is just starting is not taken for a dead one.
     if (folder / _FILES).exists():
         try:
-            with (folder / _LOCK).open("r+b") as lock:
-                _lock(lock)
+            with (folder / _LOCK).open("r+b") as file:
+                lock(file)
             return True
         except OSError as error:
             if error.errno in (errno.EAGAIN, errno.EACCES):
@@ -59,7 +59,7 @@ def _is_abandoned(folder: Path) -> bool:
     return time.time() - folder.stat().st_mtime > _OLD_SECONDS
 
 
-def _lock(file: BinaryIO) -> None:
+def lock(file: BinaryIO) -> None:
     """Until the file is closed. It raises `OSError` if another holds the lock."""
     if sys.platform == "win32":
         import msvcrt

@@ -25,6 +25,7 @@ ADDON = (
     "overlays",
     "checking",
     "exchange",
+    "library",
     "api",
 )
 """Each may import those before it."""
