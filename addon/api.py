@@ -23,6 +23,7 @@ from .authoring import (
     drives,
     filters,
     furniture,
+    handover,
     joints,
     materials,
     native,
@@ -37,6 +38,7 @@ from .preview.comparisons import last_comparisons
 from .preview.drag import Drag
 from .preview.tools import comparing
 from .preview.tools.jobs import finish
+from .preview.tools import bone_keys
 from .preview.tools.recording import record_trajectory
 from .properties.stored import StoredBody, StoredCollider
 from .robots import posing
@@ -57,12 +59,14 @@ __all__ = [
     "apply_preset",
     "check",
     "compare",
+    "clear_ragdoll_bake",
     "convert_rigid_bodies",
     "couple_joints",
     "export_file",
     "filter_pairs",
     "fix",
     "grab",
+    "hand_over",
     "hold_pose",
     "import_file",
     "joint_positions",
@@ -242,9 +246,21 @@ def add_ragdoll(
     swing: float = ragdoll.DEFAULT_SWING,
     twist: float = ragdoll.DEFAULT_TWIST,
 ) -> dict[str, Object]:
-    """Give the named bones, or the deforming ones, jointed capsules that they follow. Returns the bodies by bone."""
+    """Give the named bones, or the main ones of the character, jointed bodies. Returns the bodies by bone."""
     with preview.authored_pose():
         return ragdoll.add_ragdoll(_object(armature), bones, mass, swing, twist)
+
+
+def hand_over(objects: Objects, frame: int) -> list[Object]:
+    """Let bodies, or armatures' ragdolls, follow their animation before this frame. Returns the keyed objects."""
+    with preview.authored_pose():
+        return handover.hand_over(_listed(objects), frame)
+
+
+def clear_ragdoll_bake(armature: Object) -> None:
+    """Give the armature back the action and the pose that it had before its ragdoll was baked."""
+    with preview.authored_pose():
+        bone_keys.clear_bake(_object(armature))
 
 
 def convert_rigid_bodies(objects: Objects, *, keep: bool = False) -> Report:

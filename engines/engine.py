@@ -37,11 +37,17 @@ class FrameInput:
     targets: dict[tuple[int, str], float] = field(default_factory=dict)
     """Drive targets, by joint and dotted path."""
     pull: Pull | None = None
+    animated: dict[int, Array] = field(default_factory=dict)
+    """The poses of the nodes of those dynamic bodies that follow their animation in this frame."""
 
     def equals(self, other: "FrameInput") -> bool:
         return (self.targets, self.pull) == (other.targets, other.pull) and all(
             own.keys() == theirs.keys() and all(are_same(own[index], theirs[index]) for index in own)
-            for own, theirs in ((self.bodies, other.bodies), (self.colliders, other.colliders))
+            for own, theirs in (
+                (self.bodies, other.bodies),
+                (self.colliders, other.colliders),
+                (self.animated, other.animated),
+            )
         )
 
 

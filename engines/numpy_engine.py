@@ -23,6 +23,7 @@ UNTOUCHED = 1e-3
 class _Checkpoint:
     snapshot: Snapshot
     pull: Pull | None
+    animated: set[int]
 
     @property
     def nbytes(self) -> int:
@@ -39,6 +40,7 @@ class NumpyEngine(Engine):
         self._masses = self._simulation.masses()
         self._dynamic = np.array([body.settings.kind == "DYNAMIC" for body in asset.bodies], bool)
         self._pull: Pull | None = None
+        self._animated: set[int] = set()
         self._resting: Frame | None = None
         """The last frame, if every dynamic body slept in it and nothing has been changed since."""
 
@@ -50,7 +52,9 @@ class NumpyEngine(Engine):
             simulation.move_collider(asset.colliders[index], pose)
         for (index, path), value in frame_input.targets.items():
             simulation.set_joint_value(asset.joints[index], path, value)
-        self._hold(frame_input.pull)
+        simulation.animate({asset.bodies[index]: pose for index, pose in frame_input.animated.items()})
+        self._animated, pull = set(frame_input.animated), frame_input.pull
+        self._hold(None if pull and pull.body in self._animated else pull)
         simulation.advance(time - simulation.time)
 
     def _hold(self, pull: Pull | None) -> None:
@@ -84,12 +88,12 @@ class NumpyEngine(Engine):
         return Frame(*self._motion(), self._masses, self._simulation.joint_states())
 
     def save(self) -> Checkpoint:
-        return _Checkpoint(self._simulation.snapshot(), self._pull)
+        return _Checkpoint(self._simulation.snapshot(), self._pull, self._animated)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, _Checkpoint)
         self._simulation.restore(checkpoint.snapshot)
-        self._pull, self._resting = checkpoint.pull, None
+        self._pull, self._animated, self._resting = checkpoint.pull, checkpoint.animated, None
 
     def retune(self, asset: Asset) -> None:
         self._simulation.retune(asset)
@@ -97,6 +101,8 @@ class NumpyEngine(Engine):
 
     def drop(self, pull: Pull) -> None:
         """The pull is simulated aside, and only the bodies to which it makes a difference take their poses from it."""
+        if pull.body in self._animated:
+            return
         simulation, now, target = self._simulation, self.save(), np.array(pull.target)
         try:
             self._hold(None)

@@ -125,6 +125,10 @@ class Material:
 class Body:
     node: Node
     settings: BodySettings = field(default_factory=BodySettings)
+    has_switch: bool = False
+    """Keyframes hand this dynamic body from its animation to physics, or back. No file holds them."""
+    is_posed: bool = False
+    """Its animation is meant only to give its starting pose: it is a ragdoll's, or was baked."""
 
     def world_velocities(self) -> tuple[Array, Array]:
         """The initial linear and angular velocity in world space."""
@@ -197,6 +201,8 @@ class Joint:
     leader: "Joint | None" = None
     """The joint that `settings.mimic` follows."""
     tendons: list[TendonSettings] = field(default_factory=list)
+    fits_pose: bool = False
+    """It is a ragdoll's, and is seated in whatever pose the animation leaves its bodies in."""
 
 
 @dataclass(eq=False)

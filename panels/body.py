@@ -8,7 +8,7 @@ from ..addon.properties.access import physics_of
 from ..addon.properties.stored import StoredBody
 from .fields import draw_section, draw_settings, draw_with_unit
 from .live_state import draw_live_state
-from .sections import PhysicsTabPanel, draw_readings, labelled_row, section, split_layout, switched_section
+from .sections import PhysicsTabPanel, draw_readings, draw_switch, labelled_row, section, split_layout, switched_section
 from .text import draw_hint, draw_text, fixed, significant
 
 
@@ -22,6 +22,7 @@ class PHYSICS_ASSETS_PT_body(PhysicsTabPanel, Panel):
         body = physics_of(obj).body
         draw_settings(layout, body, "kind")
         if body.kind == "DYNAMIC":
+            draw_switch(layout, obj)
             _draw_mass(layout, context, body)
         draw_live_state(layout, context.scene, obj, "body")
         if body.kind != "STATIC":

@@ -32,6 +32,17 @@ class PHYSICS_ASSETS_MT_joints(Menu):
             self.layout.operator(f"physics_assets.add_{name}", text=name.title())
 
 
+class PHYSICS_ASSETS_MT_ragdoll(Menu):
+    """Make a ragdoll, and go from animation to physics"""
+
+    bl_label = "Ragdoll"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator("physics_assets.add_ragdoll", icon="ARMATURE_DATA")
+        self.layout.operator("physics_assets.hand_over", icon="KEYFRAME")
+        self.layout.operator("physics_assets.clear_ragdoll_bake")
+
+
 class PHYSICS_ASSETS_MT_add(Menu):
     """Add objects that carry physics"""
 
@@ -65,7 +76,7 @@ class PHYSICS_ASSETS_MT_object(Menu):
         layout.separator()
         layout.menu("PHYSICS_ASSETS_MT_joints", text="Add Joint", icon="RIGID_BODY_CONSTRAINT")
         layout.operator("physics_assets.hold_pose").selected = True
-        layout.operator("physics_assets.add_ragdoll")
+        layout.menu("PHYSICS_ASSETS_MT_ragdoll")
         layout.separator()
         layout.operator_menu_enum("physics_assets.apply_material_preset", "preset", icon="MATERIAL")
         layout.operator("physics_assets.add_to_group", text="Collision Group...")
@@ -86,7 +97,7 @@ def _draw_add_entry(menu: Menu, _context: Context) -> None:
     menu.layout.menu("PHYSICS_ASSETS_MT_add", icon="PHYSICS")
 
 
-CLASSES = (PHYSICS_ASSETS_MT_joints, PHYSICS_ASSETS_MT_add, PHYSICS_ASSETS_MT_object)
+CLASSES = (PHYSICS_ASSETS_MT_joints, PHYSICS_ASSETS_MT_ragdoll, PHYSICS_ASSETS_MT_add, PHYSICS_ASSETS_MT_object)
 
 
 def register() -> None:

@@ -5,11 +5,12 @@ import re
 from bpy.types import UILayout
 
 from ..addon.blender_types import Icon, ObjectContext, Panel
-from ..addon.properties.access import import_of, physics_of
+from ..addon.properties.access import has_part, import_of, physics_of
 from ..addon.properties.format_version import newer_warning
 from ..addon.properties.stored import UsdSource
+from ..addon.scene.ragdolls import roots_of
 from .fields import draw_settings, draw_with_unit
-from .sections import PhysicsTabPanel, draw_list, section, split_layout, switched_section
+from .sections import PhysicsTabPanel, draw_list, draw_switch, section, split_layout, switched_section
 from .text import draw_hint, draw_text
 
 FOREIGN_NAMES = re.compile(r"^\s*(?:\w+ )*[\w\[\]]+ ([\w:]+)(?: =|\.| \(|$)", re.MULTILINE)
@@ -34,6 +35,10 @@ class PHYSICS_ASSETS_PT_object(PhysicsTabPanel, Panel):
             layout.operator_menu_enum(
                 "physics_assets.add_joint", "kind", text="Add Joint", icon="RIGID_BODY_CONSTRAINT"
             )
+
+        holds_bodies = not physics.body.enabled and any(has_part(child, "body") for child in obj.children)
+        for holder in roots_of(obj) or [obj] * holds_bodies:
+            draw_switch(layout, holder)
 
         is_between = obj.parent and not (physics.body.enabled or physics.joint.enabled) and obj.children
         if is_between and (

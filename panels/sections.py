@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from bpy.types import UILayout
+from bpy.types import Object, UILayout
 
 from ..addon.blender_types import Context, PanelMixin, PropertyGroup
 from ..addon.properties.access import physics_of
@@ -114,3 +114,10 @@ class PhysicsTabPanel(PanelMixin):
     def poll(cls, context: Context) -> bool:
         obj = context.object
         return obj is not None and (not cls.part or getattr(physics_of(obj), cls.part).enabled)
+
+
+def draw_switch(layout: UILayout, obj: Object) -> None:
+    """With the button that keys it."""
+    row = layout.row()
+    row.use_property_decorate = True
+    row.prop(physics_of(obj), "animated")

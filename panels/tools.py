@@ -35,7 +35,7 @@ def _draw_more(layout: UILayout) -> None:
     column.operator("physics_assets.add_to_group", text="Collision Group...")
     column.operator("physics_assets.filter_pair")
     column = layout.column(align=True)
-    column.operator("physics_assets.add_ragdoll")
+    column.menu("PHYSICS_ASSETS_MT_ragdoll")
     column.operator("physics_assets.split_into_bodies")
     column.operator("physics_assets.convert_rigid_bodies")
     column = layout.column(align=True)

@@ -19,6 +19,7 @@ from .constraints.couplings import Couplings, coupled_coordinates, read_coupling
 from .constraints.joint_table import JointTable, free_axes, is_one_sided, read_joints
 from .constraints.joints import JointMemory
 from .constraints.mechanisms import Axes, Coupling, read_axes, read_joint_couplings
+from .handover import NO_HANDOVER, Handover
 from .solvers.colouring import recolour
 from .state import Pace, Sleep, State
 from .table import Table, items_last
@@ -49,7 +50,7 @@ class Setup:
         return np.array([self.joints.drives.target_position, self.joints.drives.target_velocity])
 
 
-def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
+def read_setup(asset: Asset, masses: Masses, report: Report, handover: Handover = NO_HANDOVER) -> Setup:
     if not np.isfinite(asset.gravity).all():
         raise AssetError.about(asset.name, "gravity is not a finite number")
     if asset.preview_quality not in PREVIEW_QUALITIES:
@@ -62,13 +63,14 @@ def read_setup(asset: Asset, masses: Masses, report: Report) -> Setup:
     for body in asset.bodies:
         if body in links and any((*body.settings.lock_position, *body.settings.lock_rotation)):
             report.dropped(body.node.name, "lock_position", "as in PhysX, a link of an articulation has no locked axes")
-    bodies, names = read_bodies(asset, masses, links), [asset.name, *(body.node.name for body in asset.bodies)]
+    bodies = handover.bodies(read_bodies(asset, masses, links))
+    names = [asset.name, *(body.node.name for body in asset.bodies)]
     _refuse(names, ~np.all(np.isfinite(poses), (1, 2)), "its transform is not finite")
     _refuse(names, _has_nan(bodies), "a setting of its body is not a number")
 
     tree_of = {joint: index for index, tree in enumerate(trees) for joint in tree.joints}
     welds = {tree.joints[0]: as_weld(tree.joints[0]) for tree in trees if tree.fixed_base}
-    as_solved = [welds.get(joint, joint) for joint in asset.joints]
+    as_solved = handover.joints([welds.get(joint, joint) for joint in asset.joints])
     for joint in (joint for joint, weld in welds.items() if weld is not joint):
         report.approximated(joint.node.name, "kind", "as in PhysX, the joint at an articulation's base does not move")
     joints = read_joints(as_solved, [tree_of.get(joint, -1) for joint in asset.joints], index_of, poses)

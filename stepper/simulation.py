@@ -16,13 +16,13 @@ from ..model.report import AssetError, Report
 from ..model.settings.declaration import get_value, set_value
 from ..model.settings.joint import BLOCKS_IN_USE, D6_AXES
 from ..model.trajectory import SAMPLES_PER_SECOND, as_trajectory, sample_count
-from ..model.transforms import Array, Numbers, invert_pose, transform_points
+from ..model.transforms import Array, Numbers, compose, invert_pose, transform_points
 from ..model.unsimulated import report_unsimulated
 from .bodies import Motion, principal_properties
 from .constraints.grab import Grab
 from .constraints.joint_states import read_joint_states
+from .handover import Handover
 from .policy import Policy
-from .setup import read_setup
 from .stages.animation import Animation
 from .stages.islands import label_islands
 from .state import Snapshot
@@ -138,6 +138,38 @@ class Simulation:
             raise AssetError(f"{body.node.name}: a dynamic body can be placed or grabbed, but not moved")
         self._send(self._number[body], _finite(pose, body.node.name, "pose"), self._destinations)
 
+    def animate(self, poses: dict[Body, Array]) -> None:
+        """These dynamic bodies are kinematic in the next `advance`, and travel to these poses of their nodes.
+
+        Those of the last call that are left out now go on by physics, with the velocity that they had.
+        """
+        world, before = self._world, self._world.state.handover
+        for body in poses:
+            if body.settings.kind != "DYNAMIC" or any(body in tree.links for tree in world.setup.trees):
+                raise AssetError.about(body.node.name, "only a dynamic body outside an articulation can be handed over")
+        animated = frozenset(self._number[body] for body in poses if not body.settings.disable_simulation)
+        if animated != before.animated:
+            world.hand_over(Handover(animated, before.seats | self._seats(before.animated - animated)))
+            self._destinations = {at: pose for at, pose in self._destinations.items() if at not in before.animated}
+        for body, pose in poses.items():
+            self._send(self._number[body], _finite(pose, body.node.name, "pose"), self._destinations)
+
+    def _seats(self, released: frozenset[int]) -> dict[int, Array]:
+        """Of the joints that fit themselves to a pose, and that now come to hold something."""
+        setup, motion = self._world.setup, self._world.state.motion
+        poses = [
+            compose(at, turn)
+            for at, turn in zip(motion.position.T, np.moveaxis(rotation_of(motion.orientation), 2, 0), strict=True)
+        ]
+        moves = np.array(poses) @ np.linalg.inv(setup.poses)
+        return {
+            index: invert_pose(moves[first] @ joint.frame0) @ moves[second] @ joint.frame1
+            for index, (joint, (first, second)) in enumerate(
+                zip(setup.asset.joints, setup.joints.bodies.T, strict=True)
+            )
+            if joint.fits_pose and not setup.enabled[index] and not released.isdisjoint((first, second))
+        }
+
     def place_body(self, body: Body, pose: Array) -> None:
         """Put any body's node at a pose at once, at rest and awake."""
         index = self._number[body]
@@ -197,7 +229,7 @@ class Simulation:
                 f"{asset.name}: its bodies, colliders or joints have changed, so it needs a new simulation"
             )
         world = self._world
-        world.use(read_setup(asset, world.masses, self._report))
+        world.use_asset(asset, self._report)
         state = world.edit()
         state.joints.targets = world.setup.drive_targets()
         state.motion.velocity *= world.setup.bodies.free
@@ -223,7 +255,7 @@ class Simulation:
                     return
             except AttributeError:
                 raise AssetError(f"{joint.node.name}: a joint has no setting {path}") from None
-            world.use(read_setup(_with_joint_value(asset, index, path, value), world.masses, self._report))
+            world.use_asset(_with_joint_value(asset, index, path, value), self._report)
         world.edit().sleep.wake(world.setup.joints.bodies[:, index], world.setup.bodies.dynamic)
 
     def grab(self, body: Body, local_point: Numbers) -> None:

@@ -13,6 +13,7 @@ from .collision import DetectorState, Manifolds
 from .constraints.contacts import ContactMemory
 from .constraints.grab import Grab
 from .constraints.joints import JointMemory
+from .handover import NO_HANDOVER, Handover
 from .table import Table
 
 WAKE_TIME = 0.4
@@ -84,6 +85,7 @@ class State:
     """Bodies that were put somewhere else since, and wake what they now touch."""
     collider_poses: dict[int, Array] = field(default_factory=dict)
     grab: Grab | None = None
+    handover: Handover = NO_HANDOVER
     upcoming: tuple[Array, Manifolds] | None = None
     """The contacts for the next step, if the last one had to find them, and the bodies that were awake for it."""
 

@@ -15,6 +15,7 @@ from .bodies import Masses, Motion, read_masses
 from .collision import CollisionDetector, Manifolds
 from .constraints.contact_patches import Patches, combine_materials, read_patches
 from .constraints.projection import snap_joints
+from .handover import Handover
 from .notes import Notes
 from .policy import Policy
 from .setup import Setup, read_setup, start_state
@@ -40,6 +41,7 @@ class World:
         setup = read_setup(asset, self.masses, report)
         self.state = start_state(setup, self.masses)
         """To be read only, except by a step and through `edit`."""
+        self._handover = self.state.handover
         self._is_shared, self._notes = False, Notes(asset, report)
         body_index = {None: 0} | {body: index for index, body in enumerate(asset.bodies, 1)}
         self.detector = CollisionDetector(asset, body_index, setup.poses, setup.bodies.dynamic, report)
@@ -78,12 +80,26 @@ class World:
 
     def adopt(self, state: State) -> None:
         self.state, self._is_shared = state, True
-        self._follow_masses()
+        self._follow_state()
 
-    def _follow_masses(self) -> None:
-        if self.state.masses is not self.masses:
-            self.masses = self.state.masses
-            self.use(read_setup(self.setup.asset, self.masses, Report()))
+    def _follow_state(self) -> None:
+        if self.state.masses is not self.masses or self.state.handover is not self._handover:
+            self.masses, self._handover = self.state.masses, self.state.handover
+            self.use_asset(self.setup.asset, Report())
+
+    def use_asset(self, asset: Asset, report: Report) -> None:
+        self.use(read_setup(asset, self.masses, report, self._handover))
+
+    def hand_over(self, handover: Handover) -> None:
+        """A body that physics takes over keeps the velocity that its animation gave it."""
+        state, changed = self.edit(), handover.animated ^ self._handover.animated
+        state.handover, state.upcoming = handover, None
+        self._follow_state()
+        dynamic = self.setup.bodies.dynamic
+        state.sleep.awake &= dynamic
+        state.sleep.wake(np.array(sorted(changed), int), dynamic)
+        state.motion.velocity[:, dynamic] *= self.setup.bodies.free[:, dynamic]
+        state.disturbed |= changed
 
     def set_inertia(self, body: int, inertia: Array, frame: Array) -> None:
         """Give a body new principal moments and a new principal frame. As in PhysX, its pose and velocities stay."""
@@ -110,7 +126,7 @@ class World:
         if state.grab and state.grab.body == body:
             state.grab.point = transform_points(invert_pose(change), state.grab.point[:, 0])[:, None]
         self.detector.move_body_frame(body, invert_pose(change))
-        self._follow_masses()
+        self._follow_state()
 
     def edit(self) -> State:
         """The state, to write to."""
@@ -269,7 +285,15 @@ class World:
         travel = duration * (motion.velocity[:3] + duration * bodies.gravity)
         travel *= active & (self._always_speculative | (length(travel) < self._max_speculative_travel))
         turn = duration * length(motion.velocity[3:])
-        return self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
+        found = self.detector.detect(motion.position, rotation_of(motion.orientation), travel, turn, active)
+        return self._with_a_dynamic_body(found)
+
+    def _with_a_dynamic_body(self, manifolds: Manifolds) -> Manifolds:
+        """The detector takes a body for dynamic even while it follows its animation."""
+        if not self._handover.animated:
+            return manifolds
+        dynamic = self.setup.bodies.dynamic
+        return manifolds.take(marked(dynamic.take(manifolds.body_a) | dynamic.take(manifolds.body_b)))
 
     def _snap_joints(self, holding: Array) -> None:
         table = self.setup.joints
@@ -307,7 +331,7 @@ class World:
         still = np.zeros_like(motion.position)
         manifolds = self.detector.detect(motion.position, rotation_of(motion.orientation), still, still[0], bodies)
         self.detector.restore(detector)
-        return manifolds
+        return self._with_a_dynamic_body(manifolds)
 
     def place(self, body: int, pose: Array) -> None:
         """Put a body's principal frame at a pose, with no way there to show and no velocity."""

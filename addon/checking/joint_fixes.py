@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...model.asset import Joint, Node
 from ...model.checks import Finding
 from ...model.checks.joint_axes import GAINS, TUNING, WIDEST_LIMIT
-from ...model.checks.joints import joined_frame
+from ...model.seating import joined_frame
 from ...model.settings import JointSettings
 from ...model.transforms import compose, euler_from_rotation, rotation_from_euler
 from ..authoring import drives

@@ -18,6 +18,7 @@ from ..properties.access import has_part, physics_of
 from ..properties.generated import to_model
 from ..scene.frame_records import follows_mesh, was_primitive_prim
 from ..scene.meshes import MESH_LIKE, plain_mesh
+from ..scene.ragdolls import BODY_CONSTRAINTS, bone_of
 
 
 def check_objects(objects: Iterable[Object]) -> Iterator[Finding]:
@@ -79,5 +80,7 @@ def _unread_drives(obj: Object) -> Iterator[Finding]:
 def _other_movers(obj: Object) -> Iterator[Finding]:
     if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
         yield Finding("two-simulations", obj.name, "it also has Blender's own rigid body")
-    if constraint := next((each for each in obj.constraints if each.enabled and each.influence > 0), None):
+    ours = BODY_CONSTRAINTS.values() if bone_of(obj) else ()
+    active = (each for each in obj.constraints if each.enabled and each.influence > 0 and each.name not in ours)
+    if constraint := next(active, None):
         yield Finding("constrained-body", obj.name, f"it is dynamic, but has the constraint {constraint.name}")

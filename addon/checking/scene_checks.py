@@ -12,6 +12,7 @@ from ..scene.reader import read_scene
 from .imported_robots import check_floor, check_motors
 from .kept_usd import kept_mistakes
 from .objects import check_objects
+from .ragdolls import check_ragdolls
 from .trial import check_by_trial
 
 BODY_FIELDS = ("body0", "body1")
@@ -44,4 +45,4 @@ def check_read_asset(context: SceneContext, asset: Asset) -> list[Finding]:
     # Both say that the robot is limp, and the fix of the motors keeps the file's own gains and force limits.
     limp = {("no-drives", each.subject) for each in motors if each.code == "idle-motors"}
     general = [each for each in check_asset(asset) if (each.code, each.subject) not in limp]
-    return errors_first([*general, *check_objects(objects), *kept, *motors])
+    return errors_first([*general, *check_objects(objects), *check_ragdolls(context, asset), *kept, *motors])

@@ -88,6 +88,8 @@ def export_file(
         asset = _route(kind).export_file(context, kind, Path(path), raw, objects, **options)
     if not kind.holds_efforts:
         report_idle_efforts(asset, kind, report)
+    for body in (each for each in asset.bodies if each.has_switch):
+        report.dropped(body.node.name, "animated", "no file holds the switch, so physics moves it from the first frame")
     for finding in check_read_asset(context, asset):
         tell = report.error if finding.level == "error" else report.warn
         tell(finding.subject, f"check {finding.code}", finding.message)

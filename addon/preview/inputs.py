@@ -11,6 +11,7 @@ from ...model.transforms import Array, decompose, invert, invert_pose
 from ..properties.generated import SCALED_UNITS
 from ..scene.keyframes import current_value, is_animated
 from ..scene.placement import WorldMatrices
+from ..scene.ragdolls import bone_of
 from ..scene.reader import SceneAsset
 from ..scene.reader.animation import ANIMATABLE
 from ..scene.timeline import may_be_animated
@@ -36,7 +37,8 @@ class InputReader:
         animated = {node for node in asset.nodes if may_be_animated(objects[node])}
         for node in animated.intersection(scene_asset.instancers):
             report.dropped(node.name, "animation", "the animation inside an instance is left out")
-        for node in sorted(animated & self._dynamic, key=lambda node: node.name):
+        meant = {body.node for body in asset.bodies if body.has_switch or body.is_posed}
+        for node in sorted((animated & self._dynamic) - meant, key=lambda node: node.name):
             report.dropped(node.name, "animation", "a dynamic body is simulated, and does not follow its animation")
         self.follow(animated.difference(scene_asset.instancers))
 
@@ -50,6 +52,7 @@ class InputReader:
             index: body
             for index, body in enumerate(asset.bodies)
             if body.node not in self._dynamic and _is_moved(body.node, None, movers)
+            if not bone_of(self._scene_asset.objects[body.node])  # `HandoverReader` reads those.
         }
         self._colliders = {}
         for index, collider in enumerate(asset.colliders if movers else ()):

@@ -17,8 +17,10 @@ from ..scene.layer_context import LayerContext
 from ..scene.placement import unit_scale
 from ..scene.reader import SceneAsset
 from ..scene.timeline import current_frame, frames_per_second, visiting_frames
+from .display.bones import bone_writers
 from .display.followers import body_followers, joint_followers
 from .display.pose_writer import PoseWriter
+from .handover import HandoverReader
 from .inputs import InputReader
 from .readings import Readings
 from .runs import open_run
@@ -40,6 +42,12 @@ class Playback:
             self.followers = body_followers(scene_asset, report)
             joints = joint_followers(scene_asset, self.inputs.loose, report)
             self.writer = PoseWriter(scene, scene_asset, self.followers | joints, source.matrices())
+            self.bones = bone_writers(scene_asset, unit_scale(scene), report)
+            self._handover = HandoverReader(scene_asset, self.bones, unit_scale(scene), report)
+            for each in self.bones:
+                each.record(
+                    0, dict(enumerate(body.node.pose for body in asset.bodies)), source.matrices(), source.depsgraph
+                )
         except BaseException:
             self.cache.close()
             raise
@@ -69,7 +77,15 @@ class Playback:
         return self._shown is not None
 
     def moves(self, obj: Object) -> bool:
-        return self.writer.row_of(obj) is not None
+        return self.writer.row_of(obj) is not None or any(each.armature == obj for each in self.bones)
+
+    def animated_objects(self) -> set[Object]:
+        """Those whose animation the run depends on."""
+        return self.inputs.objects() | self._handover.objects()
+
+    @property
+    def _has_inputs(self) -> bool:
+        return bool(self.inputs or self._handover)
 
     def body_index(self, obj: Object) -> int | None:
         return self._readings.body_index(obj)
@@ -115,7 +131,7 @@ class Playback:
 
     def step(self, visit: Callable[[float], None]) -> Frame:
         """Simulate one more tick without showing it."""
-        self._extend(self.cache.end + 1, lambda tick: self._visit(tick, visit) if self.inputs else None, math.inf)
+        self._extend(self.cache.end + 1, lambda tick: self._visit(tick, visit) if self._has_inputs else None, math.inf)
         self.tick, self.frame = self.cache.end, self.cache.frame(self.cache.end)
         return self.frame
 
@@ -128,7 +144,7 @@ class Playback:
         """Returns a depsgraph that is at the scene's frame, or None for the view layer's own."""
         scene, end = self._source.scene, self.cache.end
         is_next = tick == end + 1 and self._scene_frame(tick) == current_frame(scene)
-        if not self.inputs or (is_next and not (self._has_feedback and self._shown_moment != end)):
+        if not self._has_inputs or (is_next and not (self._has_feedback and self._shown_moment != end)):
             self._extend(tick, lambda _: depsgraph, deadline)
             return depsgraph
         with visiting_frames(scene) as visit:
@@ -141,6 +157,7 @@ class Playback:
         while cache.end < tick and self._go_to(cache.end, deadline):
             depsgraph = depsgraph_at(cache.end + 1) or self._source.depsgraph
             frame_input = self.inputs.read(self._source.matrices(depsgraph), depsgraph)
+            self._handover.read(cache.end + 1, depsgraph, frame_input)
             frame_input.pull = self.pull
             cache.extend(frame_input)
             if time.monotonic() > deadline:
@@ -158,6 +175,8 @@ class Playback:
         if moment == 0:
             # At the first frame the objects are the artist's to edit again.
             self.put_back()
+        elif self.bones:
+            self._write_bones(poses, math.ceil(moment), depsgraph or self._source.depsgraph)
         unchanged = self._shown is not None and all(map(are_same, poses, self._shown))
         if not (unchanged and self.writer.is_self_contained):
             now = self._source.matrices(depsgraph)
@@ -165,16 +184,27 @@ class Playback:
         self._shown, self._shown_moment = poses, moment
         tag_watched()
 
+    def _write_bones(self, poses: Poses, tick: int, depsgraph: Depsgraph) -> None:
+        for each in self.bones:
+            each.write(tick, poses_of(*poses), depsgraph)
+        if self.writer.has_moving_parents:
+            # A body may hang on a bone, and is placed from where that is.
+            depsgraph.update()
+
     def motions(self, positions: Array, orientations: Array) -> Array:
         """(n + 1, 4, 4) what takes each body from its start to these poses; the last is the world's."""
         return np.concatenate([poses_of(positions, orientations), self._from_start[-1:]]) @ self._from_start
 
     def put_back(self) -> None:
         self.writer.put_back()
+        for each in self.bones:
+            each.put_back()
         self.note_put_back()
 
     def note_put_back(self) -> None:
         self.writer.reset()
+        for each in self.bones:
+            each.reset()
         self._shown, self._shown_moment = None, -1
 
 

@@ -254,7 +254,7 @@ class Session:
             rate, engine = frames_per_second(self.scene), physics_of(self.scene).preview.engine
             self.playback = Playback(self._source, self._read, self.report, rate, engine)
             self._ledger, self.cooking = Ledger(self.scene, self.playback.writer), None
-            self._watcher.watch_animation(self.playback.inputs.objects())
+            self._watcher.watch_animation(self.playback.animated_objects())
 
     def _discard(self) -> None:
         """Forget the simulation, and put the objects back."""

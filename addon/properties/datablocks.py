@@ -34,6 +34,13 @@ class PhysicsAssetsObject(Stored, bpy.types.PropertyGroup):
         min=0,
         **shared_details("part_density", turns_on="use_part_density"),
     )
+    animated: bpy.props.BoolProperty(
+        name="Animated",
+        description="The dynamic bodies here follow their animation. Key it off, and physics takes over at their speed",
+        **shared_details("animated", animatable=True),
+    )
+    unbaked: pointer(bpy.types.Action, name="Unbaked Action", description="The armature's action before its bake")
+    baked: bpy.props.StringProperty(description="A checksum of the keyframes that Bake gave the object")
     home: pointer(robots.PhysicsAssetsHome)
     authored: pointer(preview.PhysicsAssetsAuthoredPose)
     state: pointer(preview.PhysicsAssetsLiveState)

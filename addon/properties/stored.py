@@ -7,7 +7,7 @@ here repeats the members of a registered group: add a property to both.
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
-from bpy.types import Collection, Material, Object, Text
+from bpy.types import Action, Collection, Material, Object, Text
 from mathutils import Vector
 
 from ..blender_types import PropertyGroup
@@ -180,6 +180,9 @@ class ObjectPhysics(Physics, Protocol):
     filtered: "Entries[ObjectReference]"
     use_part_density: bool
     part_density: float
+    animated: bool
+    unbaked: Action | None
+    baked: str
     home: Home
     authored: AuthoredPose
     state: LiveState

@@ -12,6 +12,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 from ..properties.access import physics_of
 from ..properties.overrides import match_groups
 from ..properties.stored import AuthoredPose, RotationMode
+from .ragdolls import release_bones
 
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
@@ -55,7 +56,9 @@ def store_parent_inverse(obj: Object) -> None:
 
 def restore(objects: Iterable[Object] | None = None) -> None:
     """Put back those of the objects, or of the whole file, that the preview has moved."""
-    candidates = bpy.data.objects if objects is None else objects
+    candidates = list(bpy.data.objects if objects is None else objects)
+    for armature in (obj for obj in candidates if obj.type == "ARMATURE"):
+        release_bones(armature)
     for obj in filter(is_previewing, candidates):
         stored, mode = physics_of(obj).authored, obj.rotation_mode
         obj.location = stored.location

@@ -1,31 +1,58 @@
 """Reading F-curves, and writing many keyframes at once, on Blender 4.5 and 5 alike."""
 
+import zlib
 from collections.abc import Sequence
 from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, FCurve, Object, Scene
+from bpy.types import Depsgraph, FCurve, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ...model.transforms import Array
+from .meshes import read_array
 from .timeline import frame_of
 
-LINEAR = 1  # The place of "LINEAR" in `Keyframe.interpolation`, for `foreach_set`.
+CONSTANT, LINEAR = 0, 1  # Their places in `Keyframe.interpolation`, for `foreach_set`.
+
+
+def _channelbag(datablock: Object | Scene) -> "bpy.types.ActionChannelbag | None":
+    animation = datablock.animation_data
+    if animation is None or animation.action is None or animation.action_slot is None:
+        return None
+    # Not at the top: it would add a twentieth to the time of enabling the extension.
+    from bpy_extras.anim_utils import action_get_channelbag_for_slot
+
+    return cast(
+        "bpy.types.ActionChannelbag | None", action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    )
 
 
 def curves_of(datablock: Object | Scene) -> list[FCurve]:
     """The F-curves of the datablock's own action that have an effect."""
-    animation = datablock.animation_data
-    if animation is None or animation.action is None or animation.action_slot is None:
-        return []
-    # Not at the top: it would add a twentieth to the time of enabling the extension.
-    from bpy_extras.anim_utils import action_get_channelbag_for_slot
-
-    bag = cast(
-        "bpy.types.ActionChannelbag | None", action_get_channelbag_for_slot(animation.action, animation.action_slot)
-    )
+    bag = _channelbag(datablock)
     return [curve for curve in bag.fcurves if not (curve.mute or curve.is_empty)] if bag else []
+
+
+def remove_curves(obj: Object, paths: tuple[str, ...]) -> None:
+    """Those whose data paths start like one of these."""
+    if bag := _channelbag(obj):
+        for curve in [each for each in bag.fcurves if each.data_path.startswith(paths)]:
+            bag.fcurves.remove(curve)
+
+
+def checksum_of_motion(obj: Object) -> str:
+    curves = [curve for curve in curves_of(obj) if curve.data_path.startswith(("location", "rotation_"))]
+    return str(zlib.crc32(b"".join(read_array(each.keyframe_points, "co", 2, np.float32).tobytes() for each in curves)))
+
+
+def own_action(obj: Object) -> None:
+    """Give the object a copy of an action that it shares with others, or that is linked."""
+    animation = obj.animation_data
+    if animation is None or (action := animation.action) is None:
+        return
+    if not action.is_editable or (animation.action_slot and len(animation.action_slot.users()) > 1):
+        animation.action = action.copy()
 
 
 def is_animated(datablock: Object | Scene, data_path: str) -> bool:
@@ -45,8 +72,10 @@ def current_value(obj: Object, data_path: str, depsgraph: Depsgraph) -> float:
     return evaluated.path_resolve(data_path)
 
 
-def write_curve(datablock: Object, data_path: str, frames: Array, values: Array, index: int = 0) -> None:
-    """Replace one F-curve with linear keys."""
+def write_curve(
+    datablock: Object, data_path: str, frames: Array, values: Array, index: int = 0, *, interpolation: int = LINEAR
+) -> None:
+    """Replace the keys of one F-curve."""
     animation = datablock.animation_data or datablock.animation_data_create()
     if animation.action is None:
         animation.action = bpy.data.actions.new(f"{datablock.name}Action")
@@ -55,12 +84,14 @@ def write_curve(datablock: Object, data_path: str, frames: Array, values: Array,
     points.clear()
     points.add(len(frames))
     points.foreach_set("co", np.stack([frames, values], axis=1).astype(np.float32).ravel())
-    points.foreach_set("interpolation", np.full(len(frames), LINEAR, np.int32))
+    points.foreach_set("interpolation", np.full(len(frames), interpolation, np.int32))
     curve.update()
 
 
-def write_transforms(obj: Object, frames: Array, bases: Sequence[Matrix], *, with_scale: bool = True) -> None:
-    """Key a `matrix_basis` for each frame, in the object's own rotation mode and without flips."""
+def write_transforms(
+    obj: Object | PoseBone, frames: Array, bases: Sequence[Matrix], *, with_scale: bool = True
+) -> None:
+    """Key a `matrix_basis` for each frame, in the object's or bone's own rotation mode and without flips."""
     mode = obj.rotation_mode
     locations, rotations, scales = [], [], []
     for basis in bases:
@@ -78,6 +109,7 @@ def write_transforms(obj: Object, frames: Array, bases: Sequence[Matrix], *, wit
         channels["rotation_axis_angle"] = [(each.angle, *each.axis) for each in rotations]
     else:
         channels["rotation_quaternion" if mode == "QUATERNION" else "rotation_euler"] = rotations
+    owner = cast(Object, obj.id_data)
     for data_path, rows in channels.items():
         for index, values in enumerate(np.array(rows).T):
-            write_curve(obj, data_path, frames, values, index)
+            write_curve(owner, obj.path_from_id(data_path), frames, values, index)

@@ -4,9 +4,10 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
-from ...model.transforms import Array, invert
+from ...model.transforms import Array, compose, decompose, invert
 from . import authored
 from .keyframes import curves_of
+from .ragdolls import bone_of
 from .timeline import frame_of
 
 
@@ -19,7 +20,7 @@ def unit_scale(scene: Scene) -> float:
 def in_metres(matrix: Matrix | Array, scale: float) -> Array:
     """Geometry is rescaled too, so only the translation changes."""
     result = np.array(matrix, float)
-    result[:3, 3] *= scale
+    result[..., :3, 3] *= scale
     return result
 
 
@@ -66,8 +67,20 @@ class WorldMatrices:
         return in_metres(shown.matrix_world, self._scale) @ invert(local)
 
     def _compute(self, obj: Object) -> Array:
+        if tie := bone_of(obj):
+            return self._on_bone(obj, *tie)
         if obj.constraints and has_active_constraints(obj):
             return in_metres(obj.evaluated_get(self._depsgraph).matrix_world, self._scale)
+        return self._unconstrained(obj)
+
+    def _on_bone(self, body: Object, armature: Object, bone: str) -> Array:
+        """A render does not evaluate a ragdoll's bodies, which it does not show."""
+        pose = armature.evaluated_get(self._depsgraph).pose
+        assert pose is not None
+        frame = decompose(self.of(armature) @ in_metres(pose.bones[bone].matrix, self._scale))[0]
+        return frame @ compose(scale=decompose(self._unconstrained(body))[1])
+
+    def _unconstrained(self, obj: Object) -> Array:
         if obj.parent is None:
             return in_metres(self._basis(obj), self._scale)
         return self.above(obj) @ in_metres(authored.parent_inverse(obj) @ self._basis(obj), self._scale)

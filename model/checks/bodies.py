@@ -56,7 +56,7 @@ def _dynamic(body: Body, survey: Survey, *, is_jointed: bool) -> Iterator[Findin
     if (outer := survey.owners[node.parent]) and outer.settings.kind != "STATIC" and not is_jointed:
         problem = f"it is a body under the body {outer.node.name}, and no joint holds it"
         yield about(node, "nested-body", problem, other=outer.node.name)
-    if _is_animated(node, survey):
+    if _is_animated(node, survey) and not (body.has_switch or body.is_posed):
         yield about(node, "animated-dynamic", "it is dynamic, but is animated")
     if settings.ccd and not survey.asset.settings.ccd:
         yield about(node, "ccd-off", "it has swept CCD, which the scene does not allow", "body.ccd")

@@ -145,6 +145,7 @@ RULES = _rules("error", {
     "left-out": ("Left out or changed on reading", ""),
     "two-simulations": ("Also a Blender rigid body", "Both move it, and only ours is exported", "remove_native_body"),
     "constrained-body": ("Dynamic body with a constraint", "PhysX ignores the constraint", "make_kinematic"),
+    "ragdoll-in-pieces": ("Ragdoll in pieces", "PhysX lets the pieces fall apart, which tears the skin"),
     "breaks": ("Joint breaks", "PhysX is likely to break it too"),
     "falls": ("Body falls for ever", "PhysX lets it fall too"),
     "restless": ("Does not settle", "It will keep moving in PhysX too; more damping may calm it"),

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..asset import Joint
-from ..d6 import D6_KINDS, as_d6
-from ..settings.joint import D6_AXES
-from ..transforms import Array, compose, invert_pose, quaternion_from_rotation, rotation_from_quaternion
+from ..d6 import D6_KINDS
+from ..seating import joined_frame
+from ..transforms import invert_pose, quaternion_from_rotation
 from .findings import Finding, about
 from .survey import Survey
 
@@ -33,15 +33,6 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield from _coupling(joint)
         elif settings.kind in D6_KINDS and np.isfinite(joint.frame0 + joint.frame1).all():
             yield from _frames(joint)
-
-
-def joined_frame(joint: Joint) -> Array:
-    """The pose of frame 1 in frame 0, with its offset along and about the locked axes taken away."""
-    d6 = as_d6(joint)
-    free = np.array([getattr(d6.settings, name).motion != "LOCKED" for name in D6_AXES])
-    relative, turn = invert_pose(d6.frame0) @ d6.frame1, invert_pose(joint.frame0) @ d6.frame0
-    quaternion = quaternion_from_rotation(relative) * [*free[3:], 1]
-    return turn @ compose(relative[:3, 3] * free[:3], rotation_from_quaternion(quaternion)) @ turn.T
 
 
 def _frames(joint: Joint) -> Iterator[Finding]:

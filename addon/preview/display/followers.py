@@ -8,6 +8,7 @@ from ....model.asset import Body, Joint, Node
 from ....model.report import Report
 from ...scene.keyframes import is_animated
 from ...scene.placement import has_active_constraints
+from ...scene.ragdolls import bone_of
 from ...scene.reader import SceneAsset
 
 WORLD = -1
@@ -27,7 +28,8 @@ def body_followers(scene_asset: SceneAsset, report: Report) -> dict[Node, int]:
     for node in scene_asset.asset.nodes:
         # A body that is not dynamic is where Blender puts it, unless its parent would carry it off.
         wanted = node in indices and (bodies[indices[node]].settings.kind == "DYNAMIC" or node.parent in carried)
-        if wanted and _can_move(scene_asset.objects[node], report):
+        # A ragdoll's body goes with its bone.
+        if wanted and not bone_of(scene_asset.objects[node]) and _can_move(scene_asset.objects[node], report):
             followers[node] = indices[node]
         if node in followers or node.parent in carried:
             carried.add(node)

@@ -102,6 +102,10 @@ class PoseWriter:
     def has_moved_any(self) -> bool:
         return bool(self._stored.any())
 
+    @property
+    def has_moving_parents(self) -> bool:
+        return bool(self._loose)
+
     def write_all_next(self) -> None:
         """Make the next write cover resting objects too: something else moved them, or a depsgraph missed a move."""
         self._overwritten = True

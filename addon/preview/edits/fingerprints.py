@@ -15,6 +15,7 @@ from ...scene import authored
 from ...scene.keyframes import curves_of
 from ...scene.meshes import evaluated_mesh, plain_mesh, read_array
 from ...scene.placement import authored_channels, unit_scale
+from ...scene.ragdolls import pose_bones
 from ...scene.timeline import frames_per_second, may_be_animated
 
 
@@ -40,6 +41,20 @@ def of_placement(obj: Object, frame: int) -> tuple[tuple, tuple] | None:
         return None
     channels = authored_channels(obj, frame)
     return (channels.pop("scale"), channels.pop("delta_scale")), (channels, authored.parent_inverse(obj).copy())
+
+
+def of_pose(armature: Object) -> list[tuple[float, ...]]:
+    """Of the channels of its bones that nothing animates."""
+    animation = armature.animation_data
+    if animation and any(not track.mute for track in animation.nla_tracks):
+        return []
+    keyed = {curve.data_path for curve in (*curves_of(armature), *(animation.drivers if animation else ()))}
+    return [
+        getattr(bone, name)[:]
+        for bone in pose_bones(armature)
+        for name in ("location", authored.rotation_path(bone.rotation_mode), "scale")
+        if not keyed or bone.path_from_id(name) not in keyed
+    ]
 
 
 def of_geometry(obj: Object, depsgraph: Depsgraph, known: dict[ID, int]) -> int:

@@ -15,6 +15,7 @@ from ...blender_types import PropertyGroup, original, updates_of
 from ...scene import authored
 from ...scene.keyframes import is_animated
 from ...scene.layer_context import LayerContext, identities
+from ...scene.ragdolls import bone_of
 from ...scene.reader import SceneAsset, has_physics
 from . import fingerprints, tuning
 
@@ -63,6 +64,8 @@ class EditWatcher:
                 report.approximated(obj.name, "shape", "if its mesh deforms, it collides as it is at the first frame")
         if self._gravity is None:
             report.dropped(scene.name, "gravity", "it is animated, and the value at the first frame is used")
+        ties = filter(None, (bone_of(objects[body.node]) for body in asset.bodies))
+        self._poses = {armature: fingerprints.of_pose(armature) for armature in {each for each, _ in ties}}
         self._animated: set[Object] = set()
         self._animation: list[object] = []
 
@@ -88,6 +91,8 @@ class EditWatcher:
         self._check_objects()
         if not self._edits.rebuild:
             self._check_scene()
+        if not self._edits.rebuild:
+            self._edits.rebuild = any(fingerprints.of_pose(each) != pose for each, pose in self._poses.items())
         if check_animation and self._animated and not self._edits.rebuild:
             before = self._animation
             self.watch_animation(self._animated)

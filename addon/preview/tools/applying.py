@@ -12,21 +12,24 @@ from ....model.d6 import D6_BLOCK
 from ....model.kinematics import joint_trees
 from ....model.report import AssetError, Report
 from ....model.settings.joint import BLOCKS_IN_USE, D6_AXES
-from ....model.transforms import Array, euler_from_rotation, invert_pose
+from ....model.transforms import Array, euler_from_rotation, invert, invert_pose
 from ...blender_types import Context
 from ...properties.access import physics_of
 from ...properties.stored import StoredJoint
 from ...scene import authored
 from ...scene.keyframes import is_animated
 from ...scene.layer_context import LayerContext
-from ...scene.placement import unit_scale
+from ...scene.placement import in_metres, unit_scale
+from ...scene.ragdolls import bone_of
 from ...scene.reader import read_scene
 from ...scene.timeline import frames_per_second, visiting_frames
 from .. import running
+from ..display.bones import bone_matrices
 from ..display.followers import body_followers, movable_joints
 from ..display.pose_writer import UNMOVED, PoseWriter
 from ..playback import Playback
 from .baking import is_changeable
+from .bone_keys import pose_armature
 from .jobs import Job, borrowed_session, playback_of, shown
 
 
@@ -44,11 +47,18 @@ def apply_pose(context: Context, report: Report, seconds: float, objects: Collec
             and (objects is None or playback.scene_asset.objects[node] in objects)
             and is_changeable(playback.scene_asset.objects[node], report)
         ]
-        if not chosen:
+        ragdolls = [
+            each
+            for each in playback.bones
+            if objects is None or any(_is_part(obj, each.armature) for obj in objects)
+            if is_changeable(each.armature, report)
+        ]
+        limp = [index for each in ragdolls for index in sorted(each.bodies) if bodies[index].settings.kind == "DYNAMIC"]
+        if not (chosen or limp):
             raise AssetError(f"{scene.name}: no dynamic body is {'there' if objects is None else 'selected'} to pose")
         if not session.has_moved_on:
             count = math.ceil(seconds * frames_per_second(scene))
-            moving = [index for index in chosen if not bodies[index].settings.disable_simulation]
+            moving = [index for index in (*chosen, *limp) if not bodies[index].settings.disable_simulation]
             for tick in range(1, count + 1):
                 yield from shown(session, scene.frame_start + tick, "Settling", (tick - 1) / count)
                 if (frame := playback_of(session, playback).frame) and frame.asleep[moving].all():
@@ -57,11 +67,23 @@ def apply_pose(context: Context, report: Report, seconds: float, objects: Collec
             else:
                 report.warn(scene.name, "", f"some bodies were still moving after {seconds:g} s")
         playback_of(session, playback)
+        depsgraph = context.evaluated_depsgraph_get()
+        poses = [
+            source.matrices().of(each.armature) @ in_metres(bone_matrices(each.armature, depsgraph), unit_scale(scene))
+            for each in ragdolls
+        ]
         running.stop(scene)
         with visiting_frames(scene) as visit:
             visit(scene.frame_start)
             _apply(source, playback, chosen, report)
-    return len(chosen)
+            for each, world in zip(ragdolls, poses, strict=True):
+                local = in_metres(invert(source.matrices().of(each.armature)) @ world, 1 / unit_scale(scene))
+                pose_armature(each.armature, each.rows, local, report)
+    return len(chosen) + len(limp)
+
+
+def _is_part(obj: Object, armature: Object) -> bool:
+    return armature in (obj, obj.find_armature(), (bone_of(obj) or (None,))[0])
 
 
 def _apply(source: LayerContext, playback: Playback, chosen: list[int], report: Report) -> None:

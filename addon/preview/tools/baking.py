@@ -7,17 +7,20 @@ from mathutils import Matrix
 from ....model.report import AssetError, Report
 from ....model.transforms import Array, compose
 from ...blender_types import Context
+from ...properties.access import physics_of
 from ...scene import authored
-from ...scene.keyframes import is_animated, write_curve
+from ...scene.keyframes import checksum_of_motion, is_animated, own_action, write_curve
 from ...scene.placement import authored_channels
 from .. import running
+from ..display.bones import bone_matrices
 from ..display.pose_writer import SKEW, PoseWriter, skew
 from ..display.rotations import channel_tracks
+from .bone_keys import key_bones
 from .jobs import Job, borrowed_session, playback_of, shown
 
 
 def bake(context: Context, report: Report) -> Job:
-    """Key the bodies on each frame of the scene's range, with any drags of a running preview, and stop that."""
+    """Key the bodies and ragdolls' bones on each frame of the range, with a running preview's drags, and stop that."""
     scene = context.scene
     frames = np.arange(scene.frame_start, scene.frame_end + 1)
     with borrowed_session(context, report) as session:
@@ -26,17 +29,22 @@ def bake(context: Context, report: Report) -> Job:
         writer = playback.writer
         rows = [row for row, node in enumerate(writer.nodes) if node in playback.followers]
         rows = [row for row in rows if is_changeable(writer.objects[row], report)]
-        if not rows:
+        armatures = [each for each in playback.bones if is_changeable(each.armature, report)]
+        if not (rows or armatures):
             raise AssetError(f"{scene.name}: it has no dynamic body that could be given keyframes")
         bases = np.empty((len(frames), len(rows), 3, 4), np.float32)
+        poses: list[list[Array]] = []
         for index, frame in enumerate(frames.tolist()):
             yield from shown(session, frame, "Baking", index / len(frames))
             bases[index] = playback_of(session, playback).writer.bases[rows, :3]
+            poses.append([bone_matrices(each.armature, context.evaluated_depsgraph_get()) for each in armatures])
             yield "Baking", (index + 1) / len(frames)
         playback_of(session, playback)
         running.stop(scene)
         _write_keys(writer, rows, frames, bases, report)
-    return len(rows)
+        for each, matrices in zip(armatures, zip(*poses, strict=True), strict=True):
+            key_bones(each.armature, each.rows, frames, np.array(matrices), report)
+    return len(rows) + sum(len(each.bodies) for each in armatures)
 
 
 def is_changeable(obj: Object, report: Report) -> bool:
@@ -66,17 +74,14 @@ def _write_keys(writer: PoseWriter, rows: list[int], frames: Array, bases: Array
         for path, values in channels.items():
             for index, track in enumerate(values.T):
                 write_curve(obj, path, frames, track, index)
+        physics_of(obj).baked = checksum_of_motion(obj)
         obj.update_tag(refresh={"OBJECT", "TIME"})
 
 
 def _own_animation(obj: Object, report: Report) -> None:
     if is_animated(obj, "location") or is_animated(obj, "rotation_"):
         report.dropped(obj.name, "animation", "its keyframes of location and rotation are replaced by the bake")
-    animation = obj.animation_data
-    if animation is None or (action := animation.action) is None:
-        return
-    if not action.is_editable or (animation.action_slot and len(animation.action_slot.users()) > 1):
-        animation.action = action.copy()
+    own_action(obj)
 
 
 def _unstretch(obj: Object, parent: Array, bases: Array, frame: int, report: Report) -> Array:

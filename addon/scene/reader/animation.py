@@ -13,6 +13,7 @@ from ....model.transforms import Array, invert
 from ...properties.generated import SCALED_UNITS
 from ..keyframes import current_value
 from ..placement import WorldMatrices
+from ..ragdolls import bone_of
 from ..timeline import frames_per_second, may_be_animated
 from .context import Reading
 
@@ -21,7 +22,13 @@ ANIMATABLE = {path: declared for path, declared in walk_settings(JointSettings) 
 
 def sample_animation(reading: Reading, visit: Callable[[int], None]) -> None:
     objects, scene = reading.result.objects, reading.scene
-    nodes = [node for node in objects if _may_move(node, reading)]
+    # Physics moves these in a file, from where their animation has them at the start.
+    simulated = {
+        body.node
+        for body in reading.result.asset.bodies
+        if body.settings.kind == "DYNAMIC" and (body.has_switch or bone_of(objects[body.node]))
+    }
+    nodes = [node for node in objects if node not in simulated and _may_move(node, reading)]
     targets = [
         (joint, path)
         for joint in reading.result.asset.joints

@@ -20,8 +20,11 @@ from ....model.settings.joint import BLOCKS_IN_USE
 from ....model.transforms import as_vector, compose, decompose, rotation_from_euler
 from ...properties.access import has_part, physics_of
 from ...properties.generated import to_model
-from ...properties.stored import StoredBody, StoredJoint
+from ...properties.stored import StoredJoint
 from ..frame_records import while_editing
+from ..keyframes import checksum_of_motion
+from ..ragdolls import bone_of
+from ..switches import is_always_on, switches_of
 from .context import Reading, source_of
 
 
@@ -35,7 +38,7 @@ def read_parts(reading: Reading, *, unused_materials: bool) -> None:
             continue
         physics = physics_of(obj)
         if has_part(obj, "body"):
-            asset.bodies.append(_body(node, physics.body, reading))
+            asset.bodies.append(_body(node, obj, reading))
         if has_part(obj, "collider"):
             asset.colliders.append(_collider(node, obj, materials, reading))
         if has_part(obj, "joint") and (joint := _joint(node, physics.joint, reading)):
@@ -55,12 +58,20 @@ def read_parts(reading: Reading, *, unused_materials: bool) -> None:
     asset.groups = _groups(reading)
 
 
-def _body(node: Node, stored: StoredBody, reading: Reading) -> Body:
+def _body(node: Node, obj: Object, reading: Reading) -> Body:
+    stored = physics_of(obj).body
     settings = to_model(stored, BodySettings, reading.scale)
     if stored.use_spin_axis:
         spin = np.array(stored.spin_axis.normalized()) * stored.spin_speed
         settings.angular_velocity = as_vector(spin if settings.local_velocity else node.pose[:3, :3] @ spin)
-    return Body(node, settings)
+    switches = switches_of(obj) if settings.kind == "DYNAMIC" else []
+    if is_always_on(switches):
+        settings.kind, switches = "KINEMATIC", []
+    if switches and node in reading.result.instancers:
+        reading.report.dropped(obj.name, "animated", "the animation inside an instance is left out")
+        switches = []
+    is_baked = bool(checksum := physics_of(obj).baked) and checksum == checksum_of_motion(obj)
+    return Body(node, settings, bool(switches), is_baked or bone_of(obj) is not None)
 
 
 def _collider(node: Node, obj: Object, materials: dict[bpy.types.Material, Material], reading: Reading) -> Collider:

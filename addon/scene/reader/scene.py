@@ -19,6 +19,7 @@ from ..timeline import frames_per_second, may_be_animated, visiting_frames
 from .animation import sample_animation
 from .context import Reading, SceneAsset, source_of
 from .parts import read_parts
+from .ragdolls import pose_joints
 from .scope import needed_for_physics, read_nodes, with_compounds
 
 
@@ -52,6 +53,7 @@ def read_scene(
         read_nodes(chosen, reading, physics_only=physics_only)
         _refuse_broken_transforms(reading)
         read_parts(reading, unused_materials=objects is None and not physics_only)
+        pose_joints(reading)
         _read_scene_settings(reading)
         if animation:
             sample_animation(reading, visit)

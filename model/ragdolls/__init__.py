@@ -1,0 +1,1 @@
+"""From a character's bones and skin to the bodies, shapes and joints of its ragdoll. All is in the rest pose."""
