@@ -36,9 +36,8 @@ from .checking.fixes import apply_fixes
 from .checking.scene_checks import check_scene
 from .preview.comparisons import last_comparisons
 from .preview.drag import Drag
-from .preview.tools import comparing
+from .preview.tools import bone_keys, comparing
 from .preview.tools.jobs import finish
-from .preview.tools import bone_keys
 from .preview.tools.recording import record_trajectory
 from .properties.stored import StoredBody, StoredCollider
 from .robots import posing
@@ -58,8 +57,8 @@ __all__ = [
     "add_wheels",
     "apply_preset",
     "check",
-    "compare",
     "clear_ragdoll_bake",
+    "compare",
     "convert_rigid_bodies",
     "couple_joints",
     "export_file",

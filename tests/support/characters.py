@@ -50,12 +50,16 @@ NAMES = {
 def bone_name(style, part, side=""):
     pattern, names = NAMES[style]
     spelt = {"Side": {"L": "Left", "R": "Right"}.get(side, ""), "_s": side and f"_{side.lower()}", "S": side or "C"}
-    return pattern.format(dict(zip([*TRUNK, *LIMBS], names.split(), strict=True))[part], number=int(side == "R"), **spelt)
+    return pattern.format(
+        dict(zip([*TRUNK, *LIMBS], names.split(), strict=True))[part], number=int(side == "R"), **spelt
+    )
 
 
 def _bones(style, droop):
     """With twist bones as Unreal has them, and the arms lowered by an angle."""
-    rows = {bone_name(style, part): (above and bone_name(style, above), *rest) for part, (above, *rest) in TRUNK.items()}
+    rows = {
+        bone_name(style, part): (above and bone_name(style, above), *rest) for part, (above, *rest) in TRUNK.items()
+    }
     shoulder, lowered = Vector(LIMBS["arm"][1]), Matrix.Rotation(droop, 3, "Y")
     for side, sign in (("L", 1), ("R", -1)):
         for part, (above, *ends, width, depth) in LIMBS.items():
