@@ -25,8 +25,9 @@ class JointMeter:
         ends = [[numbers.get(owners[target], world) for target in (each.target0, each.target1)] for each in joints]
         self._ends = np.array(ends, int).reshape(-1, 2)
         into_bodies = np.array([*(invert_pose(body.node.pose) for body in asset.bodies), np.eye(4)])
-        self._frames = into_bodies[self._ends] @ np.reshape(
-            [(each.frame0, each.frame1) for each in joints], (-1, 2, 4, 4)
+        self._frames, self._authored_frames = (
+            into_bodies[self._ends] @ np.reshape([(each.frame0, each.frame1) for each in listed], (-1, 2, 4, 4))
+            for listed in (joints, asset.joints)
         )
         self._centers = np.vstack([centers, np.zeros(3)])[self._ends]
         self._locked = np.reshape([_locked_axes(each) for each in joints], (-1, 6)).astype(bool)
@@ -37,9 +38,10 @@ class JointMeter:
         self._broken = np.array([each.settings.broken for each in joints], bool)
         self._twist = np.array([each.settings.angular_x.start_position or 0.0 for each in joints])
 
-    def frames(self, poses: Array) -> Array:
-        """(k, 2, 4, 4) both frames of each joint, with a hinge's or slider's axis on X."""
-        return np.concatenate([poses, np.eye(4)[None]])[self._ends] @ self._frames
+    def frames(self, poses: Array, *, as_authored: bool = False) -> Array:
+        """(k, 2, 4, 4) both frames of each joint: as authored, or else with a hinge's or slider's axis on X."""
+        bodies = np.concatenate([poses, np.eye(4)[None]])[self._ends]
+        return bodies @ (self._authored_frames if as_authored else self._frames)
 
     def measure(self, poses: Array, linear: Array, angular: Array, loads: Array, elapsed: float) -> JointStates:
         """`loads` is (k, 6), and `elapsed` the time since the last call, by which whole turns are counted."""

@@ -58,15 +58,15 @@ class PhysxEngine(ExternalEngine):
         return np.vstack([rows_of(data, width), np.zeros(width)])[self._rows]
 
     def _find_links(self) -> Array:
-        """(3, k) for the joints of articulations: the joint, the body that hangs on it, and that body's side of it."""
-        asset, owners = self.asset, self.asset.owners()
+        """(2, k) for the joints of articulations: the joint, and the body that hangs on it."""
+        asset = self.asset
         number = {part: index for parts in (asset.bodies, asset.joints) for index, part in enumerate(parts)}
         found = [
-            (number[joint], number[link], owners[joint.target1] is link)
+            (number[joint], number[link])
             for tree in joint_trees(asset)
             for joint, link in list(zip(tree.joints, tree.moving_links, strict=True))[tree.fixed_base :]
         ]
-        return np.array(found, int).reshape(-1, 3).T
+        return np.array(found, int).reshape(-1, 2).T
 
     def advance(self, count: int, moved: list[int], poses: Array) -> None:
         poses = poses.copy()
@@ -92,11 +92,12 @@ class PhysxEngine(ExternalEngine):
         return Motion(table[:, :3], table[:, 3:7], table[:, 7:10], table[:, 10:13], table[:, 13] > 0)
 
     def read_loads(self, poses: Array) -> Array:
-        loads, (joints, links, sides) = np.zeros((len(self.asset.joints), 6)), self._links
+        loads, (joints, links) = np.zeros((len(self.asset.joints), 6)), self._links
         if len(joints):
             on_links = self._by_body(self._process.request("joint_loads"), 6)[links].reshape(-1, 2, 3)
-            axes = self.meter.frames(poses)[joints, sides, :3, :3]
-            loads[joints] = np.einsum("kij,ksj,k->ksi", axes, on_links, 2 * sides - 1).reshape(-1, 6)
+            # PhysX gives the load on the joint's second body, in that body's frame of the joint as the file has it.
+            axes = self.meter.frames(poses, as_authored=True)[joints, 1, :3, :3]
+            loads[joints] = np.einsum("kij,ksj->ksi", axes, on_links).reshape(-1, 6)
         return loads
 
     def read_contacts(self) -> Contacts:

@@ -14,7 +14,7 @@ from physics_assets.addon import api
 from support.files import ROOT
 from support.overlays import bounds
 from support.physx import physx_python
-from support.previewing import box, floor, hinge, ops, where
+from support.previewing import box, floor, hinge, ops, session, where
 
 
 @pytest.fixture
@@ -60,7 +60,8 @@ def test_a_lost_setting_is_the_cause_and_the_ghost_is_where_that_engine_has_the_
     assert (difference.name, difference.cause) == ("Box", "setting") and "break" in difference.explanation
     assert difference.time == pytest.approx(math.sqrt(2 * 0.01 / 9.81), abs=0.04)
     ops.show_difference(index=0)
-    assert bpy.context.object == cube and where(cube)[2] < 0
+    session().refresh()
+    assert bpy.context.object == cube and where(cube)[2] == pytest.approx(1 - 9.81 * (0.5 - 1 / 60) ** 2 / 2, abs=0.02)
     assert np.mean(bounds("ghost"), axis=0) == pytest.approx((0, 0, 1), abs=1e-3)
 
 

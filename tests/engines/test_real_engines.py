@@ -55,14 +55,15 @@ def test_contacts_are_where_a_body_rests(engine, scene):
     scene.physics_assets.overlays.show_contacts = True
     ops.preview_start()
     play(4)
-    points, normals = session().playback.cache.contacts(3)
+    points, normals = session().frame.contacts
     assert len(points) >= 3 and np.abs(points - (2, 0, 0)).max(0) == approx((0.1, 0.1, 0), abs=0.005)
     assert np.abs(normals[:, 2]) == approx(1)
 
 
 @pytest.mark.parametrize("is_reversed", [False, True])
 def test_a_joint_shows_the_load_that_it_carries(engine, is_reversed):
-    shoulder = driven_arm()
+    shoulder, angle = driven_arm(), 0.6
+    shoulder.physics_assets.joint.angular.drive.target_position = angle
     if is_reversed:
         joint = shoulder.physics_assets.joint
         joint.body0, joint.body1 = joint.body1, joint.body0
@@ -72,7 +73,7 @@ def test_a_joint_shows_the_load_that_it_carries(engine, is_reversed):
     (index,) = [
         at for at, each in enumerate(session().playback.scene_asset.asset.joints) if each.node.name == "Shoulder"
     ]
-    moment = 2 * REACH / 2 + 1.5 * REACH + 0.2 * (2 * REACH + 0.04)
+    moment = (2 * REACH / 2 + 1.5 * REACH + 0.2 * (2 * REACH + 0.04)) * math.cos(angle)
     assert sign * joints.force[index] == approx((0, 0, 3.2 * GRAVITY), abs=0.3)
     assert sign * joints.torque[index] == approx((0, -moment * GRAVITY, 0), abs=0.2)
 
@@ -124,7 +125,7 @@ def test_what_it_cannot_do_is_said(engine):
 def test_physx_runs_the_export_as_it_runs_the_file_and_as_it_was_recorded(scene, name, tmp_path, monkeypatch):
     monkeypatch.setenv("PHYSICS_ASSETS_PHYSX_PYTHON", physx_python())
     imported(path := PARITY / f"{name}.usda")
-    scene.physics_assets.steps_per_second = 480
+    bpy.context.scene.physics_assets.steps_per_second = 480
     ours = api.simulate(2, engine="physx")
     assert worst_errors(run_physx([path], tmp_path, 2, 8)[name], ours)["position"] < 0.001
     assert_same_motion(json.loads(path.with_suffix(".json").read_text()), ours)
