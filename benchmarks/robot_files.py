@@ -8,7 +8,6 @@ With no files it takes those that the manifests of ../shared/data/urdf and mjcf 
 import argparse
 import json
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +16,7 @@ from pathlib import Path
 import bpy
 import mujoco
 import numpy as np
-from measuring import DEFAULT_PHYSX, SHARED, chatter_to_stderr, table
+from measuring import SHARED, add_physx_option, chatter_to_stderr, run_physx, table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -88,9 +87,9 @@ def export_posed(path: Path, positions: dict[str, float]) -> dict[str, str]:
     return {re.sub(r"\W", "_", body.node.name).strip("_"): name_in_file(body.node) for body in read.asset.bodies}
 
 
-def read_with_physx(program: Path, path: Path, names: dict[str, str]) -> tuple[dict[str, np.ndarray], float]:
-    """The links' poses after one step, and the sum of their masses."""
-    subprocess.run([program, "--out", path.parent, "--seconds", "0.02", path], check=True, capture_output=True)
+def read_with_physx(program: str, path: Path, names: dict[str, str]) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+    """The links' poses after one step, and their masses."""
+    run_physx([path], path.parent, 0.02, program=program)
     bodies = json.loads(path.with_suffix(".json").read_text("utf-8"))["bodies"]
     poses = {
         names[each["name"].rpartition("/")[2].strip("_")]: compose(
@@ -131,12 +130,9 @@ def judge(path: Path, folder: Path, arguments: argparse.Namespace) -> list[str]:
             for each, pose in zip(originals, poses, strict=True)
         ]
     )
-    by_physx = "-"
-    if arguments.physx.exists():
-        names = export_posed(folder / "posed.usdc", poses[-1])
-        links, masses = read_with_physx(arguments.physx, folder / "posed.usdc", names)
-        by_physx = physx_cell(originals[-1], links, masses, copy)
-    return [f"{seconds:.1f} s", by_pin, by_mujoco, by_physx]
+    names = export_posed(folder / "posed.usdc", poses[-1])
+    links, masses = read_with_physx(arguments.physx, folder / "posed.usdc", names)
+    return [f"{seconds:.1f} s", by_pin, by_mujoco, physx_cell(originals[-1], links, masses, copy)]
 
 
 def physx_cell(original: judges.Reading, links: dict, masses: dict[str, float], copy: mujoco.MjModel) -> str:
@@ -158,7 +154,7 @@ def physx_cell(original: judges.Reading, links: dict, masses: dict[str, float], 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX)
+    add_physx_option(parser)
     parser.add_argument("--poses", type=int, default=3)
     arguments, rows = parser.parse_args(), []
     with chatter_to_stderr():

@@ -9,7 +9,6 @@ import argparse
 import json
 import runpy
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -17,7 +16,7 @@ from pathlib import Path
 import bpy
 import mujoco
 import numpy as np
-from measuring import DEFAULT_PHYSX, SHARED, chatter_to_stderr, new_scene, table
+from measuring import SHARED, add_physx_option, chatter_to_stderr, new_scene, run_physx, table
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -67,7 +66,7 @@ def travel(run: dict) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--physx", type=Path, default=DEFAULT_PHYSX)
+    add_physx_option(parser)
     program, rows, examples = parser.parse_args().physx, [], []
     with chatter_to_stderr(), tempfile.TemporaryDirectory() as scratch:
         physics_assets.register()
@@ -78,10 +77,9 @@ def main() -> None:
             api.import_file(original)
             api.export_file(copy)
             before, in_physx = run_file(original, SECONDS), "-"
-            if make is not biped and program.exists():
+            if make is not biped:
                 api.export_file(stage := copy.with_suffix(".usdc"))
-                command = [program, "--out", folder, "--seconds", str(SECONDS), "--substeps", "8", stage]
-                subprocess.run(command, check=True, capture_output=True)
+                run_physx([stage], folder, SECONDS, 8, program)
                 in_physx = cell(before, json.loads(stage.with_suffix(".json").read_text()))
             in_preview = "-" if make is biped else cell(before, api.simulate(SECONDS))
             rows.append([make.__name__, travel(before), cell(before, run_file(copy, SECONDS)), in_physx, in_preview])

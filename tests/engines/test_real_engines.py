@@ -120,7 +120,7 @@ def test_what_it_cannot_do_is_said(engine):
 
 
 @pytest.mark.parametrize(
-    "name", ["articulation_arm", "body_kinematic_shelf", "four_bar_loop", "stage_centimetres_y_up"]
+    "name", ["articulation_arm", "body_kinematic_shelf", "filter_pairs", "four_bar_loop", "stage_centimetres_y_up"]
 )
 def test_physx_runs_the_export_as_it_runs_the_file_and_as_it_was_recorded(scene, name, tmp_path, monkeypatch):
     monkeypatch.setenv("PHYSICS_ASSETS_PHYSX_PYTHON", physx_python())

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from ....model.analysis.springs import Mechanism
 from ....model.asset import Node
 from ....model.settings.joint import AngularDrive, LinearDrive
 from ....model.transforms import invert_pose
@@ -149,11 +147,7 @@ class _ActuatorWriter:
             self._output.report.approximated(coordinate.joint.node.name, "slerp", message)
         if not drive.enabled or drive.mode == "FORCE":
             return drive
-        inertia = self._mechanism.drive_inertia(coordinate.joint, block)
+        inertia = self._output.mechanism.drive_inertia(coordinate.joint, block)
         message = "the gains are multiplied by the inertia that the joint moves at the start"
         self._output.report.approximated(coordinate.joint.node.name, f"{block}.drive.mode", message)
         return replace(drive, stiffness=drive.stiffness * inertia, damping=drive.damping * inertia)
-
-    @cached_property
-    def _mechanism(self) -> Mechanism:
-        return Mechanism(self._output.asset)

@@ -30,7 +30,7 @@ _WRITTEN = {
     "material": "dynamic_friction static_friction restitution friction_combine",
     "joint": "collide armature *.armature older_armature *.start_* *.drive.enabled *.drive.mode *.drive.stiffness "
     "*.drive.damping *.drive.max_force *.drive.target_* slerp.* cone.angle? cone.starts_at_zero distance.m??imum "
-    "distance.spring*",
+    "distance.spring* linear*.stiffness linear*.damping angular*.stiffness angular*.damping",
     "articulation": "self_collisions",
 }
 

@@ -197,9 +197,19 @@ def _write_joints(output: Output, link: Link, chain: list[Coordinate], body: Ele
         if limits := each.limits:
             # MuJoCo takes an empty range for no limit.
             element.set(range=amounts(limits[0] + shift, max(limits[1], limits[0] + 1e-5) + shift))
+            _soften_limit(output, each, element)
         output.states.append(
             State(name, [each.start + shift], [each.speed], each.start == each.rest and not each.speed)
         )
+
+
+def _soften_limit(output: Output, coordinate: Coordinate, element: Element) -> None:
+    """With a low impedance, a negative `solref` is a spring and a damper that give an acceleration."""
+    axis, joint = coordinate.settings, coordinate.joint
+    if axis.stiffness and joint not in output.tree.articulated:
+        inertia = output.mechanism.effective_inertia(joint, coordinate.block)
+        gains = amounts(-axis.stiffness / inertia, -axis.damping / inertia)
+        element.set(solreflimit=gains, solimplimit="0.001 0.001 0.001")
 
 
 def _take_speeds_from_bodies(link: Link) -> None:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ....model.analysis.springs import Mechanism
 from ....model.asset import Asset, Body, Collider, Joint, Node
 from ....model.report import Report
 from ....model.transforms import Array, quaternion_from_rotation
@@ -103,6 +105,10 @@ class Output:
         self.controls: list[float] = []
         self.gains: dict[Coordinate, tuple[float, float]] = {}
         """The stiffness and damping of each drive that is written as an actuator of ours."""
+
+    @cached_property
+    def mechanism(self) -> Mechanism:
+        return Mechanism(self.asset)
 
     def kept(self, node: Node | None) -> Element | None:
         return None if self.for_running else kept_on(node, "mjcf")

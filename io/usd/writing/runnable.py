@@ -9,6 +9,7 @@ from .. import tables
 from ..values import stored_factor
 from .layer import write_stage
 from .options import WriteOptions
+from .prims import PrimWriter
 
 
 class Runnable(NamedTuple):
@@ -24,7 +25,8 @@ class Runnable(NamedTuple):
 
 def write_runnable(asset: Asset, report: Report, tune_solver: bool) -> Runnable:
     context = write_stage(asset, report, WriteOptions(tune_solver=tune_solver))
-    prims = [context.prims[body.node] for body in asset.bodies]
+    # New writers see the schemas that other writers of the same prims have applied.
+    prims = [PrimWriter(context.layer, context.prims[body.node].path, "", context.units) for body in asset.bodies]
     for prim in prims:
         # It changes no motion, and lets the contacts be shown.
         prim.apply("PhysxContactReportAPI")
