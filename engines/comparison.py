@@ -23,8 +23,11 @@ NUDGE = 0.1
 """A nudge moves a free body by this share of `DISTANCE` and `ANGLE` over the whole run."""
 CHAOS = 0.1
 """Bodies are chaotic if a nudge parts them too, and by this share of what the other engine does."""
-HARMLESS_FIELDS = ("mass", "mass_distribution", "position_iterations", "steps_per_second", "path", "instanceable")
-"""An export reports these where it states more than it was asked to."""
+HARMLESS_FIELDS = (
+    *("mass", "mass_distribution", "position_iterations", "steps_per_second"),
+    *("path", "instanceable", "starts_at_zero", "foreign", "max_force"),
+)
+"""An export reports these where it states more than it was asked to, or leaves out what moves nothing."""
 CAUSES = {
     "mass": "Mass",
     "joint": "An opening joint",
@@ -45,12 +48,16 @@ class Run(NamedTuple):
     gaps: Array
     masses: Array
     notes: list[Entry]
+    blow_up: str = ""
+    """What the engine said if it became unstable. Its last frame then stands for the rest."""
 
     @classmethod
-    def of(cls, frames: list[Frame], notes: Iterable[Entry]) -> Self:
+    def of(cls, frames: list[Frame], notes: Iterable[Entry], blow_up: str = "") -> Self:
         columns = zip(*((f.positions, f.orientations, f.linear_velocities, f.joints.gap) for f in frames), strict=True)
         positions, orientations, velocities, gaps = map(np.array, columns)
-        return cls(positions, orientations, velocities, gaps, frames[0].masses, list(notes))
+        # A joint that breaks opens on its way, and its bodies show whether it breaks in both runs.
+        gaps = gaps * ~frames[-1].joints.broken
+        return cls(positions, orientations, velocities, gaps, frames[0].masses, list(notes), blow_up)
 
 
 @dataclass(frozen=True)
@@ -199,9 +206,19 @@ class Comparison:
         rig_of |= {
             joint.node.name: self.rigs[ends[0]] for joint, ends in zip(asset.joints, self._ends, strict=True) if ends
         }
-        notes = [each for each in (*self.theirs.notes, *self.ours.notes) if each.field not in HARMLESS_FIELDS]
+        notes = [each for each in (*self.theirs.notes, *self.ours.notes) if each.subject in rig_of]
+        notes = [each for each in notes if each.field not in HARMLESS_FIELDS and each.kind != "warning"]
+        notes = [each for each in notes if each.field != "angular_damping" or self._damping_shows(rig_of[each.subject])]
         notes.sort(key=lambda each: each.kind == "dropped")
-        return {rig_of[each.subject]: each for each in notes if each.subject in rig_of and each.kind != "warning"}
+        return {rig_of[each.subject]: each for each in notes}
+
+    def _damping_shows(self, rig: int) -> bool:
+        """Nearly every body has a little angular damping d. Over a turn θ in a time t, that takes off θ d t / 2."""
+        members = np.flatnonzero(self.rigs == rig)
+        turns = self.ours.orientations[:, members]
+        angles = 2 * np.arccos(np.abs((turns[1:] * turns[:-1]).sum(2)).clip(max=1)).sum(0)
+        damping = [self.asset.bodies[index].settings.angular_damping for index in members]
+        return bool((angles * damping * self.seconds / 2 > ANGLE).any())
 
     def _joint_differences(self) -> Iterator[Difference]:
         for index, joint in enumerate(self.asset.joints):
@@ -227,6 +244,8 @@ class Comparison:
     def _cause(self, index: int, sample: int, shares: Array) -> tuple[str, str]:
         rig, bodies = self.rigs == self.rigs[index], self.asset.bodies
         heaviest = index if shares[index] > MASS_SHARE else int((shares * rig).argmax())
+        if self.theirs.blow_up:
+            return "solver", self.theirs.blow_up
         if self._is_chaotic[index] and shares[index] <= MASS_SHARE:
             return "chaos", "it is chaotic: the slightest nudge changes the preview as well"
         if shares[heaviest] > MASS_SHARE:

@@ -17,6 +17,10 @@ from ..model.settings.declaration import Vector
 from ..model.transforms import Array
 
 
+class UnstableError(AssetError):
+    """The engine's own numbers have blown up, so it cannot go on."""
+
+
 class Pull(NamedTuple):
     """The user's drag on a body."""
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..model.algebra import split_poses, turn_between, turned
 from ..model.asset import Asset
-from ..model.report import AssetError, Report
+from ..model.report import Report
 from ..model.settings.declaration import get_value
 from ..model.transforms import Array, invert_pose
-from .engine import Contacts, Engine, Frame, FrameInput, poses_of
+from .engine import Contacts, Engine, Frame, FrameInput, UnstableError, poses_of
 from .joint_meter import JointMeter
 
 SAME_STEP = 1e-6
@@ -132,8 +132,8 @@ class ExternalEngine(Engine):
     def _show(self, time: float) -> None:
         motion = self._after
         if len(lost := np.flatnonzero(~np.isfinite(np.hstack(motion[:4])).all(1))):
-            problem = f"in {self.title} its motion is no longer a number at {time:.2f} s"
-            raise AssetError.about(self.asset.bodies[lost[0]].node.name, problem)
+            problem = f"in {self.title} its motion is no longer a number at {time:.2f} s; more steps a second may help"
+            raise UnstableError.about(self.asset.bodies[lost[0]].node.name, problem)
         if (early := self._steps - time * self._rate) > SAME_STEP:
             rows = between(np.hstack(motion[:2]), np.hstack(self._before[:2]), early)
             motion = motion._replace(positions=rows[:, :3], orientations=rows[:, 3:])

@@ -5,7 +5,7 @@ import numpy as np
 from ..model.asset import Asset
 from ..model.report import AssetError
 from ..model.transforms import Array
-from .engine import Contacts
+from .engine import Contacts, UnstableError
 from .external import ExternalEngine, Motion, Target
 
 
@@ -64,7 +64,7 @@ class MujocoEngine(ExternalEngine):
         for warning in (data.warning[each] for each in (kinds.mjWARN_BADQVEL, kinds.mjWARN_BADQACC)):
             if warning.number:
                 name = model.body(model.dof_bodyid[warning.lastinfo]).name
-                raise AssetError.about(name, "MuJoCo has become unstable; more steps a second may help")
+                raise UnstableError.about(name, "MuJoCo has become unstable; more steps a second may help")
         mujoco.mj_forward(model, data)
 
     def set_targets(self, targets: dict[Target, float]) -> None:

@@ -64,6 +64,7 @@ _FIXES = (
     Fix("Start It Here", mechanism_fixes.root_tendon),
     Fix("Start Within Them", robot_fixes.start_within_limits),
     Fix("Hold This Pose", robot_fixes.hold_rig),
+    Fix("Raise the Limit", robot_fixes.raise_force_limit),
     Fix("Free the Base", robot_fixes.free_base),
     Fix("Use the Shape's", robot_fixes.compute_inertia),
     Fix("Go Home", robot_fixes.go_home),

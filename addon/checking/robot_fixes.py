@@ -3,6 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
+from ...model.analysis.springs import Mechanism
 from ...model.checks import Finding
 from ...model.kinematics import joint_trees
 from ..authoring import bodies, drives
@@ -28,6 +29,13 @@ def start_within_limits(obj: Object, _: Finding) -> None:
 def hold_rig(_root: Object, finding: Finding) -> None:
     rig = authored_rig(current_context(), other_of(finding))
     drives.hold_pose({rig.object_of(dof) for dof in rig.robot.dofs})
+
+
+def raise_force_limit(obj: Object, finding: Finding) -> None:
+    """To twice the load, which leaves the drive something to move it with."""
+    found, joint = read_joint(obj)
+    load = Mechanism(found.asset).weight_on(joint, finding.setting.split(".")[1])
+    at_fault(obj, finding, up=1).max_force = 2 * abs(load)
 
 
 def free_base(obj: Object, finding: Finding) -> None:

@@ -98,6 +98,7 @@ RULES = _rules("error", {
         "Start outside the limits", "PhysX throws the joint back inside at the first step", "start_within_limits"
     ),
     "no-drives": ("Robot with no drives", "PhysX lets it go limp, and no controller can move it", "hold_rig"),
+    "weak-drive": ("Drive too weak for its load", "PhysX lets the joint sink", "raise_force_limit"),
     "welded-wheels": ("Wheeled base welded in place", "PhysX spins its wheels, and it goes nowhere", "free_base"),
     "away-from-home": ("Posed away from home", "PhysX starts this joint as it is posed", "go_home"),
     "crossed-limits": ("Limits are reversed", "PhysX locks the axis", "swap_limits"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..analysis.springs import Mechanism
 from ..rigs import robots_of
 from ..robot import Dof, Robot
 from ..transforms import rotation_about
@@ -23,8 +24,10 @@ LIMB = 3
 def check(survey: Survey) -> Iterator[Finding]:
     if survey.unplaced:
         return
+    mechanism = Mechanism(survey.asset)
     for robot in robots_of(survey.asset):
         yield from _starts(robot)
+        yield from _overloaded(robot, mechanism)
         wheels = _wheels(robot, survey)
         yield from _welded(robot, wheels)
         yield from _undriven(robot, wheels, survey)
@@ -40,6 +43,19 @@ def _starts(robot: Robot) -> Iterator[Finding]:
             amount = f"{math.degrees(excess):.1f}°" if dof.is_angle else f"{1000 * excess:.1f} mm"
             problem = f"it starts {amount} {'below its lower' if start < low else 'above its upper'} limit"
             yield about(dof.joint.node, "start-outside-limits", problem, f"joint.{dof.block or 'cone'}")
+
+
+def _overloaded(robot: Robot, mechanism: Mechanism) -> Iterator[Finding]:
+    for dof, start in zip(robot.dofs, robot.start.tolist(), strict=True):
+        drive = dof.axis.drive
+        if not (dof.block and dof.is_articulated and drive.enabled and drive.stiffness and drive.max_force < math.inf):
+            continue
+        load = mechanism.weight_on(dof.joint, dof.block)
+        is_at_stop = abs(dof.limits[load > 0] - start) < (FRAME_TURN if dof.is_angle else FRAME_GAP)
+        if abs(load) > drive.max_force + dof.axis.static_friction and not is_at_stop:
+            unit = "N·m" if dof.is_angle else "N"
+            problem = f"it takes {abs(load):.3g} {unit} to hold its load, and its drive gives {drive.max_force:.3g}"
+            yield about(dof.joint.node, "weak-drive", problem, f"joint.{dof.block}.drive.max_force")
 
 
 def _wheels(robot: Robot, survey: Survey) -> list[Dof]:

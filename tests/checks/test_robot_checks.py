@@ -10,7 +10,7 @@ from physics_assets.addon.authoring.objects import body_of
 from support.files import shared_files
 from support.physx import run_physx
 from support.props import box, primitive, track
-from support.robots import arm, fore_center, limited, link, place_of, rover, weld_down
+from support.robots import REACH, arm, fore_center, limited, link, place_of, rover, weld_down
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -56,6 +56,18 @@ def test_a_pose_outside_the_limits(articulated):
 def test_an_arm_with_no_drives_holds_its_pose_after_the_fix():
     arm()
     cure("no-drives", "Weld")
+    assert track(api.simulate(0.3), "Fore")[-1] == pytest.approx(fore_center(0, 0), abs=0.01)
+
+
+def test_a_drive_that_cannot_carry_its_load_can_after_the_fix():
+    api.hold_pose(arm())
+    load = 9.81 * (2 * REACH / 2 + 1.5 * REACH + 0.2 * (2 * REACH + 0.04))
+    drive = stored("Shoulder").joint.angular.drive
+    drive.max_force = 1.02 * load
+    assert found() == []
+    drive.max_force = 0.98 * load
+    cure("weak-drive", "Shoulder")
+    assert drive.max_force == pytest.approx(2 * load, rel=1e-4)
     assert track(api.simulate(0.3), "Fore")[-1] == pytest.approx(fore_center(0, 0), abs=0.01)
 
 

@@ -15,9 +15,10 @@ MISTAKES = []
 FOUND_ELSEWHERE = {
     *("file-error", "file-warning", "ignored-usd", "body-in-instance", "body-without-transform"),
     *("comes-apart", "unstable", "breaks", "falls", "restless", "not-simulated"),
+    *("weak-drive", "idle-motors", "no-floor", "ragdoll-in-pieces", "many-parts", "bare-instances"),
     *("start-outside-limits", "no-drives", "welded-wheels", "unlikely-inertia", "far-center-of-mass", "away-from-home"),
 }
-"""By test_files.py, test_trial.py, test_unsimulated.py, test_robot_checks.py and robots/test_posing.py."""
+"""By test_files.py, test_trial.py, test_unsimulated.py, test_robot_checks.py, and the tests of robots and authoring."""
 LIMITED = {"motion": "LIMITED"}
 SPRING = {"enabled": True, "stiffness": 10, "damping": 1}
 

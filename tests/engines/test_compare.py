@@ -84,3 +84,12 @@ def test_match_raises_iterations_that_were_set_too_low(physx):
     assert "the least with which PhysX agrees" in str(api.match(1))
     assert api.compare(seconds=1) == []
     assert 2 < bpy.data.objects["Head"].physics_assets.body.position_iterations < 255
+
+
+def test_match_mends_a_cart_that_stalls(physx):
+    cart = runpy.run_path(str(ROOT / "examples" / "cart.py"))["build"]()
+    for obj in bpy.data.objects:
+        obj.physics_assets.body.position_iterations = obj.physics_assets.articulation.position_iterations = 2
+    assert cart.name in [each.name for each in api.compare(seconds=1) if each.is_fault]
+    api.match(1)
+    assert api.compare(seconds=1) == []

@@ -2,13 +2,14 @@
 
 import copy
 import dataclasses
+import math
 import time
 from collections.abc import Generator
 from typing import TypeVar
 
 from ....engines.comparison import Comparison, Run, moves_alike, nudged
 from ....engines.cooking import Cooking
-from ....engines.engine import FrameInput
+from ....engines.engine import FrameInput, UnstableError
 from ....model.analysis.solver_settings import ITERATIONS, RATES
 from ....model.asset import Articulation, Asset, Body
 from ....model.kinematics import joint_trees
@@ -59,7 +60,13 @@ class Trial:
             yield f"Cooking {cooking.name}", cooking.done / max(cooking.total, 1)
         with open_run(asset, SAMPLES_PER_SECOND, notes, engine, tune_solver=tune_solver) as run:
             while len(frames) <= len(self._inputs):
-                if frame := run.frame_by(len(frames), time.monotonic() + COOKING_POLL):
+                try:
+                    frame = run.frame_by(len(frames), time.monotonic() + COOKING_POLL)
+                except UnstableError as error:
+                    if not frames:
+                        raise
+                    return Run.of(frames + frames[-1:] * (len(self._inputs) + 1 - len(frames)), notes, str(error))
+                if frame:
                     frames.append(frame)
                     if len(frames) <= len(self._inputs):
                         run.extend(self._inputs[len(frames) - 1])
@@ -70,7 +77,7 @@ class Trial:
         # The other engine first, so that one that is missing is found at once.
         theirs = yield from self.run(asset, engine)
         ours, shaken = (yield from self.run(asset, "NUMPY")), None
-        if not moves_alike(ours, theirs):
+        if not (theirs.blow_up or moves_alike(ours, theirs)):
             shaken = yield from self.run(nudged(asset, self.seconds), "NUMPY", "Testing for chaos")
         return Comparison(asset, ENGINES[engine][0], ours, theirs, shaken)
 
@@ -100,7 +107,8 @@ def match(context: Context, seconds: float, report: Report) -> Job:
         return 0
     search = _Search(trial, first)
     iterations, rate = yield from search.least()
-    if (yield from search.severity(iterations, rate)) * AS_NEAR > first.faults[0].severity > AS_NEAR:
+    before = math.inf if first.theirs.blow_up else first.faults[0].severity
+    if (yield from search.severity(iterations, rate)) * AS_NEAR >= before > AS_NEAR:
         report.warn(scene.name, "", "no iterations or step rate bring PhysX nearer, so nothing was changed")
         _remember(scene.session_uid, first, "PHYSX")
         return 0
@@ -150,7 +158,7 @@ class _Search:
             theirs = yield from self._trial.run(asset, "PHYSX", doing, tune_solver=False)
             found = Comparison(asset, "PhysX", self._ours[rate], theirs, None).differences
             faults = (each.severity for each in found if (each.kind, each.index) not in self._chaotic)
-            self._severities[iterations, rate] = max(faults, default=1.0)
+            self._severities[iterations, rate] = math.inf if theirs.blow_up else max(faults, default=1.0)
         return self._severities[iterations, rate]
 
     def least(self) -> Work[tuple[int, int]]:

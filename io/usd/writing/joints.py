@@ -65,7 +65,7 @@ def _with_state(joint: Joint, prim: PrimWriter, context: WriteContext) -> Joint:
         return joint
     if is_ball:
         message = "PhysX starts a spherical joint at zero, so this posed one is written as the D6 joint that it equals"
-        context.report.approximated(joint.node.name, "kind", message)
+        context.report.approximated(joint.node.name, "starts_at_zero", message)
         prim.spec.typeName = tables.JOINT_TYPES["D6"]
         prim.withdraw(IDLE_ON_A_BALL)
         joint = as_d6(joint)
