@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from .addon.library.jobs import ORIGINS, OUTPUT_SUFFIXES, PROP_SUFFIXES, Recipe
-from .io.formats import FORMATS, INPUT_SUFFIXES, Format, Option, OptionValue, format_of, input_format_of
+from .io.formats import FORMATS, INPUT_SUFFIXES, Format, Option, OptionValue, format_of
 from .model.folding import folded_lines
 from .model.report import AssetError, Report
 from .model.settings.presets import MATERIAL_PRESETS
@@ -175,6 +175,7 @@ def _execute(arguments: argparse.Namespace) -> tuple[int, str]:
 
     from . import register as register_extension
     from .addon.exchange import headless
+    from .io.common.documents import input_format_of
 
     if arguments.command == "convert":
         headless.check_suffix(arguments.output)

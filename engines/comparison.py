@@ -92,7 +92,7 @@ class Difference:
         return f"differs by {1000 * self.distance:.0f} mm, {self.angle:.1f}°{mass}"
 
     def as_dict(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "index"} | {"is_fault": self.is_fault}
+        return {**{name: value for name, value in vars(self).items() if name != "index"}, "is_fault": self.is_fault}
 
     def __str__(self) -> str:
         return f"{self.name}: {self.size}, from {self.time:.2f} s: {self.explanation}"

@@ -222,20 +222,6 @@ def named_values(text: str, form: str) -> dict[str, str]:
     return values
 
 
-def input_format_of(path: Path) -> Format:
-    """An `.xml` file is told by its root element. If that is none of ours, the MJCF reader says what is wrong."""
-    suffix = path.suffix.lower()
-    if suffix == ".xml":
-        from .common.documents import root_tag_of
-
-        tag = root_tag_of(path)
-        return next((each for each in FORMATS if tag and each.root_tag == tag), MJCF)
-    for each in FORMATS:
-        if suffix in (*each.suffixes, *each.input_suffixes):
-            return each
-    raise AssetError(f"{path.name}: the name must end in {', '.join(INPUT_SUFFIXES)}")
-
-
 def format_of(path: Path) -> Format:
     """Of an output."""
     for each in FORMATS:

@@ -35,7 +35,7 @@ class PHYSICS_ASSETS_OT_compare(Comparing, Operator):
 
     bl_idname = "physics_assets.compare"
     bl_label = "Compare"
-    bl_options: set[str] = set()
+    bl_options = set()
 
     engine: EnumProperty(
         name="Engine",

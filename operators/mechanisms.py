@@ -32,7 +32,7 @@ STARTS = {
 
 def _friction() -> object:
     description = "The force that it takes to move the part, as a share of its weight"
-    return FloatProperty(name="Friction", description=description, default=0.05, min=0, soft_max=1, step=1)
+    return FloatProperty(name="Friction", description=description, default=0.05, min=0, soft_max=1, subtype="FACTOR")
 
 
 def _soft_close() -> object:
@@ -71,7 +71,7 @@ class _PartsOnHolder(ObjectModeEdit):
 
 class _Furniture(_PartsOnHolder):
     def draw(self, context: Context) -> None:
-        _draw_options(self, friction=not self.soft_close)
+        _draw_options(self, friction=not self.properties.get("soft_close"))
 
     def join_each(self, context: Context, noun: str, join: Callable[[Object, Object], Object]) -> list[Object]:
         frame, parts = self.parts(context, f"select each {noun}, and then what holds them")
@@ -123,7 +123,7 @@ class PHYSICS_ASSETS_OT_add_drawer(_Furniture, Operator):
         default=0.8,
         min=0,
         soft_max=1,
-        step=1,
+        subtype="FACTOR",
     )
     friction: _friction()
     soft_close: _soft_close()
@@ -231,7 +231,7 @@ class PHYSICS_ASSETS_OT_split_into_bodies(ObjectModeEdit, Operator):
         name="Gap",
         description="Parts this near each other touch; at zero it is a fifth of their thickness",
         min=0,
-        step=0.1,
+        step=1,
         precision=3,
         unit="LENGTH",
     )

@@ -11,7 +11,7 @@ from ..operators.engines import PhysxTest
 from .text import draw_hint, draw_text
 
 
-def _forget_test(_preferences: object, _context: Context) -> None:
+def _forget_test(_preferences: object, _context: object) -> None:
     state(PhysxTest).outcome = ""
 
 

@@ -23,6 +23,8 @@ COACD = "coacd>=1.0.14,<2"
 MUJOCO = "mujoco-core==4.2.0"
 XACRO, YAML = "xacro>=2.2,<2.3", "pyyaml>=6,<7"
 PYTHONS = ("3.11", "3.13")
+# Linux distributions build Blender with the system's Python.
+LINUX_PYTHONS = (*PYTHONS, "3.14")
 # Blender's name for a platform, to the wheel tags that run there.
 PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
@@ -51,9 +53,9 @@ def source_files(folder: Path, patterns: list[str]) -> Iterator[Path]:
 
 
 def download_wheels(platform: str, folder: Path) -> list[Path]:
-    """For the Python of each Blender. A wheel that suits both comes once."""
+    """For the Python of each Blender. A wheel that suits several comes once."""
     lacking, tags = LACKING.get(platform, ()), PLATFORMS[platform]
-    for python in PYTHONS:
+    for python in LINUX_PYTHONS if platform.startswith("linux") else PYTHONS:
         wanted = [
             each for each in (COACD, MUJOCO, XACRO, YAML) if each not in lacking and (each, python) not in lacking
         ]

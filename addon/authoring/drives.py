@@ -53,10 +53,11 @@ def tune_spring(obj: Object, frequency: float, damping_ratio: float = 1.0, block
     return stiffness, damping
 
 
-def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Object]:
+def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG, *, are_motors: bool = False) -> list[Object]:
     """Drive these joints, and those of these bodies' rigs, to the pose that is shown. Returns the joints.
 
-    An axis that follows others gets no drive: its leader holds it. No target lies outside its limits.
+    An axis that follows others gets no drive: its leader holds it. Joints that `are_motors` lead any loop that they
+    are in. No target lies outside its limits.
     """
     if not 0 < sag < math.inf:
         raise AssetError("the sag must be above zero")
@@ -70,7 +71,7 @@ def hold_pose(objects: Iterable[Object], sag: float = DEFAULT_SAG) -> list[Objec
     for robot in (each for each in robots_of(read.asset) if not chosen.isdisjoint(each.joints)):
         shown = _shown_targets(robot, read)
         # Any joint of a loop or gear train can lead it, so one that was picked alone is held.
-        is_whole = all(dof.joint in chosen for dof in robot.dofs if dof.block)
+        is_whole = not are_motors and all(dof.joint in chosen for dof in robot.dofs if dof.block)
         led, rates = (robot.followers, robot.rates(robot.start)) if is_whole else (robot.mimics, robot.mimic_rates)
         for index, dof in enumerate(robot.dofs):
             if dof.joint in chosen and index in led:

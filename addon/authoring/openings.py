@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import cast
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
@@ -58,7 +59,7 @@ def door_swing(door: Mesh, frame: Mesh, up: Array, widest: float, edge: str = "A
     normal, frame_middle = axes[:, np.ptp(_bulk(door, axes), axis=0).argmin()], _middle(frame.vertices @ axes) @ axes.T
     others = [axis for axis in axes.T if abs(axis @ normal) < 0.5]
     # A lid has no top edge of its own, so its rear one counts as that.
-    is_upright = abs(normal @ up) < 0.7
+    is_upright = bool(abs(normal @ up) < 0.7)
     toward_top = up if is_upright else np.roll(up, -1)
     top = max((sign * axis for axis in others for sign in (1, -1)), key=lambda axis: axis @ toward_top)
     ranked = []
@@ -111,7 +112,7 @@ def drawer_slide(drawer: Mesh, frame: Mesh, up: Array, *, flip: bool = False) ->
 
 
 def _tree(mesh: Mesh) -> BVHTree:
-    return BVHTree.FromPolygons(mesh.vertices.tolist(), mesh.triangles.tolist())
+    return cast(BVHTree, BVHTree.FromPolygons(mesh.vertices.tolist(), mesh.triangles.tolist()))
 
 
 def _middle(points: Array) -> Array:

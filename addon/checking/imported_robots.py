@@ -99,7 +99,7 @@ def drive_motors(root: Object, _: Finding) -> None:
             plain += [read.objects[joint.node]] * (not joint.settings.mimic.enabled)
         from_model(getattr(editable_physics(read.objects[joint.node]).joint, block).drive, drive, scale)
     if plain:
-        drives.hold_pose(plain)
+        drives.hold_pose(plain, are_motors=True)
 
 
 def add_floor(_root: Object, _: Finding) -> None:

@@ -10,10 +10,11 @@ from types import ModuleType
 
 from bpy.types import Object
 
+from ...io.common.documents import input_format_of
 from ...io.common.file_names import readable
 from ...io.common.garbage import collector_paused
 from ...io.common.isolation import isolated_by
-from ...io.formats import Format, OptionValue, format_of, input_format_of
+from ...io.formats import Format, OptionValue, format_of
 from ...model.report import AssetError, Report
 from .. import preview
 from ..blender_types import Context

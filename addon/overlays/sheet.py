@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import bpy
+import bpyfrom functools import partial
+
 import numpy as np
 
 from ...model.transforms import Array
@@ -116,10 +117,8 @@ class Sheet:
         def make() -> list[Stroke]:
             if last is None or (frames := ghost_frames(last.comparison, scene)) is None:
                 return []
-            layers, everything = (
-                self._keep("ghost layers", (last,), lambda: ghost_layers(last.comparison)),
-                np.ones(len(frames), bool),
-            )
+            layers = self._keep("ghost layers", (last,), partial(ghost_layers, last.comparison))
+            everything = np.ones(len(frames), bool)
             return _strokes(layers, frames, ~everything, everything, [])
 
         return self._keep("ghosts", (last, last and (scene.frame_current_final, scene.frame_start)), make)

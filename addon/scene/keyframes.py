@@ -10,7 +10,6 @@ from bpy.types import Depsgraph, FCurve, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ...model.transforms import Array
-from .meshes import read_array
 from .timeline import frame_of
 
 CONSTANT, LINEAR = 0, 1  # Their places in `Keyframe.interpolation`, for `foreach_set`.
@@ -43,7 +42,11 @@ def remove_curves(obj: Object, paths: tuple[str, ...]) -> None:
 
 def checksum_of_motion(obj: Object) -> str:
     curves = [curve for curve in curves_of(obj) if curve.data_path.startswith(("location", "rotation_"))]
-    return str(zlib.crc32(b"".join(read_array(each.keyframe_points, "co", 2, np.float32).tobytes() for each in curves)))
+    checksum = 0
+    for points in (curve.keyframe_points for curve in curves):
+        points.foreach_get("co", keys := np.empty(2 * len(points), np.float32))
+        checksum = zlib.crc32(keys.tobytes(), checksum)
+    return str(checksum)
 
 
 def own_action(obj: Object) -> None:

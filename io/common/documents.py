@@ -1,8 +1,9 @@
-"""Opening an XML file, with a plain word for one that is something else."""
+"""Telling a file's format, and opening an XML file, with a plain word for one that is something else."""
 
 from pathlib import Path
 
 from ...model.report import AssetError, Report
+from ..formats import FORMATS, INPUT_SUFFIXES, MJCF, Format
 from . import limits
 from .xml_tree import Element, parse
 
@@ -37,6 +38,18 @@ def root_tag_of(path: Path) -> str:
         return parse(read_bytes(path), path.name, Report()).tag
     except AssetError:
         return ""
+
+
+def input_format_of(path: Path) -> Format:
+    """An `.xml` file is told by its root element. If that is none of ours, the MJCF reader says what is wrong."""
+    suffix = path.suffix.lower()
+    if suffix == ".xml":
+        tag = root_tag_of(path)
+        return next((each for each in FORMATS if tag and each.root_tag == tag), MJCF)
+    for each in FORMATS:
+        if suffix in (*each.suffixes, *each.input_suffixes):
+            return each
+    raise AssetError(f"{path.name}: the name must end in {', '.join(INPUT_SUFFIXES)}")
 
 
 def refuse_other_formats(data: bytes, file_name: str, title: str) -> None:

@@ -113,9 +113,11 @@ def test_the_volume_is_that_of_the_shape_that_collides_and_needs_no_slow_cook(mo
     monkeypatch.setattr(slow_cooks, "get", pytest.fail)
     base = 8 * np.sin(np.pi / 8)
     filled, walls = base * 0.09 * 0.4, base * (0.09 * 0.4 - 0.0625 * 0.35)
+    shell = 32 * 0.3 * np.sin(np.pi / 16) * 0.4 * 0.006
     for shape in ("CONVEX_DECOMPOSITION", "SDF", "SPHERE_FILL"):
         assert collider_volume(add(Asset(), shape, mesh=cup())) == pytest.approx(walls)
-        assert collider_volume(add(Asset(), shape, mesh=lathe([(0.3, 0), (0.3, 0.4)]))) == pytest.approx(filled)
+        tube = collider_volume(add(Asset(), shape, mesh=lathe([(0.3, 0), (0.3, 0.4)])))
+        assert tube == pytest.approx(shell if shape == "CONVEX_DECOMPOSITION" else filled)
     triangles = add(Asset(), "TRIANGLE_MESH", mesh=cup())
     assert (collider_volume(triangles), collider_volume(triangles, dynamic=False)) == pytest.approx((filled, walls))
 

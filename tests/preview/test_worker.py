@@ -14,7 +14,7 @@ import pytest
 
 import physics_assets
 from physics_assets.addon import api, preview
-from physics_assets.addon.preview import playback
+from physics_assets.addon.preview import runs
 from physics_assets.addon.preview.tools.baking import bake
 from physics_assets.model.geometry import cooking
 from support import jobs
@@ -106,7 +106,7 @@ def test_cancelling_a_cook_stops_the_preview(scene, cooked_by):
 
 
 def test_a_frame_that_never_comes_can_be_cancelled_in_a_preview_and_in_a_bake(scene, monkeypatch):
-    monkeypatch.setattr(playback, "NumpyEngine", jobs.Sluggish)
+    monkeypatch.setattr(runs, "engine_class", lambda name: jobs.Sluggish)
     body = box(location=(0, 0, 0))
     ops.preview_start()
     session().go_to(30)

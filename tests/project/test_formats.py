@@ -28,13 +28,14 @@ def test_its_options_reach_its_operators_and_the_command_line(scene, kind):
 @every_format
 def test_data_kept_for_another_format_survives_saving_and_is_reported(scene, tmp_path, kind):
     built = Scene()
-    built.box().node.source = Source(kept={"urdf": "<gazebo/>"})
+    other = "mjcf" if kind.name == "urdf" else "urdf"
+    built.box().node.source = Source(kept={other: "<gazebo/>"})
     write_asset(bpy.context, built.asset, {}, Report())
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "kept.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "kept.blend"))
-    assert read_scene(bpy.context).asset.nodes[0].source.kept == {"urdf": "<gazebo/>"}
+    assert read_scene(bpy.context).asset.nodes[0].source.kept == {other: "<gazebo/>"}
     (entry,) = [each for each in api.export_file(tmp_path / f"out{kind.suffixes[0]}") if each.field == "foreign"]
-    assert (entry.kind, entry.subject) == ("dropped", "Body0") and "urdf" in entry.message
+    assert (entry.kind, entry.subject) == ("dropped", "Body0") and other.upper() in entry.message
 
 
 def test_writing_usd_without_blender_reports_the_visuals_that_it_drops(tmp_path):

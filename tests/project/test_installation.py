@@ -56,12 +56,14 @@ def zips(tmp_path_factory):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_each_zip_holds_the_source_and_its_wheel_alone(zips, platform):
+def test_each_zip_holds_the_source_and_its_wheels_alone(zips, platform):
     names = zipfile.ZipFile(zips[platform]).namelist()
     tops = {"addon", "engines", "io", "model", "operators", "panels", "stepper", "wheels"}
     files = {"__init__.py", "cli.py", "blender_manifest.toml", "LICENSE", "README.md"}
     assert files <= set(names) and {name.split("/")[0] for name in names} <= tops | files
-    assert sum(name.startswith("wheels/coacd") for name in names) == (platform != "windows_arm64")
+    wheels = {name.removeprefix("wheels/").partition("-")[0] for name in names if name.startswith("wheels/")}
+    lacking = {"windows_arm64": {"coacd", "mujoco_core"}, "macos_x64": {"mujoco_core"}}.get(platform, set())
+    assert wheels == {"coacd", "mujoco_core", "pyyaml", "xacro"} - lacking
 
 
 def test_blender_on_an_intel_mac_takes_the_same_wheel_as_on_any_other(zips, monkeypatch):
@@ -70,7 +72,8 @@ def test_blender_on_an_intel_mac_takes_the_same_wheel_as_on_any_other(zips, monk
     def wheel(platform, system):
         monkeypatch.setattr(sysconfig, "get_platform", lambda: system)
         with zipfile.ZipFile(zips[platform]) as archive:
-            (name,) = taken_by_blender(tomllib.loads(archive.read("blender_manifest.toml").decode())["wheels"])
+            taken = taken_by_blender(tomllib.loads(archive.read("blender_manifest.toml").decode())["wheels"])
+            (name,) = [each for each in taken if "coacd" in each]
             return archive.read(name.removeprefix("./"))
 
     assert wheel("macos_x64", "macosx-11.2-x86_64") == wheel("macos_arm64", "macosx-11.2-arm64")
@@ -120,7 +123,21 @@ def test_the_bundled_wheel_decomposes(installed, tmp_path):
     assert (tmp_path / "ring.dae").read_text().count("<convex_mesh") > 1
 
 
-def test_the_four_commands_run_in_the_program(installed, tmp_path):
+def test_the_bundled_wheels_expand_xacro_and_read_mjcf(installed, tmp_path):
+    link = '<link name="${name}"><inertial><mass value="${2 * 3}"/><inertia ixx="1" iyy="1" izz="1"/></inertial></link>'
+    text = f'<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:property name="name" value="six"/>{link}</robot>'
+    (source := tmp_path / "one.xacro").write_text(text)
+    installed("--command", "physics_assets", "convert", source, tmp_path / "one.xml", "--base", "FLOATING")
+    assert "six: 6 kg" in installed("--command", "physics_assets", "simulate", tmp_path / "one.xml", "--seconds", 0.1)
+
+
+def test_a_library_is_rigged_in_the_program(installed, tmp_path):
+    (tmp_path / "wedge.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    installed("--command", "physics_assets", "rig", tmp_path / "wedge.obj", "--out", tmp_path / "props", "--to", "dae")
+    assert schema_errors(tmp_path / "props" / "wedge.dae") == []
+
+
+def test_the_commands_run_in_the_program(installed, tmp_path):
     command, source, blend = ("--command", "physics_assets"), FIXTURES / "crane.dae", tmp_path / "crane.blend"
     installed(*command, "convert", source, blend)
     installed(*command, "simulate", blend, "--seconds", 0.2, "--trajectory", tmp_path / "out.json")

@@ -58,7 +58,7 @@ MAY_IMPORT = {
     },
     "operators": {"model", "io/formats", "addon", *BLENDER},
     "panels": {"model", "addon", "operators", *BLENDER},
-    "cli": {"model", "io/formats", "addon", "register", "bpy"},
+    "cli": {"model", "io/formats", "io/common", "addon", "register", "bpy"},
 }
 
 

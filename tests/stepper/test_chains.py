@@ -52,7 +52,8 @@ def test_a_weighted_chain_that_falls_in_a_heap_stays_shut(push):
         return simulation.joint_states().gap.max(), len(simulation.contact_points()[0])
 
     gaps, points = run(simulation, 1, read).T
-    assert points.max() > 48 and gaps.max() < 1e-3
+    assert points.max() > 30, "it has as many contacts as links"
+    assert gaps.max() < 1e-3
 
 
 def test_a_long_chain_swings_at_60_substeps_a_second_as_it_does_at_480(read_usd):

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -55,6 +56,15 @@ def run_in_window(script, folder, size=(900, 600), seconds=400):
             output = process.communicate()[0] + f"\nStopped after {seconds} s"
     faults = [line for line in output.splitlines() if "Traceback" in line or line.startswith(("rna_ui", "RNA_"))]
     assert FINISHED in output and not faults and process.returncode == 0, output
+
+
+def install_wheels(folder, *requirements):
+    """For the program's own Python, where `driver.py` finds them."""
+    asked = blender_command("--background", "--python-expr", "import sys; print('Python %d.%d' % sys.version_info[:2])")
+    version = re.search(r"Python (\S+)", subprocess.check_output(asked, cwd=ROOT, text=True))[1]
+    options = "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={version}", f"--target={folder}/wheels"
+    if subprocess.call([sys.executable, "-m", "pip", "install", *options, *requirements]):
+        pytest.skip(f"pip has no {', '.join(requirements)} for Python {version}")
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import bpy
 import mujoco
 
 from physics_assets.addon import api
-from physics_assets.io.formats import input_format_of
+from physics_assets.io.common.documents import input_format_of
 from physics_assets.model.report import Report
 
 from .files import DATA

@@ -99,4 +99,5 @@ def build_everything():
     for each in (obj, other):
         group.objects.link(each)
     for datablock in (scene, material, group, obj):
-        _fill(datablock.physics_assets, {"Object": other, "Material": material, "Collection": group, "Text": None})
+        targets = {"Object": other, "Material": material, "Collection": group, "Text": None, "Action": None}
+        _fill(datablock.physics_assets, targets)

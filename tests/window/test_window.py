@@ -1,5 +1,6 @@
 """The real Blender window, driven by simulated events. The scripts in `scripts/` run inside it and assert there."""
 
+from importlib import metadata
 from math import radians
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from physics_assets.io.collada import read_file
 from physics_assets.model.report import Report
-from support.blender_program import run_in_window
+from support.blender_program import install_wheels, run_in_window
 
 SCRIPTS = Path(__file__).with_name("scripts")
 
@@ -33,6 +34,11 @@ def test_grab_a_loose_body(tmp_path):
 
 def test_pose_tune_and_test_an_arm(tmp_path):
     run_in_window(SCRIPTS / "pose_an_arm.py", tmp_path, size=(1000, 900))
+
+
+def test_import_an_arm_and_verify_it_in_mujoco(tmp_path):
+    install_wheels(tmp_path, f"mujoco-core=={metadata.version('mujoco-core')}")
+    run_in_window(SCRIPTS / "verify_an_arm.py", tmp_path, size=(1000, 900))
 
 
 def test_every_setting_panel_menu_and_overlay_is_drawn(tmp_path):

@@ -29,6 +29,7 @@ from ..running import authored_pose
 from ..runs import engine_name, open_run
 from .jobs import COOKING_POLL, Job
 
+Part = TypeVar("Part", Body, Articulation)
 Result = TypeVar("Result")
 Work = Generator[tuple[str, float], None, Result]
 """Like a `Job`, with another result."""
@@ -139,14 +140,14 @@ class _Search:
 
     def with_settings(self, iterations: int, rate: int) -> Asset:
         asset = copy.copy(self._asset)
-        changed = {
-            part: dataclasses.replace(part, settings=dataclasses.replace(part.settings, position_iterations=iterations))
-            for part in self.parts
-        }
+
+        def changed(part: Part) -> Part:
+            settings = dataclasses.replace(part.settings, position_iterations=iterations)
+            return dataclasses.replace(part, settings=settings) if part in self.parts else part
+
         asset.settings = dataclasses.replace(asset.settings, steps_per_second=rate)
-        asset.bodies, asset.articulations = (
-            [changed.get(each, each) for each in parts] for parts in (asset.bodies, asset.articulations)
-        )
+        asset.bodies = [changed(each) for each in asset.bodies]
+        asset.articulations = [changed(each) for each in asset.articulations]
         return asset
 
     def severity(self, iterations: int, rate: int) -> Work[float]:

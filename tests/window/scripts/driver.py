@@ -39,6 +39,7 @@ def run(script):
     preferences.system.viewport_aa = "OFF"
     for obj in list(bpy.data.objects):
         bpy.data.objects.remove(obj)
+    sys.path.append(str(Path(sys.argv[sys.argv.index("--") + 1], "wheels")))
     load_extension()
 
     def steps():
@@ -191,6 +192,16 @@ class User:
                 yield from self.press("LEFTMOUSE")
                 return
         raise AssertionError(f"the sidebar shows no button for {operator}")
+
+    def find(self, name):
+        """Move the mouse down the sidebar to the button of the property with this name."""
+        region = self.region("UI")
+        for y in range(region.y + region.height - 15, region.y, -18):
+            yield from self.move((region.x + region.width // 2, y))
+            with bpy.context.temp_override(window=self.window, area=self.area(), region=region):
+                if (shown := bpy.context.property) and shown[1].rpartition(".")[2] == name:
+                    return
+        raise AssertionError(f"the sidebar does not show {name}")
 
     def handle(self, name, value=None):
         """Where one of the active object's handles is, or would be at a value."""

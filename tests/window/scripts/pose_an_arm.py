@@ -23,17 +23,6 @@ class StartPosition(bpy.types.Panel):
         self.layout.prop(bpy.data.objects["Shoulder"].physics_assets.joint.angular, "start_position")
 
 
-def find(user, name):
-    """Move the mouse down the sidebar to the button of the property with this name."""
-    region = user.region("UI")
-    for y in range(region.y + region.height - 15, region.y, -18):
-        yield from user.move((region.x + region.width // 2, y))
-        with bpy.context.temp_override(window=user.window, area=user.area(), region=region):
-            if (shown := bpy.context.property) and shown[1].rpartition(".")[2] == name:
-                return
-    raise AssertionError(f"the sidebar does not show {name}")
-
-
 def script(user, _folder):
     from physics_assets.addon import api
     from physics_assets.addon.overlays import plot
@@ -54,12 +43,12 @@ def script(user, _folder):
     bpy.utils.register_class(StartPosition)
     yield from user.sidebar()
 
-    yield from find(user, "start_position")
+    yield from user.find("start_position")
     yield from user.drag(user.mouse, Vector(user.mouse) + Vector((40, 0)))
     shoulder = bpy.data.objects["Shoulder"].physics_assets.joint.angular.start_position
     assert shoulder and is_at(shoulder, 0), "a start position did not pose the rig"
 
-    yield from find(user, sliders.property_of(shown.active_rig(bpy.context), 1))
+    yield from user.find(sliders.property_of(shown.active_rig(bpy.context), 1))
     yield from user.drag(user.mouse, Vector(user.mouse) + Vector((40, 0)))
     elbow = api.joint_positions(fore)["Elbow"]
     assert elbow > 0.1 and is_at(shoulder, elbow), "the slider did not pose the rig"
@@ -75,7 +64,7 @@ def script(user, _folder):
         bpy.ops.physics_assets.preview_start()
     bpy.context.scene.frame_set(3)
     yield from settle()
-    yield from find(user, sliders.property_of(shown.active_rig(bpy.context), 1))
+    yield from user.find(sliders.property_of(shown.active_rig(bpy.context), 1))
     yield from user.drag(user.mouse, Vector(user.mouse) - Vector((60, 0)))
     assert bpy.data.objects["Elbow"].physics_assets.joint.angular.drive.target_position < elbow - 0.1
     assert titles[-1] == "Elbow: preview"
