@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import bpyfrom functools import partial
-
+import bpy
 import numpy as np
 
 from ...model.transforms import Array

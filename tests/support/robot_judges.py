@@ -11,6 +11,8 @@ import numpy as np
 
 from physics_assets.model.transforms import compose, invert_pose
 
+# Without a handler, MuJoCo writes its warnings to a file in the current folder.
+mujoco.set_mju_user_warning(print)
 PIN_PYTHON = os.environ.get("PIN_PYTHON", "")
 """A Python that has `pin`, which is too large to be one of the tests' requirements."""
 

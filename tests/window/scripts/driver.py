@@ -179,11 +179,11 @@ class User:
         yield from self.type(text)
         yield from self.press("RET")
 
-    def push(self, operator):
+    def push(self, operator, across=1 / 3):
         """Click the sidebar's button for an operator. Blender tells only which button the mouse is on, so it looks."""
         region = self.region("UI")
         for y in range(region.y + region.height - 40, region.y, -18):
-            yield from self.move((region.x + region.width // 3, y))
+            yield from self.move((region.x + region.width * across, y))
             with bpy.context.temp_override(window=self.window, area=self.area(), region=region):
                 if not bpy.ops.ui.copy_python_command_button.poll():
                     continue
@@ -216,6 +216,22 @@ class User:
         self.region("UI").active_panel_category = "Physics"
         self.region("UI").tag_redraw()
         yield from settle()
+
+    def open_panels(self, *labels):
+        """Leave only these of the sidebar's panels open. Blender has no call for that, so they are registered anew."""
+        ours = [each for each in bpy.types.Panel.__subclasses__() if getattr(each, "bl_category", "") == "Physics"]
+        ours = [each for each in ours if each.is_registered]
+        for panel in reversed(ours):
+            bpy.utils.unregister_class(panel)
+        self.space.show_region_ui = False
+        names = {each.__name__: f"{each.__name__}_{time.monotonic_ns() % 10**6}" for each in ours}
+        for panel in ours:
+            panel.bl_idname, parent = names[panel.__name__], getattr(panel, "bl_parent_id", "")
+            panel.bl_options = set() if panel.bl_label in labels else {"DEFAULT_CLOSED"}
+            if parent:
+                panel.bl_parent_id = names[parent.rstrip("0123456789").rstrip("_")]
+            bpy.utils.register_class(panel)
+        yield from self.sidebar()
 
     def select(self, *objects):
         """The last becomes the active one."""
