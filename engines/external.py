@@ -119,6 +119,9 @@ class ExternalEngine(Engine):
                 goals[index] = as_rows(pose)[0]
             elif np.abs(pose - body.node.pose).max() > SAME_POSE:
                 self._cannot_move(body.node.name)
+        for index in frame_input.animated:
+            message = f"no file holds the switch, so {self.title} moves it from the first frame"
+            self.report.dropped(asset.bodies[index].node.name, "animated", message)
         for index, pose in frame_input.colliders.items():
             node = asset.colliders[index].node
             body = self._owners[node]

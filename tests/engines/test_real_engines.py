@@ -112,9 +112,10 @@ def test_a_motors_whole_turns_are_counted(engine):
 def test_what_it_cannot_do_is_said(engine):
     cube = box()
     key(floor(), "location", {1: 0, 10: 1})
+    api.hand_over(box("Thrown", (2, 0, 1)), 10)
     ops.preview_start()
     play(3)
-    assert "Floor" in notes() and "kinematic body" in notes()
+    assert "Floor" in notes() and "kinematic body" in notes() and "from the first frame" in notes()
     with pytest.raises(api.AssetError, match="cannot drag"):
         api.grab(cube)
 
