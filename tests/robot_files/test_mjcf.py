@@ -21,7 +21,7 @@ from support.files import PARITY, ROOT
 from support.motion import assert_same_motion, worst_errors
 from support.mujoco_runs import run_file, run_in_mujoco, started
 from support.random_scenes import random_scene
-from support.robot_files import DIGGER, ROVER, compiled, exported, mjcf, named, read, saved, stored_joint
+from support.robot_files import DIGGER, ROVER, compiled, exported, link, mjcf, named, read, saved, stored_joint, urdf
 from support.scenes import Scene, drive
 
 BALL = '<geom size="0.05"/>'
@@ -328,3 +328,15 @@ def test_absolute_controls_are_the_targets_themselves(tmp_path):
     MJCF.write(built.asset, tmp_path / "arm.xml", Report(), absolute_controls=True)
     model = compiled(tmp_path / "arm.xml")
     assert model.key("home").ctrl == pytest.approx([0.2]) and _force(model, hinge.node.name) == pytest.approx(1)
+
+
+def test_the_engine_runs_a_body_with_several_joints(scene, tmp_path):
+    joints = '<joint type="slide" axis="0 0 1"/><joint axis="0 1 0"/>'
+    api.import_file(mjcf(tmp_path, f'<body name="ball" pos="0 0 5">{joints}<geom size="0.1"/></body>'))
+    (ball,) = [each for each in api.simulate(0.5, engine="mujoco")["bodies"] if each["name"] == "ball"]
+    assert ball["position"][-1][2] == pytest.approx(5 - 9.81 * 0.5**2 / 2, abs=0.01)
+
+
+def test_a_visual_of_no_size_does_not_stop_mujoco(scene, tmp_path):
+    api.import_file(urdf(tmp_path, link("toe", '<visual><geometry><sphere radius="0"/></geometry></visual>')))
+    assert exported(tmp_path / "toe.xml")[0].body("toe").mass[0] == pytest.approx(1)

@@ -2,10 +2,12 @@
 
 import math
 
+import bpy
+import numpy as np
 import pytest
 
 from physics_assets.addon import api
-from support.files import shared_file
+from support.files import ROOT, shared_file
 from support.robot_files import ROVER, mjcf, saved, stored_joint
 
 CONVERTED = """#usda 1.0
@@ -90,3 +92,18 @@ def test_real_converted_robots_get_a_drive_for_each_motor(scene, name, fixes):
     api.import_file(shared_file(f"data/{name}"))
     api.fix([each for each in api.check() if each.code == "idle-motors"])
     assert sum(obj.physics_assets.joint.angular.drive.enabled for obj in scene.objects) == fixes
+
+
+@pytest.mark.parametrize("suffix", [".urdf", ".xml", ".usda", ".dae"])
+def test_every_format_starts_at_the_home_pose(scene, tmp_path, suffix):
+    api.import_file(ROOT / "examples" / "arm.urdf")
+    bpy.context.view_layer.objects.active = hand = bpy.data.objects["hand"]
+    api.set_joint_positions(hand, {"shoulder": 0.3, "elbow": 1.2})
+    bpy.ops.physics_assets.set_home_pose()
+    api.set_joint_positions(hand, {"shoulder": -1})
+    api.export_file(path := tmp_path / f"arm{suffix}")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    api.import_file(path)
+    (start,) = [each["position"][0] for each in api.simulate(0)["bodies"] if each["name"] == "hand"]
+    along = 0.35 * np.exp(0.3j) + 0.3 * np.exp(1.5j)
+    assert start == pytest.approx((along.imag, 0, 0.18 + along.real), abs=1e-4)

@@ -133,6 +133,9 @@ class _ActuatorWriter:
         tag = "general" if bias else "position" if stiffness else "velocity"
         actuator = output.sections["actuator"].add(tag, name=made.name, joint=joint_name, **gains, **{"class": RIGID})
         actuator.set(forcerange=effort)
+        if coordinate.in_ball and stiffness and joint not in output.tree.articulated:
+            message = "MuJoCo takes its three targets for a rotation vector, which differs from them at large angles"
+            output.report.approximated(joint.node.name, "target_position", message)
         if coordinate.in_ball:
             link = next(each for each in output.elements if coordinate in each.chain)
             actuator.set(gear=coordinates(invert_pose(link.pose)[:3, :3] @ coordinate.line[1]))

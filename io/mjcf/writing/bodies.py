@@ -79,7 +79,8 @@ def _is_loose(joint: Joint) -> bool:
 def write_bodies(output: Output) -> None:
     tree = output.tree
     links = list(tree.world.below())[1:]
-    folded = {link for link in links if _is_between_joints(link)}
+    # An engine has to give the pose of every body.
+    folded = set() if output.for_running else {link for link in links if _is_between_joints(link)}
     # The asset's own bodies come first, so that they keep their names.
     for link in sorted(links, key=lambda each: tree.link_of[each.node] is not each):
         assert link.node is not None

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import numpy as np
 
 from ....model.asset import Collider, Node
+from ....model.geometry.polygons import fan_triangles
 from ....model.settings import MaterialSettings
 from ....model.shapes import Box, Capsule, Cylinder, Mesh, Plane, Sphere
 from ....model.transforms import Array
@@ -55,7 +56,7 @@ class GeomWriter:
         if len(geoms) == len(shown) == 1 and (is_both or _is_same(geoms[0], self._primitive(link, shown[0]))):
             geoms[0].set(group=(kept.get("group") if kept else ""), material=self._material(shown[0].look))
             return
-        for shape in shown:
+        for shape in filter(_has_area, shown):
             name = output.names.new("geom", f"{name_in_file(node)}_visual") if geoms else output.names.of("geom", node)
             geom = body.add("geom", name=name, **self._form(link, node, shape), contype="0", conaffinity="0")
             geom.set(group=(kept and not collider and kept.get("group")) or VISUAL_GROUP)
@@ -214,6 +215,14 @@ def _bounces(material: MaterialSettings) -> bool:
 
 def _mixes(material: MaterialSettings) -> bool:
     return material.friction_combine != "MAX"
+
+
+def _has_area(shape: Shape) -> bool:
+    """MuJoCo refuses a mesh that is a point or a line, which shows nothing. A radius of zero hides a URDF's sphere."""
+    if not isinstance(form := shape.form, Visual):
+        return True
+    a, b, c = form.positions[fan_triangles(form.face_sizes, form.corners)[0].T]
+    return bool(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() > _THINNEST**2)
 
 
 def _is_textured_mesh(shape: Shape, geoms: list[Element]) -> bool:
