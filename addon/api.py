@@ -23,6 +23,7 @@ from .authoring import (
     drives,
     filters,
     furniture,
+    game_meshes,
     handover,
     joints,
     materials,
@@ -58,6 +59,7 @@ __all__ = [
     "apply_preset",
     "check",
     "clear_ragdoll_bake",
+    "colliders_to_meshes",
     "compare",
     "convert_rigid_bodies",
     "couple_joints",
@@ -186,6 +188,13 @@ def split_into_bodies(
     """Make a body of each loose part and instance, and return them. `weld` joins those within `gap` of each other."""
     with preview.authored_pose():
         return splitting.split_into_bodies(_object(obj), weld=weld, break_force=break_force, gap=gap)[0]
+
+
+def colliders_to_meshes(objects: Objects, engine: str = "UNREAL", report: Report | None = None) -> list[Object]:
+    """Make the colliders at or below the objects into meshes named for "UNREAL" or "GODOT", and return those."""
+    with preview.authored_pose():
+        made = game_meshes.colliders_to_meshes(_listed(objects), engine, Report() if report is None else report)
+    return [mesh for own in made.values() for mesh in own]
 
 
 def couple_joints(first: Object, second: Object, ratio: float = 1.0, name: str = "") -> Object:

@@ -7,10 +7,10 @@ from bpy.types import Object
 
 from ..addon.blender_types import Context, Operator
 from ..addon.properties.access import has_part
-from ..model.report import AssetError
+from ..model.report import AssetError, Report
 from ..model.settings.body import BODY_KINDS
 from ..model.settings.collider import MESH_SHAPES, PRIMITIVE_SHAPES
-from .editing import AUTOMATIC, UNSAVED, Edit, ObjectModeEdit, counted, enum_items, select_only, selected_switch
+from .editing import AUTOMATIC, UNSAVED, Edit, ObjectModeEdit, counted, enum_items, select_only, selected_switch, tell
 
 SOLIDS = {key: texts for key, texts in PRIMITIVE_SHAPES.items() if key != "PLANE"}
 BEST = {"AUTO": ("Best Fit", "The primitive that lies closest to the mesh")}
@@ -179,6 +179,34 @@ class PHYSICS_ASSETS_OT_adopt_collision_meshes(Edit, Operator):
         return f"Adopted {counted(len(adopted), 'collider')}"
 
 
+class PHYSICS_ASSETS_OT_colliders_to_meshes(ObjectModeEdit, Operator):
+    """Make the selection's colliders into meshes that are named for a game engine, and select what is to be exported"""
+
+    bl_idname = "physics_assets.colliders_to_meshes"
+    bl_label = "Colliders to Meshes"
+
+    engine: EnumProperty(
+        name="Engine",
+        description="The game engine whose names the meshes get",
+        items=[
+            ("UNREAL", "Unreal", "UCX_, UBX_, USP_ and UCP_ meshes, for an FBX file"),
+            ("GODOT", "Godot", "-convcolonly and -colonly meshes, for a glTF file"),
+        ],
+    )
+
+    def edit(self, context: Context) -> str:
+        from ..addon.authoring.game_meshes import colliders_to_meshes
+        from ..addon.authoring.objects import lineage
+
+        chosen, report = set(self.objects(context)), Report()
+        made = colliders_to_meshes(chosen, self.engine, report)
+        meshes = [mesh for own in made.values() for mesh in own]
+        seen = [obj for obj in context.scene.objects if not (obj.hide_render or chosen.isdisjoint(lineage(obj)))]
+        tell(self, report)
+        select_only(context, [*meshes, *seen, *made])
+        return f"Made {counted(len(meshes), 'collision shape')}; export with Selected Objects on"
+
+
 class PHYSICS_ASSETS_OT_copy_physics(Edit, Operator):
     """Copy the active object's body and collider, or its joint's settings, to the other selected objects"""
 
@@ -217,6 +245,7 @@ CLASSES = (
     PHYSICS_ASSETS_OT_fit_collider,
     PHYSICS_ASSETS_OT_add_collision_child,
     PHYSICS_ASSETS_OT_adopt_collision_meshes,
+    PHYSICS_ASSETS_OT_colliders_to_meshes,
     PHYSICS_ASSETS_OT_copy_physics,
     PHYSICS_ASSETS_OT_remove_physics,
 )

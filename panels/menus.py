@@ -73,6 +73,7 @@ class PHYSICS_ASSETS_MT_object(Menu):
         layout.operator("physics_assets.fit_collider").selected = True
         layout.operator_menu_enum("physics_assets.add_collision_child", "shape")
         layout.operator("physics_assets.adopt_collision_meshes")
+        layout.operator_menu_enum("physics_assets.colliders_to_meshes", "engine")
         layout.separator()
         layout.menu("PHYSICS_ASSETS_MT_joints", text="Add Joint", icon="RIGID_BODY_CONSTRAINT")
         layout.operator("physics_assets.hold_pose").selected = True

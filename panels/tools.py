@@ -31,6 +31,7 @@ def _draw_more(layout: UILayout) -> None:
     column.operator("physics_assets.fit_collider").selected = True
     column.operator("physics_assets.add_collision_child")
     column.operator("physics_assets.adopt_collision_meshes")
+    column.operator_menu_enum("physics_assets.colliders_to_meshes", "engine")
     column = layout.column(align=True)
     column.operator("physics_assets.add_to_group", text="Collision Group...")
     column.operator("physics_assets.filter_pair")

@@ -14,7 +14,7 @@ from ..properties.access import PARTS, has_part, physics_of
 from ..properties.stored import StoredBody
 from ..scene.meshes import new_mesh
 from .colliders import add_collider
-from .collision_meshes import adopt_named_meshes, is_collision_only
+from .collision_meshes import MADE_FOR, adopt_named_meshes, is_collision_only
 from .objects import Family, Geometry, editable_physics, lineage, new_object, topmost
 from .settings import assign, copy_group
 from .tendons import copy_tendons
@@ -49,7 +49,7 @@ def add_compounds(objects: Iterable[Object], kind: str | None = "DYNAMIC", shape
         if kind or has_part(root, "body"):
             add_body(root, kind or "STATIC")
     family, geometry = Family(), Geometry()
-    members = [member for root in roots for member in family.compound(root)]
+    members = [member for root in roots for member in family.compound(root) if MADE_FOR not in member]
     replaced = {member.parent for member in members if has_part(member, "collider") and is_collision_only(member)}
     for member in members:
         if not has_part(member, "collider") and member not in replaced and geometry.mesh(member):

@@ -19,6 +19,8 @@ from .settings import copy_group
 
 PREFIX_SHAPES = {"UCX": "CONVEX_HULL", "UBX": "BOX", "USP": "SPHERE", "UCP": "CAPSULE"}
 _NAMED = re.compile(f"({'|'.join(PREFIX_SHAPES)})_(.+)")
+MADE_FOR = "physics_assets_made_for"
+"""A custom property that marks the meshes of Colliders to Meshes. They are copies, and get no colliders."""
 
 
 def is_collision_only(obj: Object) -> bool:
@@ -69,7 +71,7 @@ def adopt_named_meshes(objects: Iterable[Object]) -> list[Object]:
         obj = in_scene[match[0]]
         owner = _owner(match[2], in_scene) if obj.parent is None or obj.parent.type == "EMPTY" else None
         owner = obj.parent if owner is None or obj in lineage(owner) else owner
-        if chosen.isdisjoint([obj, *lineage(owner)]) or not geometry.mesh(obj):
+        if chosen.isdisjoint([obj, *lineage(owner)]) or MADE_FOR in obj or not geometry.mesh(obj):
             continue
         if not has_part(obj, "collider"):
             shape = PREFIX_SHAPES[match[1]]

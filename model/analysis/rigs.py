@@ -229,7 +229,7 @@ def _articulated_mobility(
 
 
 def _lag(drive: LinearDrive | RotationDrive) -> float:
-    """The time in which it settles."""
-    if not drive.enabled or not drive.damping:
+    """The time in which it settles. A damper on the pair's acceleration, as in a ragdoll, carries no load."""
+    if not drive.enabled or not drive.damping or (drive.mode == "ACCELERATION" and not drive.stiffness):
         return 0.0
     return min(drive.damping / drive.stiffness, LONGEST_LAG) if drive.stiffness else LONGEST_LAG

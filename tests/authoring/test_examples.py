@@ -17,7 +17,7 @@ from support.motion import assert_same_motion
 from support.physx import run_physx
 from support.props import build_example, mass_of, track, turn_about
 
-EXAMPLES = ("desk_lamp", "bar_stool", "cabinet", "cart", "wrecking_ball", "gear_train", "ragdoll")
+EXAMPLES = ("desk_lamp", "bar_stool", "cabinet", "cart", "wrecking_ball", "gear_train", "ragdoll", "stairs")
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
