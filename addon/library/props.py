@@ -77,6 +77,8 @@ def _make_prop(name: str, recipe: Recipe, report: Report) -> Array:
         raise AssetError("one of its vertices or transforms is not a number")
     corners = recipe.scale * surface.vertices[np.unique(surface.triangles)]
     low, high = corners.min(0), corners.max(0)
+    if (low == high).all():
+        raise AssetError("all its vertices are at one point")
     middle = (low + high) / 2
     origin = {"BASE": np.array([*middle[:2], low[2]]), "CENTER": middle, "KEEP": np.zeros(3)}[recipe.origin]
     root = _gather(name, compose(-origin, scale=(recipe.scale,) * 3))
@@ -96,6 +98,8 @@ def _drop_cameras_and_lights(report: Report) -> None:
         if obj.type in ("CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER") and obj not in parents:
             report.dropped(obj.name, "", f"a {obj.type.lower()} is no part of a prop", code=NOT_PHYSICS)
             bpy.data.objects.remove(obj)
+    # Until this, the view layer lists None for each.
+    current_context().view_layer.update()
 
 
 def _freeze(report: Report) -> None:

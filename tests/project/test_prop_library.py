@@ -15,9 +15,10 @@ from support.props import primitive
 
 @pytest.fixture
 def library(scene, tmp_path):
-    """A cube of 0.2 m, far from the origin, in four formats; and a broken file."""
+    """A cube of 0.2 m, far from the origin, in four formats and with a camera; and a broken file."""
     (folder := tmp_path / "library").mkdir()
     primitive("cube", "Cube", (5, -3, 2), scale=(0.1, 0.1, 0.1))
+    bpy.ops.object.camera_add()
     bpy.ops.export_scene.gltf(filepath=str(folder / "a.glb"))
     bpy.ops.export_scene.fbx(filepath=str(folder / "b.fbx"))
     bpy.ops.wm.obj_export(filepath=str(folder / "c.obj"))

@@ -41,5 +41,10 @@ def test_import_an_arm_and_verify_it_in_mujoco(tmp_path):
     run_in_window(SCRIPTS / "verify_an_arm.py", tmp_path, size=(1000, 900))
 
 
+def test_rig_furniture_a_vehicle_a_wall_and_a_character(tmp_path):
+    install_wheels(tmp_path, f"coacd=={metadata.version('coacd')}")
+    run_in_window(SCRIPTS / "everyday_jobs.py", tmp_path, size=(1000, 900))
+
+
 def test_every_setting_panel_menu_and_overlay_is_drawn(tmp_path):
     run_in_window(SCRIPTS / "draw_everything.py", tmp_path)
