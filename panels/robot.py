@@ -33,7 +33,7 @@ class RobotPanel(PanelMixin):
 
 class PHYSICS_ASSETS_PT_robot(RobotPanel, Panel):
     bl_label = "Robot"
-    bl_order = 15
+    bl_order = 22
 
     def draw(self, context: Context) -> None:
         if active_rig(context) is None:
