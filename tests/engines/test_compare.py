@@ -3,7 +3,6 @@
 import json
 import math
 import random
-import runpy
 
 import bpy
 import numpy as np
@@ -15,6 +14,7 @@ from support.files import ROOT
 from support.overlays import bounds
 from support.physx import physx_python
 from support.previewing import box, floor, hinge, ops, session, where
+from support.props import build_example
 
 
 @pytest.fixture
@@ -22,18 +22,20 @@ def physx(scene, monkeypatch):
     monkeypatch.setenv("PHYSICS_ASSETS_PHYSX_PYTHON", physx_python())
 
 
-def lamp():
-    runpy.run_path(str(ROOT / "examples" / "desk_lamp.py"))["build"]()
-
-
 @pytest.mark.parametrize("engine", ["physx", "mujoco"])
 def test_the_lamp_agrees(engine, scene, request, tmp_path, capsys):
     if engine == "physx":
         request.getfixturevalue("physx")
-    lamp()
+    build_example("desk_lamp")
     bpy.ops.wm.save_as_mainfile(filepath=str(path := tmp_path / "lamp.blend"))
     assert cli.main(["compare", str(path), "--engine", engine]) == 0
     assert "agrees with the preview for 2 s" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["cabinet", "cart"])
+def test_the_everyday_rigs_agree_with_physx(physx, name):
+    build_example(name)
+    assert api.compare() == []
 
 
 def test_the_joint_that_opens_most_is_named(physx, capsys):
@@ -76,7 +78,7 @@ def test_a_tumbling_pile_is_no_fault(scene):
 
 
 def test_match_raises_iterations_that_were_set_too_low(physx):
-    lamp()
+    build_example("desk_lamp")
     for obj in bpy.data.objects:
         if obj.physics_assets.body.enabled:
             obj.physics_assets.body.position_iterations = 2
@@ -87,7 +89,7 @@ def test_match_raises_iterations_that_were_set_too_low(physx):
 
 
 def test_match_mends_a_cart_that_stalls(physx):
-    cart = runpy.run_path(str(ROOT / "examples" / "cart.py"))["build"]()
+    cart = build_example("cart")
     for obj in bpy.data.objects:
         obj.physics_assets.body.position_iterations = obj.physics_assets.articulation.position_iterations = 2
     assert cart.name in [each.name for each in api.compare(seconds=1) if each.is_fault]

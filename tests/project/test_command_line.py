@@ -1,4 +1,4 @@
-"""The four commands, their output and their exit status."""
+"""The commands, their output and their exit status."""
 
 import json
 import subprocess

@@ -54,6 +54,18 @@ def test_a_released_file_opens_whole(version):
     assert [str(case) for case in known if not came_back(asset, case)] == []
 
 
+def test_a_ragdoll_of_the_first_release_still_moves_its_armature():
+    bpy.ops.wm.open_mainfile(filepath=str(RELEASED / "format_1_ragdoll.blend"))
+    head = bpy.data.objects["Figure"].pose.bones["Head"]
+    bpy.ops.physics_assets.preview_start()
+    bpy.context.scene.frame_set(24)
+    assert head.head.z < 1 and head.head[:] == pytest.approx(
+        bpy.data.objects["Figure Head"].matrix_world.translation[:], abs=1e-4
+    )
+    bpy.ops.physics_assets.preview_stop()
+    assert head.head[:] == pytest.approx((0, 0, 1.52), abs=1e-5)
+
+
 def test_whatever_gets_physics_is_stamped():
     build_everything()
     assert {values.get("format_version") for values in stored_values().values()} == {FORMAT_VERSION}
