@@ -21,11 +21,10 @@ def model_crane() -> tuple[bpy.types.Object, list[bpy.types.Object]]:
     shop.block("Mast", (HOOK.x, 2, HOOK.z / 2), (0.2, 0.2, HOOK.z), yellow, jib)
     along, parts = Vector((-math.sin(SWING), 0, -math.cos(SWING))), []
     for number in range(LINKS):
-        # A torus, stretched by a scale that is not applied.
         bpy.ops.mesh.primitive_torus_add(major_radius=0.07, minor_radius=WIRE, major_segments=16, minor_segments=8)
         link = bpy.context.object
         link.name, link.location = f"Link {number + 1:02}", HOOK + along * PITCH * (number + 0.5)
-        link.scale.x = PITCH / 2 / (0.07 - WIRE) * 0.95
+        link.data.transform(shop.Matrix.Scale(PITCH / 2 / (0.07 - WIRE) * 0.95, 4, (1, 0, 0)))
         link.rotation_euler = (number % 2 * math.pi / 2, SWING + math.pi / 2, 0)
         link.data.materials.append(steel)
         parts.append(link)

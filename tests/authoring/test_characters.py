@@ -53,8 +53,8 @@ def test_knees_bend_backward_and_elbows_forward(scene, part, tip, way):
 
 
 @pytest.mark.parametrize(("metarig", "most"), [("basic_human", 16), ("basic_quadruped", 40)])
-def test_a_rigify_rig_is_one_ragdoll_whose_skin_stays_whole(scene, metarig, most):
-    rig, skin = rigify(metarig)
+def test_a_rigify_rig_is_one_ragdoll_whose_skin_stays_whole(scene, tmp_path, metarig, most):
+    rig, skin = rigify(metarig, tmp_path)
     api.add_ground_plane()
     bodies = api.add_ragdoll(rig)
     assert len(asset().joints) + 1 == len(bodies) <= most

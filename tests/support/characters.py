@@ -1,6 +1,8 @@
 """One person, 1.8 m tall, on the skeletons of several programs; and ways to look at an armature and its skin."""
 
 import math
+import subprocess
+import sys
 
 import bmesh
 import bpy
@@ -122,13 +124,24 @@ def skin_on(armature, tubes):
     return skin
 
 
-def rigify(metarig):
+GENERATE = """
+import os, sys, bpy
+bpy.ops.preferences.addon_enable(module="rigify")
+getattr(bpy.ops.object, f"armature_{sys.argv[1]}_metarig_add")()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2])
+os._exit(0)
+"""
+"""For a process of its own: once Rigify has generated a rig, the bpy 4.5 module hangs at exit."""
+
+
+def rigify(metarig, folder):
     """A generated rig, with a tube of skin on each deforming bone."""
-    bpy.ops.preferences.addon_enable(module="rigify")
-    getattr(bpy.ops.object, f"armature_{metarig}_metarig_add")()
-    bpy.ops.pose.rigify_generate()
-    bpy.ops.object.mode_set(mode="OBJECT")
-    rig = bpy.data.objects["rig"]
+    subprocess.run([sys.executable, "-P", "-c", GENERATE, metarig, folder / "rig.blend"], check=True, timeout=300)
+    with bpy.data.libraries.load(str(folder / "rig.blend")) as (_, wanted):
+        wanted.objects = ["rig"]
+    bpy.context.collection.objects.link(rig := bpy.data.objects["rig"])
     bones = [bone for bone in rig.data.bones if bone.use_deform]
     return rig, skin_on(rig, {b.name: (b.head_local, b.tail_local, b.length / 4, b.length / 4) for b in bones})
 

@@ -47,4 +47,5 @@ def test_rig_furniture_a_vehicle_a_wall_and_a_character(tmp_path):
 
 
 def test_every_setting_panel_menu_and_overlay_is_drawn(tmp_path):
+    install_wheels(tmp_path, f"mujoco-core=={metadata.version('mujoco-core')}")
     run_in_window(SCRIPTS / "draw_everything.py", tmp_path)

@@ -13,7 +13,7 @@ def script(user, _folder):
     from dataclasses import replace
 
     from physics_assets.addon import api, preview, runtime
-    from physics_assets.addon.preview import playback
+    from physics_assets.addon.preview import runs
     from physics_assets.model.geometry import cooking
     from support import jobs
 
@@ -30,7 +30,7 @@ def script(user, _folder):
     yield from until(lambda: preview.current(scene).frame.contacts, "the contacts are there")
     assert len(preview.current(scene).frame.contacts.points) == 4
 
-    playback.NumpyEngine = jobs.Sluggish
+    runs.engine_class = lambda name: jobs.Sluggish
     with user.inside():
         ops.preview_start("INVOKE_DEFAULT")
     yield from until(lambda: preview.current(scene).frame, "the engine has started")

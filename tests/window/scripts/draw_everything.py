@@ -30,6 +30,7 @@ def script(user, folder):
     with user.inside():
         bpy.ops.physics_assets.export_collada(filepath=str(Path(folder, "showroom.dae")))
         bpy.ops.physics_assets.check()
+        bpy.ops.physics_assets.compare(engine="MUJOCO", seconds=0.2)
         bpy.ops.physics_assets.preview_start()
     scene.frame_set(2)
     yield from settle()
