@@ -56,7 +56,9 @@ def two_boxes(folder, **options):
 
 
 @pytest.mark.parametrize(
-    "source", [*KEPT, *shared_files("data/usd", "gz_upAxisY.usda", "newton_ant.usda")], ids=lambda path: path.stem
+    "source",
+    [*KEPT, *shared_files("data/usd", "gz_upAxisY.usda", "newton_ant.usda")],
+    ids=lambda path: path and path.stem,
 )
 def test_with_no_edit_the_layer_is_empty(source, tmp_path):
     imported(source)
