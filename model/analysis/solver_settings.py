@@ -1,13 +1,16 @@
 """The iterations and the step rate with which PhysX moves a rig as the preview does."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ..asset import Articulation, Asset, Body
 from ..report import Report
 from ..settings import SceneSettings
 from .rigs import Rig, rigs_of
 
+Part = TypeVar("Part", Body, Articulation)
 ITERATIONS = (16, 32, 64, 128, 255)
 RATES = (60, 120, 240, 480)
 AIM = 0.005
@@ -74,15 +77,26 @@ def with_solver_settings(asset: Asset, report: Report) -> Asset:
         if iterations > iterations_of(rig):
             message = f"{iterations} are written for its rig, so that PhysX moves it as the preview does"
             report.approximated(rig.bodies[0].node.name, "position_iterations", message)
-            for part in solved_parts(rig):
-                settings = dataclasses.replace(part.settings, position_iterations=iterations)
-                changed[part] = dataclasses.replace(part, settings=settings)
+            changed |= dict.fromkeys(solved_parts(rig), iterations)
     if choice.rate != asset.settings.steps_per_second:
         message = f"{choice.rate} are written, since iterations alone would not make PhysX move as the preview does"
         report.approximated(asset.name, "steps_per_second", message)
+    return with_iterations(asset, changed, choice.rate)
+
+
+def with_iterations(asset: Asset, iterations: Mapping[Body | Articulation, int], rate: int) -> Asset:
+    """A copy with this step rate, and these position iterations on these parts."""
+
+    def changed(part: Part) -> Part:
+        if part not in iterations:
+            return part
+        return dataclasses.replace(
+            part, settings=dataclasses.replace(part.settings, position_iterations=iterations[part])
+        )
+
     return dataclasses.replace(
         asset,
-        settings=dataclasses.replace(asset.settings, steps_per_second=choice.rate),
-        bodies=[changed.get(body, body) for body in asset.bodies],
-        articulations=[changed.get(each, each) for each in asset.articulations],
+        settings=dataclasses.replace(asset.settings, steps_per_second=rate),
+        bodies=[changed(body) for body in asset.bodies],
+        articulations=[changed(each) for each in asset.articulations],
     )

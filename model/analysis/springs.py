@@ -164,11 +164,12 @@ class Mechanism:
 
     def weight_on(self, joint: Joint, block: str) -> float:
         """The force or torque along the block with which gravity moves what hangs on the joint alone, or else zero."""
-        sides = self._sides(joint) if self._ends[joint][0] is not self._ends[joint][1] else [[], []]
-        if all(sides) or not any(sides) or None in self._reached((sides[0] or sides[1])[0], [joint]):
+        first, second = (self._reached(end, [joint]) for end in self._ends[joint])
+        if (None in first) == (None in second):
             return 0.0
-        load, frame = self._joined(sides[0] or sides[1]), as_d6(joint).frame0
-        force = load.mass * self._gravity * (1 if sides[1] else -1)
+        hanging, sign = (second, 1) if None in first else (first, -1)
+        load, frame = self._joined([body for body in hanging if body]), as_d6(joint).frame0
+        force = sign * load.mass * self._gravity
         wrench = np.array([force, np.cross(load.center - frame[:3, 3], force)]) @ frame[:3, :3]
         return float(wrench.flat[D6_AXES.index(D6_BLOCK.get(block, block))])
 

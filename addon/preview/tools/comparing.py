@@ -1,7 +1,5 @@
 """Running the stepper against another engine, and finding the solver settings with which PhysX agrees."""
 
-import copy
-import dataclasses
 import math
 import time
 from collections.abc import Generator
@@ -10,7 +8,7 @@ from typing import TypeVar
 from ....engines.comparison import Comparison, Run, moves_alike, nudged
 from ....engines.cooking import Cooking
 from ....engines.engine import FrameInput, UnstableError
-from ....model.analysis.solver_settings import ITERATIONS, RATES
+from ....model.analysis.solver_settings import ITERATIONS, RATES, with_iterations
 from ....model.asset import Articulation, Asset, Body
 from ....model.kinematics import joint_trees
 from ....model.report import AssetError, Report
@@ -29,7 +27,6 @@ from ..running import authored_pose
 from ..runs import engine_name, open_run
 from .jobs import COOKING_POLL, Job
 
-Part = TypeVar("Part", Body, Articulation)
 Result = TypeVar("Result")
 Work = Generator[tuple[str, float], None, Result]
 """Like a `Job`, with another result."""
@@ -139,16 +136,7 @@ class _Search:
         self._severities: dict[tuple[int, int], float] = {}
 
     def with_settings(self, iterations: int, rate: int) -> Asset:
-        asset = copy.copy(self._asset)
-
-        def changed(part: Part) -> Part:
-            settings = dataclasses.replace(part.settings, position_iterations=iterations)
-            return dataclasses.replace(part, settings=settings) if part in self.parts else part
-
-        asset.settings = dataclasses.replace(asset.settings, steps_per_second=rate)
-        asset.bodies = [changed(each) for each in asset.bodies]
-        asset.articulations = [changed(each) for each in asset.articulations]
-        return asset
+        return with_iterations(self._asset, dict.fromkeys(self.parts, iterations), rate)
 
     def severity(self, iterations: int, rate: int) -> Work[float]:
         """Of the worst difference; 1 if there is none."""

@@ -51,7 +51,7 @@ def build_document(
     absolute_controls: bool = False,
     for_running: bool = False,
 ) -> Document:
-    """The document in memory, with the name in it of each body, collider, joint and drive.
+    """The document in memory, with the name in it of each body, joint and drive.
 
     A drive's control is the distance from its target, so that the file moves as previewed with all controls at zero.
     With `absolute_controls` it is the target itself. `for_running`, there are no visuals and nothing that was kept from

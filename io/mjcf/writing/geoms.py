@@ -83,7 +83,6 @@ class GeomWriter:
             else:
                 geom.set(contype="0", conaffinity="0")
             output.geoms[collider].append(geom)
-        output.document.geoms[collider] = [geom.get("name") for geom in output.geoms[collider]]
         return output.geoms[collider]
 
     def _imported_form(self, link: Link, collider: Collider) -> dict[str, str]:

@@ -54,7 +54,6 @@ class Document:
     """Each has the frame of its node's `pose`. A file lacks the mounts that only an articulation needs."""
     mocap: dict[Node, str] = field(default_factory=dict)
     """The mocap body of each kinematic body's node, and of each animated static collider's."""
-    geoms: dict[Collider, list[str]] = field(default_factory=dict)
     joints: dict[tuple[Joint, str], JointName] = field(default_factory=dict)
     """The three turns of a ball have the same name."""
     equalities: dict[Joint, list[str]] = field(default_factory=dict)

@@ -22,7 +22,7 @@ class Control(NamedTuple):
 
 @dataclass(frozen=True)
 class Runnable:
-    """Bodies, colliders and joints are named by their places in the asset's lists."""
+    """Bodies and joints are named by their places in the asset's lists."""
 
     xml: str
     assets: dict[str, bytes]
@@ -31,9 +31,6 @@ class Runnable:
     """The keyframe to reset to for the start. It is empty where MuJoCo's own start is the asset's."""
     bodies: dict[int, str]
     """Each has the frame of its node's `pose`. Kinematic and animated static bodies are mocap bodies."""
-    mocap_colliders: dict[int, str]
-    """The mocap body of each animated collider that is on no body."""
-    geoms: dict[int, list[str]]
     joints: dict[int, dict[str, JointName]]
     """By the block of each moving axis, such as `angular` or `linear_x`. The three turns of a ball share a name.
 
@@ -57,15 +54,11 @@ def runnable(asset: Asset, report: Report) -> Runnable:
         for target, scale in (("target_position", actuator.per_position), ("target_velocity", actuator.per_velocity)):
             control = Control(actuator.name, scale, -scale * getattr(drive, target))
             controls[number[joint], f"{block}.drive.{target}"] = control
-    owners, colliders = asset.owners(), list(enumerate(asset.colliders))
-    loose = {index: each.node for index, each in colliders if owners[each.node] is None}
     return Runnable(
         xml=document.text().decode(),
         assets=document.assets(),
         key=document.key,
         bodies={index: document.bodies[body] for index, body in enumerate(asset.bodies)},
-        mocap_colliders={index: document.mocap[node] for index, node in loose.items() if node in document.mocap},
-        geoms={index: document.geoms.get(collider, []) for index, collider in colliders},
         joints=joints,
         equalities={number[joint]: names for joint, names in document.equalities.items()},
         tendons={number[joint]: name for joint, name in document.tendons.items()},
