@@ -95,3 +95,10 @@ def test_match_mends_a_cart_that_stalls(physx):
     assert cart.name in [each.name for each in api.compare(seconds=1) if each.is_fault]
     api.match(1)
     assert api.compare(seconds=1) == []
+
+
+def test_a_body_that_is_handed_over_differs_since_no_file_holds_the_switch(scene):
+    api.hand_over(box(), 20)
+    (difference,) = api.compare("mujoco", 0.5)
+    assert difference.cause == "setting" and "switch" in difference.explanation
+    assert difference.distance == pytest.approx(9.81 * 0.5**2 / 2, abs=0.02)

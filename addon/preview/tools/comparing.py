@@ -22,6 +22,7 @@ from ...scene.placement import unit_scale
 from ...scene.reader import read_scene
 from ...scene.timeline import frames_per_second, visiting_frames
 from ..comparisons import Compared, last_comparisons
+from ..handover import HandoverReader
 from ..inputs import InputReader
 from ..running import authored_pose
 from ..runs import engine_name, open_run
@@ -46,9 +47,11 @@ class Trial:
             visit(scene.frame_start)
             self.read = read_scene(source, None, report, physics_only=True, animation=False)
             reader = InputReader(self.read, unit_scale(scene), report)
-            for tick in range(len(self._inputs) if reader else 0):
+            handover = HandoverReader(self.read, [], unit_scale(scene), report)
+            for tick in range(len(self._inputs) if reader or handover else 0):
                 visit(round(scene.frame_start + (tick + 1) * frames_per_second(scene) / SAMPLES_PER_SECOND, 9))
                 self._inputs[tick] = reader.read(source.matrices(source.depsgraph), source.depsgraph)
+                handover.read(tick + 1, source.depsgraph, self._inputs[tick])
         if not self.read.asset.bodies:
             raise AssetError(f"{scene.name}: it has no rigid body, so there is nothing to compare")
 
